@@ -1,0 +1,1 @@
+"""Trusted: exact terms, their normal form, signs, sums, integrals and enclosures."""

@@ -1,0 +1,1 @@
+"""Links, verdicts and derivations. Nothing else forms a verdict."""

@@ -1,0 +1,64 @@
+"""The door through which Python values become SymPy expressions."""
+
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from sympy import Basic, Expr, Float, Rational, SympifyError, sympify
+from sympy.logic.boolalg import Boolean
+
+from thetahat.errors import InputError
+
+# People type a few digits. Floating-point arithmetic leaves 15 to 17.
+MOST_TYPED_DIGITS = 12
+
+
+def as_basic(value: Any, role: str) -> Basic:
+    if isinstance(value, Basic):
+        return value
+    if isinstance(value, bool):
+        raise InputError(
+            f"{role} is the Python value {value}: `==` and `!=` compare the written forms at once. "
+            "Write Eq(a, b) or Ne(a, b)"
+        )
+    if isinstance(value, Decimal):
+        return Rational(*value.as_integer_ratio())
+    try:
+        return sympify(value, strict=True)
+    except SympifyError:
+        remedy = ' Write a number or a SymPy expression, such as Rational("0.5")' * isinstance(value, str)
+        raise InputError(f"{role} must be an expression, not {value!r:.60}.{remedy}") from None
+
+
+def as_expr(value: Any, role: str) -> Expr:
+    found = as_basic(value, role)
+    if not isinstance(found, Expr):
+        remedy = getattr(found, "remedy_as_number", "")
+        raise InputError(f"{role} must be a number or an expression, not {found}{remedy}")
+    return found
+
+
+def as_condition(value: Any, role: str) -> Boolean:
+    found = as_basic(value, role)
+    if not is_condition(found):
+        raise InputError(f"{role} must be a condition, such as n >= 2 or Eq(X, 0), not {found}")
+    return found
+
+
+def is_condition(node: Basic) -> bool:
+    # SymPy counts a bare symbol as a Boolean too.
+    return isinstance(node, Boolean) and not isinstance(node, Expr)
+
+
+def typed_decimal(number: Float) -> Fraction:
+    """The decimal that was typed for a float in a formula."""
+    if number._prec > 53:
+        return Fraction(str(number))
+    text = repr(float(number))
+    if len(Decimal(text).normalize().as_tuple().digits) > MOST_TYPED_DIGITS:
+        near = Fraction(text).limit_denominator(1000)
+        raise InputError(
+            f"the float {text} looks computed, so its exact value is lost. Write "
+            f'Rational({near.numerator}, {near.denominator}) for a fraction, or Rational("{text}")'
+        )
+    return Fraction(text)

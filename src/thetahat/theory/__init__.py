@@ -1,0 +1,1 @@
+"""Trusted: named theorems with their hypotheses, which answer queries."""
