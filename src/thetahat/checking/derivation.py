@@ -9,6 +9,7 @@ from typing import Any
 from sympy import Basic, Expr
 
 from thetahat.checking.claims import as_hypotheses, claims_of
+from thetahat.checking.exhibits import Plot, Quantity, Table, read_plot, read_table
 from thetahat.checking.results import Claim
 from thetahat.errors import InputError
 from thetahat.syntax.links import Link, Origin
@@ -18,6 +19,11 @@ from thetahat.syntax.values import as_expr
 
 @dataclass(frozen=True)
 class Prose:
+    text: str
+
+
+@dataclass(frozen=True)
+class Question:
     text: str
 
 
@@ -41,14 +47,18 @@ class Chain:
 
 @dataclass(frozen=True)
 class Request:
-    """From `d.derive`: the engine writes the chain."""
+    """From `d.derive`: the engine writes the chain.
+
+    A table or a plot is recorded as a request for each of its `quantities`, not `shown`, and then itself.
+    """
 
     expression: Expr
     hypotheses: tuple[Basic, ...]
     origin: Origin
+    shown: bool = True
 
 
-Entry = Prose | Definition | Hypotheses | Chain | Request
+Entry = Prose | Question | Definition | Hypotheses | Chain | Request | Table | Plot
 
 
 class Derivation:
@@ -61,6 +71,10 @@ class Derivation:
     def say(self, text: str) -> None:
         """Add prose. Only what stands between dollar signs is mathematics."""
         self.entries.append(Prose(_as_text(text, "d.say")))
+
+    def ask(self, text: str) -> None:
+        """Put a question. An exercise sheet keeps it, and leaves out what follows up to the next one."""
+        self.entries.append(Question(_as_text(text, "d.ask")))
 
     def let(self, name: str, expression: Any) -> Named:
         """Name a quantity. The result means `expression`, and prints as `name`."""
@@ -86,6 +100,43 @@ class Derivation:
         """Let the engine write the chain from `expression` to its closed form."""
         subject = as_expr(expression, "the argument of d.derive")
         self.entries.append(Request(subject, self.hypotheses, Origin.of_caller()))
+
+    def table(
+        self, header: Any, rows: Any, *, at: Any = None, digits: int | None = None, caption: str = ""
+    ) -> None:
+        """Add a table. The engine computes each cell that holds a query, with the values in `at` put in.
+
+        Text and other expressions are printed as they are. `digits` adds decimals to computed numbers.
+        """
+        table = read_table(header, rows, at, digits, _as_text(caption, "caption="), self.hypotheses)
+        self._exhibit(table, table.quantities)
+
+    def plot(
+        self,
+        curves: Any,
+        over: Any,
+        *,
+        at: Any = None,
+        mark: Any = None,
+        log: bool = False,
+        label: str = "",
+        caption: str = "",
+    ) -> None:
+        """Plot closed forms that the engine derives, `over=(symbol, low, high)`.
+
+        `curves` is an expression, a list of them, or a dict from legend to expression. `at` gives the other
+        symbols their values, `mark` is a place on the horizontal axis, and `label` names the vertical one.
+        """
+        words = _as_text(label, "label="), _as_text(caption, "caption=")
+        plot = read_plot(curves, over, at, mark, bool(log), *words, self.hypotheses)
+        self._exhibit(plot, plot.quantities)
+
+    def _exhibit(self, exhibit: Table | Plot, quantities: tuple[Quantity, ...]) -> None:
+        origin = Origin.of_caller(2)
+        self.entries += [
+            Request(each.expression, each.hypotheses, origin, shown=False) for each in quantities
+        ]
+        self.entries.append(exhibit)
 
 
 @dataclass(frozen=True)
