@@ -11,7 +11,8 @@ from thetahat.syntax.values import as_expr
 class Law:
     """A family's name (the class) and its arguments, under the keywords that the user chose."""
 
-    arguments: dict[str, Basic]
+    arguments: dict[str, Any]
+    is_one_law = True  # rather than every law of some kind
     keyword_only: frozenset[str] = frozenset()
     # Plain words that select a convention, such as counts="trials".
     options: dict[str, str]

@@ -161,7 +161,7 @@ def _law_at_position(law: Any, name: str, rank: int) -> tuple[Law, tuple[Symbol,
         law = law(*indices)
     if not isinstance(law, Law):
         raise InputError(f"{name} needs a law, such as Normal(mu, var=v), not {law!r:.60}")
-    return law, indices if law.free_symbols.intersection(indices) else ()
+    return law, indices if law.free_symbols.intersection(indices) or not law.is_one_law else ()
 
 
 class Position(Symbol):

@@ -1,0 +1,288 @@
+"""Polynomial facts about the generators of a term: supports, orderings and the classical inequalities."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from thetahat.algebra.enclosures import enclose
+from thetahat.algebra.failures import Stuck
+from thetahat.algebra.functions import (
+    PI,
+    absolute,
+    atan,
+    beta_cdf,
+    cos,
+    erf,
+    floor,
+    gamma,
+    gamma_cdf,
+    log,
+    maximum,
+    minimum,
+    polygamma,
+    sin,
+)
+from thetahat.algebra.indexed import is_finite_sum
+from thetahat.algebra.logic import eq, indicator
+from thetahat.algebra.terms import (
+    E_BASE,
+    HALF,
+    NEGATIVE,
+    NONNEGATIVE,
+    NULL,
+    ONE,
+    POSITIVE,
+    ZERO,
+    App,
+    Binder,
+    Entry,
+    Member,
+    Mul,
+    Num,
+    Ranked,
+    Sign,
+    Sym,
+    Term,
+    fresh,
+    has_sign,
+    is_call,
+    is_infinite,
+    mul,
+    power,
+    powers_of,
+    rational,
+    small_integer,
+    sum_over,
+)
+
+if TYPE_CHECKING:
+    from thetahat.algebra.facts import Facts
+
+MOST_GENERATORS = 24
+
+
+def relevant_conditions(term: Term, facts: Facts) -> list[Sign]:
+    """Recorded facts and axioms that bear on the term, in a fixed order."""
+    found: dict[Term, None] = {}
+    seen: list[Term] = []
+    terms, leaves = [term], term.leaves
+    pending = dict(facts.digest.signs)
+    for depth in range(4):
+        fresh_terms = [key for key in pending if key.has(*leaves) and (term.random or not key.random)]
+        added = [has_sign(key, pending.pop(key)) for key in fresh_terms]
+        if not all(each.plain for each in [*terms, *fresh_terms]):
+            generators = facts.ring(*terms, *fresh_terms).generators
+            new = [each for each in generators if type(each) is not Sym and each not in seen][
+                : MOST_GENERATORS - len(seen)
+            ]
+            seen += new
+            added += [axiom for each in new for axiom in _of_one(each, facts, far=depth > 1)]
+            added += _of_several(seen, facts) if new and depth < 2 else []
+        terms = []
+        for condition in added:
+            if type(condition) is Sign and condition not in found:
+                found[condition] = None
+                terms.append(facts.prepared(condition.term))
+                leaves |= condition.leaves
+        if not terms:
+            break
+    prepared = (has_sign(facts.prepared(each.term), each.signs) for each in found if isinstance(each, Sign))
+    return [each for each in prepared if type(each) is Sign]
+
+
+def _of_one(generator: Term, facts: Facts, far: bool) -> Iterator[Term]:
+    if not generator.leaves:
+        yield from _of_constant(generator)
+        return
+    yield has_sign(generator, facts.sign(generator))
+    if isinstance(generator, Member) and (known := facts.arrays.get(generator.array)):
+        low, high = known.bounds(generator)
+        gap = POSITIVE if known.strict else NONNEGATIVE
+        if known.distinct and generator.integer and type(generator) is Ranked:
+            low, high = low + generator.rank - 1, high - known.shape[0] + generator.rank
+        yield from (has_sign(generator - low, gap), has_sign(high - generator, gap))
+    elif far:
+        return
+    elif type(generator) is Mul:
+        yield from _of_power(generator, facts)
+    elif type(generator) is App:
+        yield from _of_call(generator, facts)
+    elif isinstance(generator, Binder) and is_finite_sum(generator):
+        yield from _of_sum(generator, facts)
+
+
+def _of_constant(constant: Term) -> Iterator[Term]:
+    try:
+        scaled = enclose(constant) * 10**12
+    except Stuck:
+        return
+    if abs(scaled) < 10**30:
+        yield constant >= rational(int(scaled.lower().floor().unique_fmpz()), 10**12)
+        yield constant <= rational(int(scaled.upper().ceil().unique_fmpz()), 10**12)
+
+
+def _gap(strict: bool) -> int:
+    return POSITIVE if strict else NONNEGATIVE
+
+
+def _of_power(generator: Mul, facts: Facts) -> Iterator[Term]:
+    ((base, exponent),) = generator.factors
+    if base is E_BASE:
+        moves = _gap(not facts.sign(exponent) & NULL)
+        yield has_sign(generator - 1, facts.sign(exponent))
+        yield has_sign(generator - 1 - exponent, moves)
+        yield has_sign(1 - generator * (1 - exponent), moves)
+        return
+    if facts.sign(base) & NEGATIVE:
+        if base == -1:
+            yield from (generator >= -1, generator <= 1)
+        return
+    if facts.sign(base) == POSITIVE:
+        yield has_sign(generator - 1, facts.sign((base - 1) * exponent))
+    elif facts.knows(base <= 1):
+        yield generator <= 1
+    if type(exponent) is not Num and facts.knows(exponent >= 1):
+        # Bernoulli's inequality, and a power against its base.
+        strict = facts.knows(exponent > 1) and not facts.sign(base - 1) & NULL
+        yield has_sign(generator - 1 - exponent * (base - 1), _gap(strict))
+        yield has_sign(generator - base, facts.sign(base * (base - 1) * (exponent - 1)))
+
+
+def _of_call(call: App, facts: Facts) -> Iterator[Term]:
+    function, x = call.function, call.arguments[-1]
+    if function is log and facts.knows(x > 0):
+        moves = _gap(not facts.sign(x - 1) & NULL)
+        yield from (has_sign(x - 1 - call, moves), has_sign(x * call - x + 1, moves))
+    elif function is absolute:
+        yield from (call >= x, call >= -x)
+    elif function in (maximum, minimum):
+        yield from (call >= each if function is maximum else call <= each for each in call.arguments)
+    elif function is floor:
+        yield from (call <= x, call > x - 1)
+    elif function in (indicator, beta_cdf, sin, cos):
+        yield from (call <= 1, call >= -1)
+    elif function in (erf, gamma_cdf):
+        yield from (call < 1, call > -1)
+    elif function is atan:
+        yield from (2 * call < PI, 2 * call > -PI)
+    elif function is polygamma and facts.knows(x > 0):
+        if call.arguments[0] == ONE:
+            yield from (2 * x**2 * call > 2 * x + 1, x**2 * call < x + 1)
+        elif call.arguments[0] == 0:
+            yield from (2 * x * (log(x) - call) > 1, x * (log(x) - call) < 1)
+
+
+def _of_sum(total: Binder, facts: Facts) -> Iterator[Term]:
+    """A sum of draws lies between its length times their bounds."""
+    entry, count = total.body, total.high - total.low + 1
+    known = facts.arrays.get(entry.array) if type(entry) is Entry else None
+    if known and not known.indices and facts.knows(count >= 0):
+        gap = _gap(known.strict and facts.knows(count > 0))
+        if not is_infinite(known.low):
+            yield has_sign(total - count * known.low, gap)
+        if not is_infinite(known.high):
+            yield has_sign(count * known.high - total, gap)
+
+
+def _of_several(generators: list[Term], facts: Facts) -> Iterator[Term]:
+    members = [each for each in generators if isinstance(each, Member) and each.array in facts.arrays]
+    sums = [each for each in generators if isinstance(each, Binder) and is_finite_sum(each)]
+    for first, second in combinations(members, 2):
+        if first.array == second.array:
+            yield from (*_ordering(first, second, facts), *_ordering(second, first, facts))
+    for total in sums:
+        for member in members:
+            yield from _member_and_sum(member, total, facts)
+    for span in dict.fromkeys((total.low, total.high) for total in sums):
+        if facts.knows(span[1] >= span[0] - 1):
+            yield from _gram([total for total in sums if (total.low, total.high) == span], facts)
+    for first_call, second_call in combinations(
+        [each for each in generators if type(each) is App and each.arguments], 2
+    ):
+        yield from (*_monotone(first_call, second_call, facts), *_monotone(second_call, first_call, facts))
+
+
+def _ordering(lower: Member, upper: Member, facts: Facts) -> Iterator[Term]:
+    known = facts.arrays[lower.array]
+    if type(lower) is Entry and type(upper) is Entry:
+        return
+    below = lower.rank if isinstance(lower, Ranked) else mul(*known.shape)
+    above = upper.rank if isinstance(upper, Ranked) else ONE
+    if facts.knows(below <= above):
+        if known.distinct and lower.integer:
+            yield upper - lower >= above - below
+        else:
+            yield has_sign(upper - lower, _gap(known.continuous and facts.knows(below < above)))
+
+
+def _member_and_sum(member: Member, total: Binder, facts: Facts) -> Iterator[Term]:
+    known, count = facts.arrays[member.array], total.high - total.low + 1
+    if total.body != member.array[total.variable] or len(known.shape) != 1 or known.indices:
+        return
+    if not facts.knows(eq(count, known.shape[0])):
+        return
+    if isinstance(member, Ranked):
+        if facts.knows(eq(member.rank, 1)):
+            yield total >= count * member
+        if facts.knows(eq(member.rank, count)):
+            yield total <= count * member
+    if not is_infinite(known.low):
+        yield has_sign(
+            total - member - (count - 1) * known.low, _gap(known.strict and facts.knows(count > 1))
+        )
+
+
+def _gram(sums: list[Binder], facts: Facts) -> Iterator[Term]:
+    """Cauchy–Schwarz, the Gram determinants of order 3, and Jensen's inequality for the logarithm."""
+    low, high, index = sums[0].low, sums[0].high, fresh("i", integer=True)
+    inner = facts.over(index, low, high)
+    totals: dict[Term, Term] = {ONE: high - low + 1, **{total.at(index): total for total in sums}}
+    roots = {body: root for body in totals if (root := _root(body, inner)) is not None}
+    for size in (2, 3) if len(roots) <= 5 else (2,):
+        for bodies in combinations(roots, size):
+            cells = [[totals.get(a if a == b else roots[a] * roots[b]) for b in bodies] for a in bodies]
+            if all(cell is not None for row in cells for cell in row):
+                yield _determinant(cells) >= 0  # type: ignore[arg-type]
+    for body, total in totals.items():
+        if is_call(body, log) and body.children[0] in totals and facts.knows(high >= low):
+            count = totals[ONE]
+            yield count * log(totals[body.children[0]] / count) >= total
+        if body != ONE and body**2 in totals and not inner.sign(body) & NEGATIVE:
+            yield total**2 >= totals[body**2]
+        if body != ONE and body**2 in totals and inner.knows(body * (1 - body) >= 0):
+            yield total >= sum_over(index, body**2, low, high)
+
+
+def _root(body: Term, facts: Facts) -> Term | None:
+    """Something whose square is the body."""
+    coefficient, factors = powers_of(body)
+    for base, exponent in factors:
+        if (small_integer(exponent) or 1) % 2 and facts.sign(base) & NEGATIVE:
+            return None
+    return mul(*(power(base, exponent / 2) for base, exponent in factors)) if coefficient == 1 else None
+
+
+def _determinant(rows: list[list[Term]]) -> Term:
+    if len(rows) == 1:
+        return rows[0][0]
+    minors = ([row[:place] + row[place + 1 :] for row in rows[1:]] for place in range(len(rows)))
+    return sum(
+        ((-1) ** place * rows[0][place] * _determinant(minor) for place, minor in enumerate(minors)), ZERO
+    )
+
+
+def _monotone(first: Term, second: Term, facts: Facts) -> Iterator[Term]:
+    assert isinstance(first, App) and isinstance(second, App)
+    x, y = first.arguments[-1], second.arguments[-1]
+    if first.function is not second.function or first.arguments[:-1] != second.arguments[:-1]:
+        return
+    if first.function is gamma and y - x == HALF and facts.knows(x > 0):
+        # Log-convexity, on both sides of the half step.
+        yield from (second**2 < x * first**2, (x + HALF) * second**2 > x**2 * first**2)
+    rising = first.function in (erf, atan, gamma_cdf, beta_cdf)
+    if first.function is log or (first.function is polygamma and first.arguments[0] == 0):
+        rising = facts.knows(x > 0) and facts.knows(y > 0)
+    if rising and first.hash < second.hash:
+        yield has_sign(second - first, facts.sign(y - x))

@@ -1,0 +1,67 @@
+"""Limits on work. They count steps rather than seconds, so a verdict is the same on every machine."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from thetahat.algebra.failures import TooLarge
+
+MOST_STEPS = 3_000_000
+MOST_POLYNOMIAL_TERMS = 300_000
+MOST_BITS = 4_000_000
+MOST_NESTING = 200
+# Powers and gamma shifts beyond this stay symbolic, so that n = 10**6 costs what a symbolic n does.
+MOST_EXPANDED = 200
+MOST_TERMS_ADDED = 20_000
+
+
+@dataclass
+class _Meter:
+    left: float = float("inf")
+    names: int = 0
+
+
+_meter: ContextVar[_Meter] = ContextVar("meter")
+
+
+@contextmanager
+def metered(steps: float = MOST_STEPS) -> Iterator[None]:
+    """One claim's allowance. Fresh names start again, so earlier claims leave no trace."""
+    token = _meter.set(_Meter(steps))
+    try:
+        yield
+    finally:
+        _meter.reset(token)
+
+
+@contextmanager
+def allowance(steps: float) -> Iterator[None]:
+    """Give a search its own steps, so that giving up on it does not end the claim."""
+    meter = _current()
+    before, meter.left = meter.left, steps
+    try:
+        yield
+    finally:
+        meter.left = before
+
+
+def _current() -> _Meter:
+    meter = _meter.get(None)
+    if meter is None:
+        _meter.set(meter := _Meter())
+    return meter
+
+
+def spend(steps: int = 1) -> None:
+    """Charge for work. A step is about a microsecond or two."""
+    meter = _current()
+    meter.left -= steps
+    if meter.left < 0:
+        raise TooLarge("the work passed the limit for one link")
+
+
+def next_name() -> int:
+    meter = _current()
+    meter.names += 1
+    return meter.names

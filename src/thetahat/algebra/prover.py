@@ -1,0 +1,228 @@
+"""The full prover: the quick rules, then cases, then monotonicity, then z3."""
+
+from __future__ import annotations
+
+from thetahat.algebra import smt
+from thetahat.algebra.derivative import diff, smoothness
+from thetahat.algebra.facts import Facts
+from thetahat.algebra.failures import Singular, Stuck, TooLarge
+from thetahat.algebra.functions import absolute, binomial, floor, log, maximum, minimum
+from thetahat.algebra.logic import all_of, choice, eq, indicator, negate
+from thetahat.algebra.terms import (
+    MINUS_ONE,
+    NONNEGATIVE,
+    NULL,
+    POSITIVE,
+    Add,
+    App,
+    Binder,
+    Entry,
+    Mul,
+    Num,
+    Sign,
+    Sym,
+    Term,
+    add,
+    fresh,
+    has_sign,
+    is_call,
+    linear_parts,
+    powers_of,
+    small_integer,
+    summands,
+)
+
+MOST_CASES = 200
+
+
+def proves(condition: Term, facts: Facts) -> bool:
+    return open_case(condition, facts) is None
+
+
+def is_impossible(facts: Facts) -> bool:
+    """Whether the conditions are shown to allow no point."""
+    return facts.contradictory or smt.is_unsatisfiable(facts)
+
+
+def open_case(condition: Term, facts: Facts, *, quick: bool = False) -> Facts | None:
+    """None if the condition is proved. Otherwise the case in which it was not, where it may be false.
+
+    `quick` leaves out the costly methods, so that a counterexample can be sought before them.
+    """
+    return _Prover(quick).attack(condition, facts, 2)
+
+
+class _Prover:
+    def __init__(self, quick: bool) -> None:
+        self.quick, self.cases = quick, 0
+
+    def attack(self, condition: Term, facts: Facts, depth: int) -> Facts | None:
+        if facts.contradictory:
+            return None
+        try:
+            if type(condition) is Sign:
+                return self._comparison(condition, facts, depth)
+            if facts.knows(condition):
+                return None
+            if is_call(condition, all_of):
+                return next(
+                    filter(None, (self.attack(part, facts, depth) for part in condition.children)), None
+                )
+            if type(condition) is Binder:
+                index, body = condition.opened()
+                return self.attack(body, facts.over(index, condition.low, condition.high), depth) and facts
+            return None if not self.quick and is_impossible(facts.plus(negate(condition))) else facts
+        except Singular:
+            return None if not self.quick and is_impossible(facts) else facts
+
+    def _comparison(self, condition: Sign, facts: Facts, depth: int) -> Facts | None:
+        term, signs = condition.term, condition.signs
+        if facts.is_zero(term) if signs == NULL else facts.knows(condition):
+            return None
+        simple = facts.simplify(term)
+        if simple.height or simple.random:
+            if signs & NULL and facts.deep.is_zero(simple):
+                return None
+            if signs != NULL and facts.deep.knows(has_sign(simple, signs)):
+                return None
+        if facts.knows(has_sign(simple, signs)):
+            return None
+        start, cases = simple, _cases(simple, facts)
+        if not cases and simple.arrays:
+            start = facts.deep.simplify(simple)
+            cases = _cases(start, facts)
+        if cases and self.cases < MOST_CASES:
+            self.cases += len(cases)
+            attempts = (self.attack(has_sign(start, signs), facts.plus(case), depth) for case in cases)
+            return next(filter(None, attempts), None)
+        if self.quick:
+            return facts
+        if (
+            signs in (POSITIVE, NONNEGATIVE)
+            and depth > 0
+            and self._by_analysis(simple, signs, facts, depth - 1)
+        ):
+            return None
+        return None if is_impossible(facts.plus(negate(has_sign(simple, signs)))) else facts
+
+    def _shows(self, condition: Term, facts: Facts, depth: int) -> bool:
+        return self.attack(condition, facts, depth) is None
+
+    def _by_analysis(self, term: Term, signs: int, facts: Facts, depth: int) -> bool:
+        goal = facts.rewrite(has_sign(term, signs))
+        if type(goal) is not Sign or goal.term.plain:
+            return False
+        try:
+            return self._by_powers(goal, facts, depth) or any(
+                self._by_slope(goal, x, facts, depth) for x in goal.term.symbols[:3]
+            )
+        except TooLarge:
+            raise
+        except Stuck:
+            return False
+
+    def _by_powers(self, goal: Sign, facts: Facts, depth: int) -> bool:
+        """Compare two positive sides by their squares, or by their logarithms."""
+        pieces = summands(facts.expand(goal.term))
+        above = add(*(piece for piece in pieces if facts.knows(piece >= 0)))
+        below = above - add(*pieces)
+        if not facts.knows(below >= 0):
+            return False
+        factors = [pair for piece in pieces for pair in powers_of(piece)[1]]
+        roots = any(
+            type(count) is Num and count.value.q == 2 or is_call(base, absolute) for base, count in factors
+        )
+        if roots and self._shows(has_sign(above**2 - below**2, goal.signs), facts, depth):
+            return True
+        growing = any(type(count) is not Num for _, count in factors)
+        if growing and facts.knows(above > 0) and facts.knows(below > 0):
+            return self._shows(has_sign(log(above) - log(below), goal.signs), facts, depth)
+        return False
+
+    def _by_slope(self, goal: Sign, x: Sym, facts: Facts, depth: int) -> bool:
+        """A function that rises from a constant lower bound of x stays above its value there."""
+        bound = facts.digest.bounds.get((x, True))
+        if bound is None or goal.term.random or any(x in leaves for leaves in facts.digest.linked):
+            return False
+        start, t = Num(bound[0]), fresh("t")
+        along = goal.term.subs({x: t})
+        path = facts.plus(t >= start, t <= x, varying=(t,))
+        if not path.knows(all_of(smoothness(along, t), _exists(along))):
+            return False
+        slope, first = diff(along, t), goal.term.subs({x: start})
+        inside = path.plus(t > start)
+        if goal.signs == POSITIVE and bound[1] and self._shows(first >= 0, facts, 0):
+            if self._shows(slope > 0, inside, depth):
+                return True
+        return self._shows(has_sign(first, goal.signs), facts, 0) and self._shows(slope >= 0, inside, depth)
+
+
+def _exists(term: Term) -> Term:
+    """Enough for the term to exist, if it is built from arithmetic, powers and logarithms."""
+    conditions = []
+    for part in term.walk():
+        if type(part) is Mul:
+            conditions += [base > 0 for base, count in part.factors if (small_integer(count) or -1) < 0]
+        elif type(part) is App and part.arguments:
+            conditions += [argument > 0 for argument in part.arguments]
+        elif type(part) not in (Add, Num, Sym, App):
+            raise Stuck("not an elementary function")
+    return all_of(*conditions)
+
+
+def _cases(term: Term, facts: Facts) -> list[Term]:
+    """Conditions that cover the facts, and in each of which the normal form can go further."""
+    for part in reversed(list(term.walk())):
+        if part.leaves <= term.leaves and not part.plain:
+            for question in _questions(part, facts):
+                if not (facts.knows(question) or facts.knows(negate(question))):
+                    return [question, negate(question)]
+            if residues := _residues(part):
+                return residues
+    small = [
+        part
+        for part in term.walk()
+        if part.integer and type(part) in (Sym, Entry) and part.leaves <= term.leaves
+    ]
+    for name in small:
+        low = next((edge for edge in (3, 2, 1, 0) if facts.knows(name >= edge)), None)
+        if low is not None and facts.knows(name <= low + 6) and not facts.knows(name <= low):
+            return [eq(name, low), name > low]
+    return []
+
+
+def _questions(part: Term, facts: Facts) -> list[Term]:
+    if type(part) is Mul:
+        return [base > 0 for base, count in part.factors if type(count) is not Num and facts.knows(base >= 0)]
+    if type(part) is not App:
+        return []
+    function, arguments = part.function, part.arguments
+    if function in (choice, indicator):
+        first = arguments[0]
+        while type(first) is App and (undecided := [c for c in first.arguments if facts.rewrite(c).leaves]):
+            first = undecided[0]
+        return [first]
+    if function is absolute:
+        return [arguments[0] >= 0]
+    if function in (maximum, minimum):
+        return [arguments[0] >= arguments[1]]
+    if function is binomial:
+        top, bottom = arguments
+        return [bottom >= 0, top >= 0, top - bottom > -1]
+    return []
+
+
+def _residues(part: Term) -> list[Term]:
+    """Split an integer by its remainder, for floor(n/2) and (-1)**n."""
+    inner = []
+    if is_call(part, floor):
+        inner = [part.children[0]]
+    elif type(part) is Mul:
+        inner = [count / 2 for base, count in part.factors if base == MINUS_ONE]
+    for each in inner:
+        for piece, weight in linear_parts(each)[1]:
+            names = piece.symbols
+            if piece.integer and piece.plain and 1 < weight.q <= 12:
+                quotient = fresh("m", integer=True)
+                return [eq(names[0], int(weight.q) * quotient + rest) for rest in range(int(weight.q))]
+    return []

@@ -1,0 +1,100 @@
+"""A sample as the engine holds it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from thetahat.algebra.budget import next_name
+from thetahat.algebra.context import Context
+from thetahat.algebra.facts import ArrayFacts
+from thetahat.algebra.logic import all_of, for_all
+from thetahat.algebra.terms import ONE, Array, Entry, Sym, Term, fresh, mul, product_over, sum_over
+from thetahat.laws.any_law import AnyLaw
+from thetahat.laws.family import Family
+from thetahat.laws.written import Finite
+
+
+@dataclass(frozen=True)
+class Model:
+    array: Array
+    law: Family  # may hold `indices`
+    shape: tuple[Term, ...]  # empty for one variable
+    indices: tuple[Sym, ...] = ()  # empty if all draws share one law
+    replace: bool = True
+
+    @property
+    def size(self) -> Term:
+        return mul(*self.shape)
+
+    @property
+    def is_iid(self) -> bool:
+        return self.replace and not self.indices
+
+    def law_of(self, entry: Entry) -> Family:
+        return self.law.subs(dict(zip(self.indices, entry.indices, strict=False)))
+
+    def any_entry(self) -> Entry:
+        """A draw at fresh indices, for `sum`, `product` and `inside`."""
+        return self.array[tuple(fresh(letter, integer=True) for letter in "ijkl"[: len(self.shape)])]
+
+    def sum(self, entry: Entry, body: Term) -> Term:
+        for index, size in reversed(self._ranges(entry)):
+            body = sum_over(index, body, ONE, size)
+        return body
+
+    def product(self, entry: Entry, body: Term) -> Term:
+        for index, size in reversed(self._ranges(entry)):
+            body = product_over(index, body, ONE, size)
+        return body
+
+    def inside(self, entry: Entry, context: Context) -> Context:
+        for index, size in self._ranges(entry):
+            context = context.over(index, ONE, size)
+        return context
+
+    def _ranges(self, entry: Entry) -> list[tuple[Sym, Term]]:
+        return list(zip(entry.indices, self.shape, strict=True))  # type: ignore[arg-type]
+
+    def space(self) -> list[Term]:
+        """What the model implies of its symbols."""
+        found = [size >= 1 for size in self.shape]
+        for condition in self.law.space():
+            for index, size in reversed(list(zip(self.indices, self.shape, strict=False))):
+                condition = for_all(index, condition, ONE, size) if condition.has(index) else condition
+            found.append(all_of(condition))
+        if not self.replace:
+            low, high = self.law.support()
+            found.append(self.size <= high - low + 1)
+        return found
+
+    def array_facts(self) -> ArrayFacts:
+        smooth = not (self.law.discrete or isinstance(self.law, AnyLaw))
+        return ArrayFacts(self.shape, *self.law.support(), smooth, smooth, not self.replace, self.indices)
+
+    def subs(self, mapping: dict[Term, Term]) -> Model:
+        return replace(
+            self, law=self.law.subs(mapping), shape=tuple(size.subs(mapping) for size in self.shape)
+        )
+
+
+def model_of(array: Array, context: Context) -> Model:
+    """The model behind an array, with the symbols that this case has fixed replaced by their values."""
+    model: Model = context.run.models[array]
+    values = context.facts.digest.values
+    return model.subs(values) if values else model
+
+
+def takes_integers(law: Family) -> bool:
+    return all(value.integer for value, _ in law.table) if isinstance(law, Finite) else law.discrete
+
+
+def declare(law: Family, context: Context, shape: tuple[Term, ...] = (), name: str = "Z") -> Array:
+    """New iid draws, independent of all others. `array[()]` is the one variable if there is no shape."""
+    array = Array(f"{name}#{next_name()}", 0, takes_integers(law), random=True)
+    register(Model(array, law, shape), context)
+    return array
+
+
+def register(model: Model, context: Context) -> None:
+    context.run.models[model.array] = model
+    context.facts = context.facts.plus(arrays={model.array: model.array_facts()})

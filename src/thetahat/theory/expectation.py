@@ -1,0 +1,184 @@
+"""E[T]: the methods in order, and those that only take a statistic apart."""
+
+from __future__ import annotations
+
+from thetahat.algebra.context import Context, sufficient
+from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.indexed import is_finite_sum
+from thetahat.algebra.logic import indicator, ne, negate
+from thetahat.algebra.prover import proves
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import (
+    ONE,
+    TRUE,
+    Binder,
+    Entry,
+    Member,
+    Term,
+    add,
+    fresh,
+    mul,
+    power,
+    powers_of,
+    scale,
+    sum_over,
+)
+from thetahat.laws.model import model_of
+from thetahat.theory import distributions, order
+from thetahat.theory.moments import independent
+from thetahat.theory.one_variable import mean_under
+
+LINEARITY = theorem(
+    "mean_of_sum",
+    "linearity of expectation",
+    "If each term of a finite linear combination has a mean, the combination has the same combination of the means.",
+)
+INDEPENDENCE = theorem(
+    "mean_of_independent_product",
+    "independence",
+    """A product of independent factors that are almost never zero has a mean exactly if each factor has one.
+    Whenever each has one, the mean is the product of their means.""",
+)
+
+
+def averaging(context: Context) -> Context:
+    """Where a statistic is read and averaged. What it needs of the draws, it needs almost surely."""
+
+    def almost_surely(condition: Term) -> Term:
+        for array in condition.arrays:
+            for size in model_of(array, inner).shape if array.random else ():
+                least = next((k for k in (2, 3) if inner.facts.plus(size >= k).knows(condition)), None)
+                if least and inner.case(size >= least):
+                    return TRUE
+        if proves(condition, inner.facts):
+            return TRUE
+        with sufficient("the chance that the statistic does not exist"):
+            return expect(indicator(negate(condition)), inner) <= 0
+
+    inner = context.averaging(almost_surely)
+    return inner
+
+
+def expect(term: Term, context: Context) -> Term:
+    """The mean, in a context from `averaging`. `Missing` means that this very term has none."""
+    term = context.facts.prepared(term)
+    if not term.random:
+        return term
+    return context.first(
+        lambda: _of_one_draw(term, context),
+        lambda: independent.expect(term, context, expect),
+        lambda: order.expect(term, context, expect),
+        lambda: distributions.expect(term, context, expect),
+        lambda: _by_independence(term, context),
+        lambda: _by_linearity(term, context),
+        lambda: _refuse(term),
+    )
+
+
+def _refuse(term: Term) -> Term:
+    raise Stuck("no rule gives the mean of {}", term)
+
+
+def only_draw(term: Term) -> Entry | None:
+    """The one draw that the term is a function of."""
+    members = {part for part in term.walk() if isinstance(part, Member) and part.array.random}
+    member = members.pop() if len(members) == 1 else None
+    free = (
+        isinstance(member, Entry)
+        and member.leaves <= term.leaves
+        and not any(i.random for i in member.indices)
+    )
+    return member if free else None  # type: ignore[return-value]
+
+
+def _of_one_draw(term: Term, context: Context) -> Term | None:
+    entry = only_draw(term)
+    if entry is None:
+        return None
+    x = fresh(integer=entry.integer)
+    return mean_under(model_of(entry.array, context).law_of(entry), x, term.subs({entry: x}), context)
+
+
+def _by_independence(term: Term, context: Context) -> Term | None:
+    coefficient, factors = powers_of(context.simplify(term))
+    groups: list[Term] = []
+    constant: Term = scale(ONE, coefficient)
+    for factor in (power(*pair) for pair in factors):
+        if not factor.random:
+            constant *= factor
+            continue
+        linked = [group for group in groups if not are_independent(group, factor, context)]
+        groups = [*(group for group in groups if group not in linked), mul(factor, *linked)]
+    if len(groups) < 2:
+        return None
+    means = []
+    for group in groups:
+        try:
+            means.append(expect(group, context))
+        except Missing:
+            others = mul(constant, *(other for other in groups if other != group))
+            context.require(ne(constant, 0), "the statistic may vanish")
+            if not context.knows(ne(others, 0)):
+                raise Stuck("a factor has no mean, but the others may vanish") from None
+            raise
+    context.cite(INDEPENDENCE)
+    return mul(constant, *means)
+
+
+def are_independent(first: Term, second: Term, context: Context) -> bool:
+    """Whether the two use no draw in common."""
+    for array in first.arrays:
+        if array.random and second.has(array):
+            used = [
+                [p for p in each.walk() if isinstance(p, Member) and p.array == array]
+                for each in (first, second)
+            ]
+            named = all(
+                type(p) is Entry and p.leaves <= each.leaves
+                for each, own in zip((first, second), used, strict=True)
+                for p in own
+            )
+            if not (
+                named
+                and model_of(array, context).replace
+                and all(_apart(a, b, context) for a in used[0] for b in used[1])
+            ):
+                return False
+    return True
+
+
+def _apart(first: Member, second: Member, context: Context) -> bool:
+    pairs = list(zip(first.indices, second.indices, strict=True))
+    return not any(a.random or b.random for a, b in pairs) and any(context.knows(ne(a, b)) for a, b in pairs)
+
+
+def _by_linearity(term: Term, context: Context) -> Term | None:
+    parts = context.facts.collect(term, lambda part: part.random)
+    random = [monomial for monomial in parts if monomial.random]
+    if random == [term]:
+        return _term_by_term(term, context) if isinstance(term, Binder) else None
+    means, missing = {}, {}
+    for monomial in parts:
+        if monomial == term:
+            return None
+        try:
+            means[monomial] = expect(monomial, context)
+        except Missing as error:
+            missing[monomial] = error
+    if len(missing) > 1:
+        raise Stuck("several terms of the statistic have no mean, and they might cancel")
+    for monomial, error in missing.items():
+        context.require(ne(parts[monomial], 0), "a term that has no mean may vanish")
+        raise error
+    context.cite(LINEARITY)
+    return add(*(parts[monomial] * mean for monomial, mean in means.items()))
+
+
+def _term_by_term(total: Binder, context: Context) -> Term | None:
+    if not is_finite_sum(total) or total.low.random or total.high.random:
+        return None
+    index, body = total.opened()
+    with sufficient("a term of the sum"):
+        mean = expect(body, context.over(index, total.low, total.high))
+    context.cite(LINEARITY)
+    return sum_over(index, mean, total.low, total.high)

@@ -1,0 +1,1 @@
+"""Trusted: likelihoods, their maxima, and optimal estimators."""

@@ -1,0 +1,1 @@
+"""Trusted: limits, ordinary and in probability."""

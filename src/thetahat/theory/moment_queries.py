@@ -1,0 +1,92 @@
+"""E, Var, Cov, Bias and MSE."""
+
+from __future__ import annotations
+
+from thetahat.algebra.calculus import closed
+from thetahat.algebra.context import Context
+from thetahat.algebra.logic import all_of, indicator, is_condition
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import Term
+from thetahat.syntax import queries
+from thetahat.theory import shown
+from thetahat.theory.conditioning import mean_given
+from thetahat.theory.expectation import averaging, expect
+from thetahat.theory.reader import Reader, reads
+
+VARIANCE = theorem(
+    "variance_from_moments",
+    "the variance from the first two moments",
+    "Var(T) exists exactly if E[T²] does, and is E[T²] − E[T]².",
+)
+COVARIANCE = theorem(
+    "covariance_from_moments",
+    "the covariance from the moments",
+    "Cov(S, T) is E[ST] − E[S] E[T], and exists exactly if those three do.",
+)
+
+
+def mean(term: Term, given: list[Term], context: Context) -> Term:
+    """E[term | given], in closed form as far as there is one. The context is from `averaging`."""
+    found = mean_given(term, given, context) if given else expect(term, context)
+    return context.simplify(closed(found, context) if found.height else found)
+
+
+def variance(term: Term, given: list[Term], context: Context) -> Term:
+    second, first = mean(term**2, given, context), mean(term, given, context)
+    value = context.simplify(second - first**2)
+    if not given:
+        context.cite(VARIANCE, shown.VAR(term), value)
+    return value
+
+
+def read_given(node: queries.Query, read: Reader, context: Context) -> list[Term]:
+    return [term for part in node.given for term in read.statistics(part, context)]
+
+
+@reads(queries.E)
+def _mean(node: queries.E, read: Reader, context: Context) -> Term:
+    inner = averaging(context)
+    given = read_given(node, read, inner)
+    return mean(read(node.statistic, under(given, inner)), given, inner)
+
+
+@reads(queries.Var)
+def _variance(node: queries.Var, read: Reader, context: Context) -> Term:
+    inner = averaging(context)
+    given = read_given(node, read, inner)
+    return variance(read(node.statistic, under(given, inner)), given, inner)
+
+
+@reads(queries.Cov)
+def _covariance(node: queries.Cov, read: Reader, context: Context) -> Term:
+    inner = averaging(context)
+    given = read_given(node, read, inner)
+    first, second = (read(part, under(given, inner)) for part in (node.first, node.second))
+    joint, left, right = (mean(term, given, inner) for term in (first * second, first, second))
+    context.cite(COVARIANCE)
+    return inner.simplify(joint - left * right)
+
+
+@reads(queries.P)
+def _probability(node: queries.P, read: Reader, context: Context) -> Term:
+    inner = averaging(context)
+    given = read_given(node, read, inner)
+    return mean(indicator(read(node.event, under(given, inner))), given, inner)
+
+
+@reads(queries.Bias)
+def _bias(node: queries.Bias, read: Reader, context: Context) -> Term:
+    inner = averaging(context)
+    return mean(read(node.statistic, inner), [], inner) - read(node.target, context)
+
+
+@reads(queries.MSE)
+def _mean_squared_error(node: queries.MSE, read: Reader, context: Context) -> Term:
+    inner = averaging(context)
+    return mean((read(node.statistic, inner) - read(node.target, inner)) ** 2, [], inner)
+
+
+def under(given: list[Term], context: Context) -> Context:
+    """A statistic need exist only on the event that is conditioned on."""
+    events = [term for term in given if is_condition(term)]
+    return context.given(all_of(*events)) if events else context

@@ -1,0 +1,1 @@
+"""Trusted: moments of polynomials in sums of independent draws."""

@@ -1,0 +1,2 @@
+def expect(term, context, recurse):
+    return None
