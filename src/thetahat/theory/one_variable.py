@@ -42,3 +42,23 @@ def mean_under(law: Family, x: Sym, body: Term, context: Context) -> Term:
 def moment_of(law: Family, order: int, context: Context) -> Term:
     x = fresh(integer=law.discrete)
     return mean_under(law, x, x**order, context)
+
+
+def cdf_of(law: Family, x: Term, context: Context) -> Term:
+    """P(X <= x) at a point of the support, which for a law on the integers is an integer."""
+    found = law.cdf(x)
+    if found is not None:
+        return found
+    t = fresh("t", integer=law.discrete)
+    density = law.density(t)
+    if density is None:
+        raise Stuck("only the moments of this law are known")
+    return (summate if law.discrete else integrate)(density, t, law.support()[0], x, context)
+
+
+def quantile_of(law: Family, level: Term, context: Context) -> Term:
+    """The one point at which a continuous law's distribution function is `level`, for 0 < level < 1."""
+    found = law.quantile(level)
+    if found is None:
+        raise Stuck("no closed form for the quantiles of this law")
+    return found
