@@ -2,9 +2,12 @@
 
 # ruff: noqa: F401, F403
 from thetahat.checking.derivation import Derivation, derivation
+from thetahat.checking.deriving import derive
+from thetahat.checking.judge import check
 from thetahat.checking.results import Verdict
 from thetahat.errors import CannotDerive, InputError
 from thetahat.laws import *
+from thetahat.reports import install_display
 from thetahat.syntax.links import (
     at_least,
     at_most,
@@ -41,3 +44,9 @@ from thetahat.syntax.queries import (
     Var,
 )
 from thetahat.syntax.samples import Sample, Variable
+
+install_display()
+
+
+def estimate(expression, data):
+    raise NotImplementedError

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from thetahat.algebra.failures import TooLarge
+from thetahat.algebra.failures import OutOfSteps
 
 MOST_STEPS = 3_000_000
 MOST_POLYNOMIAL_TERMS = 300_000
@@ -26,9 +26,9 @@ _meter: ContextVar[_Meter] = ContextVar("meter")
 
 
 @contextmanager
-def metered(steps: float = MOST_STEPS) -> Iterator[None]:
+def metered(steps: float = MOST_STEPS, first_name: int = 0) -> Iterator[None]:
     """One claim's allowance. Fresh names start again, so earlier claims leave no trace."""
-    token = _meter.set(_Meter(steps))
+    token = _meter.set(_Meter(steps, first_name))
     try:
         yield
     finally:
@@ -58,7 +58,7 @@ def spend(steps: int = 1) -> None:
     meter = _current()
     meter.left -= steps
     if meter.left < 0:
-        raise TooLarge("the work passed the limit for one link")
+        raise OutOfSteps("the work passed the limit for one link")
 
 
 def next_name() -> int:

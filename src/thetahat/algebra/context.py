@@ -53,6 +53,7 @@ class Run:
     given: frozenset[Term] = frozenset()  # assumptions, parameter spaces and hypotheses
     path: list[Term] = field(default_factory=list)  # the conditions that this run has taken on
     later: list[tuple[Term, ...]] = field(default_factory=list)  # the paths left for other runs
+    forks: list[Term] = field(default_factory=list)  # those of them that are cases, rather than needs
     notes: list[Note] = field(default_factory=list)
     models: dict[Array, Any] = field(default_factory=dict)  # see `laws.model.model_of`
 
@@ -95,6 +96,7 @@ class Context:
         if self.parent is None:
             self.run.later.append((*self.run.path, negate(condition)))
             self.run.path.append(condition)
+            self.run.forks.append(condition)
             answer = True
         else:
             condition = self._reduced(condition)
@@ -134,7 +136,10 @@ class Context:
         if is_call(condition, all_of):
             return all(self._holds_throughout(part, needed) for part in condition.children)
         if self.parent is None:
-            return self.case(condition)
+            forks = len(self.run.forks)
+            answer = self.case(condition)
+            del self.run.forks[forks:]
+            return answer
         reduced = self._reduced(condition)
         if reduced is TRUE:
             return True

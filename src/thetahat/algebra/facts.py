@@ -411,7 +411,7 @@ def _reduced(condition: Term, facts: Facts) -> Term:
 def _solved(term: Term, facts: Facts) -> dict[Term, Term] | None:
     """Solve term = 0 for a symbol or an entry. Only a real symbol takes a value that may be no integer."""
     names: list[Term] = [piece for piece, _ in linear_parts(term)[1] if isinstance(piece, Entry)]
-    if not term.random:
+    if not term.random or term.has(*facts.varying):
         # The newest name first, so that an index goes rather than a parameter.
         names += sorted(
             term.symbols, key=lambda name: (name not in facts.varying, name.integer, "#" not in name.name)
@@ -422,6 +422,7 @@ def _solved(term: Term, facts: Facts) -> dict[Term, Term] | None:
             value = facts.simplify(-parts[0] / parts[1])
             moving = value.has(*facts.varying) and name not in facts.varying
             alone = type(name) is Sym or not value.has(*name.arrays) or not value.height
+            moving = moving or (value.random and not name.random and name not in facts.varying)
             if alone and not moving and (value.integer or not name.integer):
                 return {name: value}
     return None

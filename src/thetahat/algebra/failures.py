@@ -26,8 +26,14 @@ class TooLarge(Stuck):
     """The work passed a stated limit."""
 
 
+class OutOfSteps(TooLarge):
+    """The allowance is used up, so no other method can be tried either."""
+
+
 class Missing(Exception):
     """The quantity exists at no point of the present case. `diverges` marks a sum, integral or moment."""
+
+    on_the_right = False  # of a link
 
     def __init__(self, reason: str, *, diverges: bool = False) -> None:
         super().__init__(reason)

@@ -7,10 +7,11 @@ from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Singular, Stuck, TooLarge
 from thetahat.algebra.functions import absolute, binomial, floor, log, maximum, minimum
-from thetahat.algebra.logic import all_of, choice, eq, indicator, negate
+from thetahat.algebra.logic import all_of, any_of, choice, eq, indicator, negate
 from thetahat.algebra.terms import (
     MINUS_ONE,
     NONNEGATIVE,
+    NONZERO,
     NULL,
     POSITIVE,
     Add,
@@ -68,12 +69,24 @@ class _Prover:
                 return next(
                     filter(None, (self.attack(part, facts, depth) for part in condition.children)), None
                 )
+            if is_call(condition, any_of):
+                return self._alternatives(condition.children, facts, depth)
             if type(condition) is Binder:
                 index, body = condition.opened()
                 return self.attack(body, facts.over(index, condition.low, condition.high), depth) and facts
             return None if not self.quick and is_impossible(facts.plus(negate(condition))) else facts
         except Singular:
             return None if not self.quick and is_impossible(facts) else facts
+
+    def _alternatives(self, parts: tuple[Term, ...], facts: Facts, depth: int) -> Facts | None:
+        """Suppose that all but one fail. An equation is the most useful thing to suppose."""
+        ordered = sorted(parts, key=lambda part: type(part) is Sign and part.signs == NONZERO)
+        left = None
+        for goal in ordered[: 1 if self.quick else 2]:
+            left = self.attack(goal, facts.plus(*(negate(part) for part in parts if part != goal)), depth)
+            if left is None:
+                break
+        return left
 
     def _comparison(self, condition: Sign, facts: Facts, depth: int) -> Facts | None:
         term, signs = condition.term, condition.signs

@@ -26,6 +26,7 @@ from thetahat.algebra.terms import (
 from thetahat.laws.model import model_of
 from thetahat.theory import distributions, order
 from thetahat.theory.moments import independent
+from thetahat.theory.moments.draws import only_draw
 from thetahat.theory.one_variable import mean_under
 
 LINEARITY = theorem(
@@ -77,18 +78,6 @@ def expect(term: Term, context: Context) -> Term:
 
 def _refuse(term: Term) -> Term:
     raise Stuck("no rule gives the mean of {}", term)
-
-
-def only_draw(term: Term) -> Entry | None:
-    """The one draw that the term is a function of."""
-    members = {part for part in term.walk() if isinstance(part, Member) and part.array.random}
-    member = members.pop() if len(members) == 1 else None
-    free = (
-        isinstance(member, Entry)
-        and member.leaves <= term.leaves
-        and not any(i.random for i in member.indices)
-    )
-    return member if free else None  # type: ignore[return-value]
 
 
 def _of_one_draw(term: Term, context: Context) -> Term | None:
@@ -178,7 +167,14 @@ def _term_by_term(total: Binder, context: Context) -> Term | None:
     if not is_finite_sum(total) or total.low.random or total.high.random:
         return None
     index, body = total.opened()
-    with sufficient("a term of the sum"):
+    try:
         mean = expect(body, context.over(index, total.low, total.high))
+    except Missing as error:
+        # A sum of independent terms has a mean only if each term has.
+        entry = only_draw(body)
+        apart = entry is not None and index in entry.indices and model_of(entry.array, context).replace
+        if apart and context.case(total.high >= total.low):
+            raise
+        raise Stuck(f"a term of the sum has no mean: {error}") from None
     context.cite(LINEARITY)
     return sum_over(index, mean, total.low, total.high)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from sympy import Basic
@@ -29,7 +29,9 @@ class Finding:
     note: str = ""
     exact: bool = True
     # Facts that hold only for this finding's own fresh symbols, which a counterexample must give values.
-    extra: tuple[Term, ...] = field(default=())
+    extra: tuple[Term, ...] = ()
+    # It must hold for every data set, not just almost surely: an equation's solutions are a null set.
+    pointwise: bool = False
 
 
 Examiner = Callable[[Basic, Link, Reader, Context], Finding]

@@ -1,2 +1,27 @@
-def expect(term, context, recurse):
-    return None
+"""Means of polynomials in sums over independent draws, for any law."""
+
+from __future__ import annotations
+
+from thetahat.algebra.context import Context
+from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.terms import Term
+from thetahat.laws.model import model_of
+from thetahat.theory.moments import partitions, power_sums, products
+from thetahat.theory.moments.draws import Draws
+from thetahat.theory.moments.types import Expect
+
+
+def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
+    if not all(model_of(array, context).replace for array in term.arrays if array.random):
+        return None
+    found = products.expect(term, context, recurse)
+    if found is not None:
+        return found
+    draws = Draws(term, context, recurse)
+    try:
+        found = power_sums.expect(term, draws)
+        return partitions.expect(term, draws) if found is None else found
+    except Missing as error:
+        if draws.is_decisive():
+            raise
+        raise Stuck(f"a part of the statistic has no mean: {error}") from None

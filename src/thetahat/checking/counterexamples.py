@@ -1,0 +1,107 @@
+"""The search for a point where a finding fails, and its report."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy
+from flint import fmpq
+
+from thetahat.algebra import smt
+from thetahat.algebra.enclosures import enclose, evaluate
+from thetahat.algebra.facts import Facts
+from thetahat.algebra.failures import Stuck
+from thetahat.algebra.logic import is_condition, negate
+from thetahat.algebra.terms import Array, Num, Sym, Term, is_infinite
+from thetahat.checking.results import Counterexample
+from thetahat.checking.witnesses import Witness, Witnesses
+from thetahat.laws.any_law import FINITE_MOMENTS
+from thetahat.laws.family import Family
+from thetahat.laws.written import Finite
+from thetahat.syntax.samples import Sample
+from thetahat.theory.findings import Finding
+from thetahat.theory.setting import Setting
+from thetahat.theory.writer import Writer
+
+MOST_VALUES_SHOWN = 24
+
+
+def failing_point(setting: Setting, facts: Facts, finding: Finding, *, thorough: bool) -> Witness | None:
+    sides = [term for side in (finding.left, finding.right) for term in _terms_of(side)]
+    witnesses = Witnesses(setting, facts, [finding.condition, *sides], pointwise=finding.pointwise)
+    condition = facts.substituted(finding.condition)
+
+    def fails(witness: Witness) -> bool:
+        return not witness.satisfies(condition, facts)
+
+    if not thorough:
+        return witnesses.search(fails, 8, 12)
+    found = witnesses.search(fails, 40, 120)
+    if found is None:
+        proposal = smt.propose_point(facts.plus(negate(condition)))
+        found = proposal and witnesses.at(
+            {name: proposal[name] for name in witnesses.symbols if name in proposal}, fails
+        )
+    return found or None
+
+
+def _terms_of(side: Any) -> list[Term]:
+    return side.terms() if isinstance(side, Family) else [side] if isinstance(side, Term) else []
+
+
+def real_laws(witness: Witness, setting: Setting) -> dict[Sample, Finite]:
+    return {
+        setting.names.originals[array]: Finite({Num(value): Num(chance) for value, chance in table.items()})
+        for array, table in witness.laws.items()
+    }
+
+
+def report(witness: Witness, setting: Setting, finding: Finding, hidden: set[Sym]) -> Counterexample:
+    """`hidden` symbols are bound in the claim, so their values mean nothing unless a side holds them."""
+    write, point = Writer(setting.names), witness.point
+    sides = [_value(side, witness, setting, write) for side in (finding.left, finding.right)]
+    terms = [finding.condition, *_terms_of(finding.left), *_terms_of(finding.right)]
+    used = frozenset().union(*(term.leaves for term in terms))
+    shown: dict[Any, Any] = {}
+    for name in sorted(
+        (key for key in point if isinstance(key, Sym)), key=lambda name: (not name.integer, name.name)
+    ):
+        own = name in setting.names.originals and name not in hidden
+        if (own or name in used) and not name.name.startswith(FINITE_MOMENTS):
+            shown[write(name)] = _number(point[name])
+    for array in sorted(key for key in point if isinstance(key, Array) and key in setting.names.originals):
+        for position, value in sorted(point[array].items())[:MOST_VALUES_SHOWN]:
+            shown[write(array[tuple(Num(fmpq(index)) for index in position)])] = _number(value)
+    laws = {sample: write(law) for sample, law in real_laws(witness, setting).items()}
+    return Counterexample(shown, *sides, laws, str(finding.note))
+
+
+def _number(value: Any) -> sympy.Expr:
+    if type(value) is fmpq:
+        return sympy.Rational(int(value.p), int(value.q))
+    return sympy.Float(value.str(12, radius=False), 12)
+
+
+def _value(side: Any, witness: Witness, setting: Setting, write: Writer) -> Any:
+    if isinstance(side, Family):
+        return write(
+            side.subs({name: Num(value) for name, value in witness.point.items() if isinstance(name, Sym)})
+        )
+    if not isinstance(side, Term) or is_infinite(side):
+        return write(side)
+    try:
+        if is_condition(side):
+            return sympy.true if witness.satisfies(side, setting.facts) else sympy.false
+        value = evaluate(side, witness.point)
+        if type(value) is fmpq and value.height_bits() < 2000:
+            return _number(value)
+        exact = (
+            None
+            if side.arrays
+            else Facts().simplify(side.subs({name: Num(witness.point[name]) for name in side.symbols}))
+        )
+        if exact is not None and not exact.height and len(repr(exact)) < 120:
+            return write(exact)
+        return _number(enclose(side, witness.point, bits=300))
+    except Stuck:
+        return write(side)

@@ -1,0 +1,70 @@
+"""From the notes of the runs to the steps that a reader sees."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from sympy import Basic
+
+from thetahat.algebra.budget import metered
+from thetahat.algebra.context import Note
+from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.logic import is_condition
+from thetahat.algebra.rules import Rule
+from thetahat.algebra.terms import Term
+from thetahat.checking.results import Step
+from thetahat.syntax.links import Relation
+from thetahat.theory.setting import Case, Setting
+from thetahat.theory.writer import Writer
+
+
+def steps_of(setting: Setting, cases: Iterable[Case[Any]]) -> list[Step]:
+    steps: dict[str, Step] = {}
+    with metered(first_name=10**6):
+        write = Writer(setting.names)
+        for case in cases:
+            for note in case.notes:
+                step = _step(note, case, write)
+                steps.setdefault(f"{step.rule} {step}", step)
+    return list(steps.values())
+
+
+def _step(note: Note, case: Case[Any], write: Writer) -> Step:
+    try:
+        left, right = (
+            side() if callable(side) and not isinstance(side, Basic) else side
+            for side in (note.left, note.right)
+        )
+        if left is None or right is None:
+            return Step(note.rule.name, str(note.reason))
+        where = [each for each in (*case.path, *note.where) if isinstance(each, Term) and is_condition(each)]
+        return Step(
+            note.rule.name,
+            str(note.reason),
+            write(left),
+            Relation(note.relation),
+            write(right),
+            tuple(map(write, where)),
+        )
+    except (Stuck, Missing):
+        return Step(note.rule.name, str(note.reason))
+
+
+def concluded(steps: list[Step], rule: Rule, subject: Basic, value: Basic) -> tuple[Step, ...]:
+    """The steps, ending at the value, with a line that goes on from the one before marked as such."""
+    lines = [step for step in steps if step.right is not None]
+    if not lines or (lines[-1].left, lines[-1].right) != (subject, value):
+        steps = [*steps, Step(rule.name, rule.reason, subject, Relation.EQUALS, value)]
+    chained, start, last = [], None, None
+    for step in steps:
+        if step.right is not None:
+            goes_on = step.relation is Relation.EQUALS and last is not None and step.left in (start, last)
+            start = start if goes_on else step.left
+            if goes_on and step.right == last:
+                continue
+            last = step.right if step.relation is Relation.EQUALS else None
+            step = replace(step, left=None) if goes_on else step
+        chained.append(step)
+    return tuple(chained)

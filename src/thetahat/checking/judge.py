@@ -1,0 +1,248 @@
+"""The one place where a verdict is formed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from sympy import Basic, preorder_traversal
+
+from thetahat.algebra.budget import allowance, metered
+from thetahat.algebra.context import Context
+from thetahat.algebra.facts import Facts
+from thetahat.algebra.failures import Missing, Stuck, TooLarge
+from thetahat.algebra.logic import eq
+from thetahat.algebra.prover import is_impossible, open_case
+from thetahat.algebra.terms import FALSE, Num, Sym
+from thetahat.checking import counterexamples
+from thetahat.checking.advice import advice
+from thetahat.checking.claims import as_hypotheses, claims_of
+from thetahat.checking.conditions import excluding
+from thetahat.checking.explaining import steps_of
+from thetahat.checking.regions import refuse_if_empty, some_point, spelled
+from thetahat.checking.results import Claim, Counterexample, Result, Step, Verdict
+from thetahat.checking.witnesses import Witness, Witnesses
+from thetahat.syntax import queries
+from thetahat.syntax.law import Law
+from thetahat.syntax.links import Link, Relation
+from thetahat.theory.findings import EXAMINERS, Finding
+from thetahat.theory.rules import EXACT_POINT, NORMAL_FORM, SIGN_CERTIFICATE
+from thetahat.theory.setting import Case, Setting
+from thetahat.theory.writer import Writer
+
+_WEAKEST_FIRST = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.CONDITIONAL, Verdict.PROVED)
+MOST_SPECIAL_POINTS = 14
+
+
+def check(subject: Any, *links: Link, assuming: Any = ()) -> Result:
+    """The verdict on the weakest link of a chain. `.links` has them all."""
+    results = tuple(map(judge, claims_of(subject, links, as_hypotheses(assuming))))
+    weakest = min(results, key=lambda result: _WEAKEST_FIRST.index(result.verdict))
+    conditions = tuple(dict.fromkeys(condition for result in results for condition in result.conditions))
+    return replace(
+        weakest,
+        conditions=conditions,
+        links=results,
+        explain=lambda: tuple(step for result in results for step in result.steps),
+    )
+
+
+def judge(claim: Claim) -> Result:
+    trial = None
+    try:
+        with metered():
+            trial = _Trial(claim)
+            result = trial.result()
+    except Stuck as error:
+        return Result(Verdict.UNDECIDED, claim, reason=spelled(error, trial and trial.setting))
+    except RecursionError:
+        return Result(Verdict.UNDECIDED, claim, reason="the claim nests too deeply")
+    return replace(result, advise=lambda: advice(result, judge))
+
+
+class _Trial:
+    def __init__(self, claim: Claim, laws: dict[Any, Any] | None = None) -> None:
+        self.claim, link = claim, claim.link
+        parts = [claim.left, link.right, link.variable, link.known, *claim.samples]
+        self.setting = Setting(
+            [part for part in parts if isinstance(part, Basic | Law)], claim.hypotheses, laws
+        )
+        self.cases: list[Case[Finding]] = []
+
+    def _examine(self, context: Context) -> Finding:
+        examiner = EXAMINERS.get(self.claim.link.relation)
+        if examiner is None:
+            raise Stuck(f"no rule for the link {self.claim.link.relation}")
+        return examiner(self.claim.left, self.claim.link, self.setting.read, context)
+
+    def result(self) -> Result:
+        refuse_if_empty(self.setting, self.claim.hypotheses)
+        unsettled: list[Case[Finding]] = []
+        for case in self.setting.cases(self._examine):
+            self.cases.append(case)
+            if not isinstance(case.outcome, Missing):
+                settled = self._settle(case)
+                if isinstance(settled, Counterexample):
+                    return self._verdict(Verdict.REFUTED, counterexample=settled)
+                unsettled += [] if settled else [case]
+        unsettled = [case for case in unsettled if not self._is_empty(case)]
+        for case in unsettled:
+            found = self._at_special_points(case)
+            if found is not None:
+                return self._verdict(Verdict.REFUTED, counterexample=found)
+        if unsettled:
+            return self._verdict(Verdict.UNDECIDED, reason=self._why_open(unsettled[0]))
+        return self._by_existence()
+
+    def _verdict(self, verdict: Verdict, **details: Any) -> Result:
+        def explain() -> tuple[Step, ...]:
+            equation = self.claim.link.relation in (Relation.EQUALS, Relation.HAS_LAW, Relation.TENDS_TO)
+            last = (
+                EXACT_POINT if verdict is Verdict.REFUTED else NORMAL_FORM if equation else SIGN_CERTIFICATE
+            )
+            ending = [] if verdict is Verdict.UNDECIDED else [Step(last.name, last.reason)]
+            return (*steps_of(self.setting, self.cases), *ending)
+
+        return Result(verdict, self.claim, explain=explain, **details)
+
+    def _settle(self, case: Case[Finding], *, quick: bool = False) -> Counterexample | bool:
+        """True if the link is proved in this case. The cheap methods of both kinds go before the dear ones."""
+        finding = case.outcome
+        if not isinstance(finding, Finding):
+            return False
+        facts = (_pointwise(case.facts) if finding.pointwise else case.facts).plus(*finding.extra)
+        for thorough in (False,) if quick else (False, True):
+            try:
+                left_open = open_case(finding.condition, facts, quick=not thorough)
+            except TooLarge:
+                if thorough:
+                    raise
+                left_open = facts
+            if left_open is None:
+                return True
+            for region in dict.fromkeys([facts, left_open]) if finding.exact else ():
+                witness = counterexamples.failing_point(self.setting, region, finding, thorough=thorough)
+                if witness is not None:
+                    return counterexamples.report(witness, self.setting, finding, self._bound_symbols())
+        return False
+
+    def _is_empty(self, case: Case[Finding]) -> bool:
+        return bool(case.path) and some_point(self.setting, case.facts) is None and is_impossible(case.facts)
+
+    def _at_special_points(self, case: Case[Finding]) -> Counterexample | None:
+        """With numbers for the symbols and a real law for `AnyLaw`, methods apply that do not in general."""
+        bound = self._bound_symbols()
+        names = [name for name in self.setting.names.symbols.values() if name not in bound]
+        seen = set()
+        facts = case.facts.without(lambda fact: fact.random)
+        for witness in islice(Witnesses(self.setting, facts).each(10, 30), 40):
+            values = tuple(eq(name, Num(witness.point[name])) for name in names)
+            laws = counterexamples.real_laws(witness, self.setting)
+            if any(sample.indices for sample in laws) and not all(
+                _is_one_law(self.setting, sample) for sample in laws
+            ):
+                return None
+            key = (values, str(laws))
+            if (values or laws) and key not in seen and len(seen) < MOST_SPECIAL_POINTS:
+                seen.add(key)
+                found = self._at_point(values, laws, witness)
+                if found is not None:
+                    return found
+        return None
+
+    def _at_point(
+        self, values: tuple[Any, ...], laws: dict[Any, Any], witness: Witness
+    ) -> Counterexample | None:
+        try:
+            with allowance(100_000):
+                trial = _Trial(self.claim, laws) if laws else self
+                for case in trial.setting.cases(trial._examine, *values):
+                    found = trial._settle(case, quick=True)
+                    if isinstance(found, Counterexample):
+                        write = Writer(self.setting.names)
+                        return replace(found, laws={sample: write(law) for sample, law in laws.items()})
+        except Stuck:
+            pass
+        return None
+
+    def _by_existence(self) -> Result:
+        """The link holds wherever both sides exist. It remains to see where that is."""
+        missing = [
+            case for case in self.cases if isinstance(case.outcome, Missing) and not self._is_empty(case)
+        ]
+        if not missing:
+            return self._verdict(Verdict.PROVED)
+        found = _first(missing, lambda case: some_point(self.setting, case.facts, thorough=True))
+        if found is None:
+            return self._verdict(
+                Verdict.UNDECIDED, reason=f"cannot tell whether both sides always exist: {missing[0].outcome}"
+            )
+        case, witness = found
+        assert isinstance(case.outcome, Missing)
+        reason = f"the {'right' if case.outcome.on_the_right else 'left'} side does not exist: {case.outcome}"
+        point = counterexamples.report(
+            witness, self.setting, Finding(FALSE, note=reason), self._bound_symbols()
+        )
+        holding = [
+            each for each in self.cases if isinstance(each.outcome, Finding) and not self._is_empty(each)
+        ]
+        if _first(holding, lambda each: some_point(self.setting, each.facts, thorough=True)):
+            conditions = excluding([each.path for each in missing], self.setting.facts)
+            return self._verdict(
+                Verdict.CONDITIONAL,
+                conditions=tuple(map(Writer(self.setting.names), conditions)),
+                reason=str(replace(point, laws={})),
+            )
+        if not holding and self._has_side_that_never_exists(missing):
+            return self._verdict(
+                Verdict.REFUTED, counterexample=point, reason="it exists at no allowed point"
+            )
+        return self._verdict(Verdict.UNDECIDED, reason=f"no point was found where both sides exist: {reason}")
+
+    def _has_side_that_never_exists(self, missing: list[Case[Finding]]) -> bool:
+        if len({case.outcome.on_the_right for case in missing}) == 1:  # type: ignore[union-attr]
+            return True
+        alone = self.setting.cases(lambda context: self.setting.read(self.claim.link.right, context))
+        return all(isinstance(case.outcome, Missing) or is_impossible(case.facts) for case in alone)
+
+    def _bound_symbols(self) -> set[Sym]:
+        link = self.claim.link
+        variables = [link.variable] if link.relation is Relation.TENDS_TO else []
+        for side in (self.claim.left, link.right):
+            for node in preorder_traversal(side) if isinstance(side, Basic) else ():
+                if isinstance(node, queries.ArgMin | queries.ArgMax | queries.Plim | queries.AsymptoticVar):
+                    variables.append(node.args[1])
+        return {self.setting.names.symbols[each] for each in variables if each in self.setting.names.symbols}
+
+    def _why_open(self, case: Case[Finding]) -> str:
+        write = Writer(self.setting.names)
+        where = f"where {', '.join(str(write(step)) for step in case.path)}: " if case.path else ""
+        if isinstance(case.outcome, Stuck):
+            return where + spelled(case.outcome, self.setting)
+        assert isinstance(case.outcome, Finding)
+        return where + spelled(
+            Stuck("no proof and no counterexample was found for {}", case.outcome.condition), self.setting
+        )
+
+
+def _is_one_law(setting: Setting, sample: Any) -> bool:
+    """Whether one real law can stand for every draw of the sample."""
+    model = setting.models[setting.names.samples[sample]]
+    return not any(term.has(*model.indices) for key, term in model.law.arguments.items() if key != "identity")
+
+
+def _first(
+    cases: list[Case[Finding]], find: Callable[[Case[Finding]], Witness | None]
+) -> tuple[Case[Finding], Witness] | None:
+    return next(((case, witness) for case in cases if (witness := find(case)) is not None), None)
+
+
+def _pointwise(facts: Facts) -> Facts:
+    """The same conditions, with nothing concluded from a set's being null."""
+    arrays = {array: replace(known, continuous=False) for array, known in facts.arrays.items()}
+    symbols = frozenset(
+        name for condition in facts.conditions for name in condition.symbols if not name.integer
+    )
+    return Facts(arrays, varying=symbols).plus(*facts.conditions)

@@ -1,0 +1,324 @@
+"""Points that are really allowed: exact parameters, real laws, and data of positive probability.
+
+`search` proposes values. This module checks them, so a refutation rests on nothing that it says.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import sympy
+from flint import arb, fmpq
+
+from thetahat.algebra.budget import MOST_TERMS_ADDED
+from thetahat.algebra.enclosures import PRECISIONS, Imprecise, evaluate, holds, precision
+from thetahat.algebra.facts import Facts
+from thetahat.algebra.failures import OutOfSteps, Stuck
+from thetahat.algebra.terms import Array, Entry, Num, Ranked, Sign, Sym, Term, as_term, has_sign, is_infinite
+from thetahat.checking.real_laws import RealLaws
+from thetahat.laws.any_law import AnyLaw
+from thetahat.laws.model import Model
+from thetahat.laws.written import ByFormula, Finite
+from thetahat.search.values import INTEGERS, REALS, Chooser, Ranks, rank_vectors
+from thetahat.theory.names import allowed_signs
+from thetahat.theory.setting import Setting
+
+Point = dict[Any, Any]
+_SIGN_WORDS = {"commutative", "complex", "extended_real", "finite", "hermitian", "real", "integer"}
+
+
+@dataclass
+class Witness:
+    point: Point
+    laws: dict[Array, dict[fmpq, fmpq]] = field(default_factory=dict)
+    # Arrays whose values stand for small balls around them, which have positive probability.
+    blurred: tuple[Array, ...] = ()
+
+    def satisfies(self, condition: Term, facts: Facts) -> bool:
+        """Whether the condition surely holds here. Raises `Stuck` if that cannot be told."""
+        for bits in PRECISIONS:
+            try:
+                with precision(bits):
+                    return holds(condition, self._balls(bits) if condition.has(*self.blurred) else self.point)
+            except Imprecise:
+                if bits == PRECISIONS[0]:
+                    condition = self._exactly(condition, facts)
+        raise Stuck("a comparison is too close to call")
+
+    def _balls(self, bits: int) -> Point:
+        radius = arb(2) ** (20 - bits)
+        balls = {
+            array: {at: arb(arb(x), radius) for at, x in self.point[array].items()} for array in self.blurred
+        }
+        return self.point | balls
+
+    def _exactly(self, condition: Term, facts: Facts) -> Term:
+        """With the exact values put in and simplified, which shows ties that balls cannot."""
+        blank = Facts(facts.arrays).deep
+        if not isinstance(condition, Sign):
+            return condition if condition.height else condition.map(lambda part: self._exactly(part, facts))
+        term = condition.term.subs(
+            {name: Num(self.point[name]) for name in condition.symbols if name in self.point}
+        )
+        for _ in range(2):
+            term = blank.simplify(term.subs(self._members(term)))
+        return has_sign(term, condition.signs)
+
+    def _members(self, term: Term) -> dict[Term, Term]:
+        found: dict[Term, Term] = {}
+        for part in term.walk():
+            if isinstance(part, Entry | Ranked) and not any(index.leaves for index in part.indices):
+                if part.array not in self.blurred:
+                    value = evaluate(part, self.point)
+                    found.update({part: Num(value)} if type(value) is fmpq else {})
+                elif isinstance(part, Ranked) and len(set(self.point[part.array].values())) == len(
+                    self.point[part.array]
+                ):
+                    places = sorted(self.point[part.array], key=self.point[part.array].get)
+                    found[part] = part.array[places[int(evaluate(part.rank, {}).p) - 1]]
+        return found
+
+
+class _Design(dict[Any, fmpq]):
+    """An array that takes a value at each position when first asked."""
+
+    def __init__(self, values: Sequence[fmpq], variety: int, name: str) -> None:
+        super().__init__()
+        self.choices, self.variety, self.name = values, variety, name
+
+    def __missing__(self, position: tuple[Any, ...]) -> fmpq:
+        plain = self.variety == 0 and all(type(index) is int for index in position)
+        place = (
+            sum(position) - 1 if plain else random.Random(f"{self.name}{self.variety}{position}").randrange(8)
+        )
+        self[position] = value = self.choices[place % len(self.choices)]
+        return value
+
+
+class Witnesses:
+    """Allowed points of one case, with a value for everything in `terms`."""
+
+    def __init__(
+        self, setting: Setting, facts: Facts, terms: Sequence[Term] = (), *, pointwise: bool = False
+    ) -> None:
+        self.setting, self.facts, self.pointwise = setting, facts, pointwise
+        self.conditions = list(dict.fromkeys(facts.conditions))
+        self.solved = facts.digest.values
+        leaves = frozenset().union(
+            *(term.leaves for term in (*self.conditions, *terms, *self.solved.values()))
+        )
+        symbols = {leaf for leaf in leaves if isinstance(leaf, Sym)} | set(setting.names.symbols.values())
+        self.symbols = sorted(symbols - set(self.solved), key=lambda name: (not name.integer, name.name))
+        self.arrays = sorted(
+            {leaf for leaf in leaves if isinstance(leaf, Array)} | set(setting.names.designs.values())
+        )
+        digest = facts.digest
+        self.chooser = Chooser(
+            self.symbols, [*(has_sign(*pair) for pair in digest.signs.items()), *digest.others]
+        )
+
+    def search(self, test: Callable[[Witness], bool], simple: int, varied: int = 0) -> Witness | None:
+        """A witness that passes the test, made as simple as it will go."""
+        for number, ranks in enumerate(rank_vectors(len(self.symbols) + 1, simple, varied)):
+            found = self._passing(ranks, test)
+            if found is not None:
+                return found if number < simple else self._shrunk(ranks, found, test)
+        return None
+
+    def each(self, simple: int, varied: int) -> Iterator[Witness]:
+        for ranks in rank_vectors(len(self.symbols) + 1, simple, varied):
+            found = self._passing(ranks, lambda _: True)
+            if found is not None:
+                yield found
+
+    def at(self, values: dict[Sym, fmpq], test: Callable[[Witness], bool]) -> Witness | None:
+        """A witness with these values, and the simplest ones for the other symbols."""
+        point = (
+            self.chooser.point((0,) * len(self.symbols)) or dict.fromkeys(self.symbols, fmpq(1))
+        ) | values
+        return next(filter(None, (self._checked(dict(point), variety, test) for variety in range(4))), None)
+
+    def _shrunk(self, ranks: Ranks, found: Witness, test: Callable[[Witness], bool]) -> Witness:
+        for place in range(len(ranks)):
+            for rank in range(min(ranks[place], 12)):
+                trial = (*ranks[:place], rank, *ranks[place + 1 :])
+                simpler = self._passing(trial, test)
+                if simpler is not None:
+                    ranks, found = trial, simpler
+                    break
+        return found
+
+    def _passing(self, ranks: Ranks, test: Callable[[Witness], bool]) -> Witness | None:
+        point = self.chooser.point(ranks)
+        return None if point is None else self._checked(point, ranks[-1], test)
+
+    def _checked(self, point: Point, variety: int, test: Callable[[Witness], bool]) -> Witness | None:
+        try:
+            witness = self._completed(point, variety)
+            allowed = witness is not None and all(
+                witness.satisfies(each, self.facts) for each in self.conditions
+            )
+            return witness if allowed and witness is not None and test(witness) else None
+        except OutOfSteps:
+            raise
+        except Stuck:
+            return None
+
+    def _completed(self, point: Point, variety: int) -> Witness | None:
+        for array in self.arrays:
+            if not array.random:
+                point[array] = _Design(self._design_values(array), variety, array.name)
+        self._put_solved(point, random=False)
+        laws = RealLaws(self.setting.models, point, variety)
+        if not laws.found():
+            return None
+        witness = Witness(point, laws.shown)
+        for array in self.arrays:
+            if array.random:
+                model = self.setting.models.get(array)
+                if model is None:
+                    return None
+                point[array] = _data(model, point, variety, laws)
+                if self.facts.arrays[array].continuous or not (
+                    model.law.discrete or isinstance(model.law, AnyLaw)
+                ):
+                    witness.blurred += () if self.pointwise else (array,)
+        self._put_solved(point, random=True)
+        drawn = [self.setting.models[array] for array in self.arrays if array.random]
+        possible = all(_is_possible(model, witness, laws, self.facts) for model in drawn)
+        return witness if possible and self._meets_assumptions(point) else None
+
+    def _design_values(self, array: Array) -> list[fmpq]:
+        owner = self.setting.names.originals.get(array)
+        signs = (
+            allowed_signs(owner if isinstance(owner, sympy.Basic) else owner(0)) if owner is not None else 6
+        )
+        pool = INTEGERS if array.integer else [*INTEGERS[:8], *REALS[2:]]
+        return [value for value in pool if has_sign(Num(value), signs).parts[0]]
+
+    def _put_solved(self, point: Point, *, random: bool) -> None:
+        for name, value in self.solved.items():
+            if (name.random or value.random) == random:
+                number = evaluate(value, point)
+                if type(number) is not fmpq or (name.integer and number.q != 1):
+                    raise Stuck("an equation has no rational solution here")
+                if isinstance(name, Entry):
+                    point[name.array][tuple(int(evaluate(index, point).p) for index in name.indices)] = number
+                else:
+                    point[name] = number
+
+    def _meets_assumptions(self, point: Point) -> bool:
+        """Those that the facts do not hold, such as odd, prime or irrational."""
+        names = self.setting.names
+        owners = [(symbol, [point[name]]) for symbol, name in names.symbols.items()]
+        owners += [
+            (base, point[array].values())
+            for base, array in names.designs.items()
+            if isinstance(base, sympy.Basic)
+        ]
+        for owner, values in owners:
+            asked = {
+                word: truth
+                for word, truth in getattr(owner, "_assumptions_orig", {}).items()
+                if word not in _SIGN_WORDS
+            }
+            for value in values:
+                if owner.is_integer and value.q != 1:
+                    return False
+                number = sympy.Rational(int(value.p), int(value.q)) if asked else None
+                if any(
+                    getattr(number, f"is_{word}") is not truth
+                    for word, truth in asked.items()
+                    if truth is not None
+                ):
+                    return False
+        return True
+
+
+def _positions(model: Model, point: Point) -> list[tuple[int, ...]]:
+    sizes = [int(evaluate(size, point).floor()) for size in model.shape]
+    if any(size < 1 for size in sizes) or evaluate(model.size, point) > MOST_TERMS_ADDED:
+        raise Stuck("no data set of this size is tried")
+    return list(product(*(range(1, size + 1) for size in sizes)))
+
+
+def _at(model: Model, position: tuple[int, ...], point: Point) -> Point:
+    return point | dict(zip(model.indices, map(fmpq, position), strict=False)) if model.indices else point
+
+
+def _data(model: Model, point: Point, variety: int, laws: RealLaws) -> dict[tuple[int, ...], Any]:
+    positions, chance = _positions(model, point), random.Random(f"{model.array.name}{variety}")
+    data: dict[tuple[int, ...], Any] = {}
+    options: list[Any] = []
+    for number, position in enumerate(positions):
+        if model.indices or not options:
+            options = _possible_values(model, position, point, len(positions), laws)
+        place = chance.randrange(min(len(options), 2 + variety + len(positions) // 2)) if variety else number
+        apart = not model.replace or not (model.law.discrete or isinstance(model.law, AnyLaw))
+        # Variety 1 repeats the least value, which is where estimates most often break down.
+        place = 0 if variety == 1 and not apart else place % len(options)
+        data[position] = options.pop(place) if apart else options[place]
+    return data
+
+
+def _possible_values(
+    model: Model, position: tuple[int, ...], point: Point, count: int, laws: RealLaws
+) -> list[Any]:
+    law, here = model.law, _at(model, position, point)
+    if isinstance(law, AnyLaw):
+        return list(laws.table(model, position))
+    if isinstance(law, Finite):
+        return [evaluate(value, here) for value, chance in law.table if holds(chance > 0, here)] or [fmpq(0)]
+    low, high = (None if is_infinite(end) else _rational(evaluate(end, here)) for end in law.support())
+    steps = [fmpq(k) for k in range(count + 12)]
+    if law.discrete:
+        if low is None:
+            return [(high if high is not None else 2) - step for step in steps]
+        return [low + step for step in steps if high is None or low + step <= high] or [low]
+    if low is not None and high is not None:
+        parts = [
+            fmpq(k, 2**depth)
+            for depth in range(1, (count + 12).bit_length() + 1)
+            for k in range(1, 2**depth, 2)
+        ]
+        return [low + (high - low) * part for part in parts]
+    gaps = [
+        *map(fmpq, ("1", "2", "1/2", "4", "1/10", "7", "1/4", "20")),
+        *(step + fmpq(1, 3) for step in steps),
+    ]
+    if low is not None or high is not None:
+        return [low + gap if low is not None else high - gap for gap in gaps]
+    return [gap * (-1) ** (place % 3 == 2) for place, gap in enumerate([*gaps[:2], fmpq(3), *gaps[2:]])]
+
+
+def _rational(value: Any) -> fmpq:
+    return value if type(value) is fmpq else fmpq((value.mid() * 1000).floor().unique_fmpz(), 1000)
+
+
+def _is_possible(model: Model, witness: Witness, laws: RealLaws, facts: Facts) -> bool:
+    """Whether each value has positive mass, or lies in a ball on which the density is positive."""
+    data, law = witness.point[model.array], model.law
+    if list(data) != _positions(model, witness.point) or (
+        not model.replace and len(set(data.values())) < len(data)
+    ):
+        return False
+    low, high = law.support()
+    for position, value in (
+        data.items() if model.indices else {v: (p, v) for p, v in data.items() if type(v) is fmpq}.values()
+    ):
+        if isinstance(law, AnyLaw):
+            if value not in laws.table(model, position):
+                return False
+            continue
+        x = Sym("#value", integer=law.discrete)
+        here = _at(model, position, witness.point) | {x: value if law.discrete else arb(arb(value), 2.0**-55)}
+        checks = [x >= low, x <= high] if law.discrete else [x > low, x < high]
+        if isinstance(law, ByFormula | Finite):
+            checks.append(law.density(x) > as_term(0))
+        if not all(holds(check, here) for check in checks) or (model.array.integer and value.q != 1):
+            return False
+    return True
