@@ -8,11 +8,12 @@ from sympy import Basic, Derivative, Expr, Integral, Product, Rational, S, Sum, 
 
 from thetahat.errors import InputError
 from thetahat.syntax.observed import Observed
-from thetahat.syntax.queries import Query
+from thetahat.syntax.queries import MLE, UMVUE, Likelihood, LogLikelihood, MoM, PosteriorMean, Query
 from thetahat.syntax.samples import Statistic
-from thetahat.syntax.values import as_expr, typed_decimal
+from thetahat.syntax.values import as_expr, is_condition, typed_decimal
 
 MOST_DIGITS = 50
+_OF_THE_DATA = (MLE, MoM, UMVUE, PosteriorMean, Likelihood, LogLikelihood)
 Setting = tuple[tuple[Symbol, Expr], ...]
 
 
@@ -100,7 +101,7 @@ def read_plot(
         for legend, curve in _listed(curves.items(), "the curves of d.plot")
     )
     for _, curve in drawn:
-        if _is_random(curve.expression):
+        if is_random(curve.expression):
             raise InputError(f"{curve.written} is random: plot its mean, or estimate(...) of it at data")
     marked = None if mark is None else _quantity(as_expr(mark, "mark="), setting, hypotheses)
     return Plot(drawn, variable, low, high, setting, marked, log, label, caption)
@@ -119,14 +120,17 @@ def _text_or_expr(value: Any, role: str) -> str | Expr:
 
 def _is_computed(cell: str | Expr) -> bool:
     return isinstance(cell, Expr) and (
-        cell.has(Query, Observed) or (cell.has(Sum, Product, Integral, Derivative) and not _is_random(cell))
+        cell.has(Query, Observed) or (cell.has(Sum, Product, Integral, Derivative) and not is_random(cell))
     )
 
 
-def _is_random(node: Basic) -> bool:
-    if isinstance(node, Query | Observed):
+def is_random(node: Basic) -> bool:
+    if isinstance(node, Observed):
         return False
-    return isinstance(node, Statistic) or any(map(_is_random, node.args))
+    if isinstance(node, Query):
+        given = getattr(node, "given", ())
+        return isinstance(node, _OF_THE_DATA) or not all(map(is_condition, given))
+    return isinstance(node, Statistic) or any(map(is_random, node.args))
 
 
 def _exact(value: Any, role: str) -> Expr:

@@ -90,7 +90,7 @@ class Figure:
 class Failure:
     """Something asked of the engine that it could not give in full."""
 
-    mark: Mark
+    mark: str  # a verdict, or a word or two in its place
     text: str
 
 
