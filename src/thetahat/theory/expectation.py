@@ -72,6 +72,7 @@ def expect(term: Term, context: Context) -> Term:
         lambda: distributions.expect(term, context, expect),
         lambda: _by_independence(term, context),
         lambda: _by_linearity(term, context),
+        lambda: order.enumerated(term, context),
         lambda: _refuse(term),
     )
 

@@ -1,33 +1,77 @@
 """Trusted: order statistics, draws without replacement, and enumeration. None means that no rule applies."""
 
 from thetahat.algebra.context import Context
-from thetahat.algebra.terms import Ranked, Term
+from thetahat.algebra.logic import all_of, any_of
+from thetahat.algebra.terms import ONE, ZERO, Ranked, Term
 from thetahat.laws.affine import Affine
+from thetahat.laws.family import is_whole
 from thetahat.laws.model import model_of
+from thetahat.laws.written import Finite
 from thetahat.theory.moments.types import Expect
-from thetahat.theory.order import spacings
+from thetahat.theory.order import conditional, linear, means, populations
+from thetahat.theory.order.enumeration import enumerated
 from thetahat.theory.order.ranks import by_parity, samples_in
+
+__all__ = ["density", "enumerated", "expect", "law_of", "mean_given"]
+
+
+def _is_sorted(term: Term) -> bool:
+    return any(type(part) is Ranked for part in term.walk())
 
 
 def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
+    """The mean of a statistic that holds order statistics or draws without replacement."""
     arrays = samples_in(term)
-    if len(arrays) != 1 or not any(type(part) is Ranked for part in term.walk()):
-        return None
-    gaps = spacings.gaps_of(model_of(arrays[0], context), context)
-    found = None if gaps is None else spacings.mean_of_polynomial(term, gaps, context)
-    if gaps is None or found is None:
-        return None
-    context.cite(gaps.rule)
-    return by_parity(found, context)
+    if len(arrays) != 1:
+        return means.mean_of_several_samples(term, context, recurse) if _is_sorted(term) else None
+    model = model_of(arrays[0], context)
+    if not _is_sorted(term):
+        return None if model.replace else populations.mean_of_draws(term, model, context)
+    found = means.mean_of_one_sample(term, model, context, recurse)
+    return None if found is None else by_parity(found, context)
 
 
 def law_of(term: Term, context: Context) -> Affine | None:
-    return None
+    """Of a linear combination or a ratio of order statistics, or of a count without replacement."""
+    term = context.facts.prepared(term)
+    arrays = samples_in(term)
+    if len(arrays) != 1:
+        return None
+    model = model_of(arrays[0], context)
+    if _is_sorted(term):
+        return linear.law_of_statistic(term, model, context)
+    return None if model.replace else populations.law_of_count(term, model, context)
 
 
 def density(term: Term, point: Term, context: Context) -> Term | None:
-    return None
+    """The density or mass at any point but an end of a continuous support."""
+    found = law_of(term, context)
+    if found is None or isinstance(found.law, Finite) or not context.knows(found.scale**2 > 0):
+        return None
+    law, z = found.law, context.simplify(found.standardised(point))
+    low, high = law.support()
+    if context.case(any_of(z < low, z > high)) or (law.discrete and not context.case(is_whole(z))):
+        return ZERO
+    value = law.density(z) if law.discrete or context.case(all_of(z > low, z < high)) else None
+    if value is None or law.discrete:
+        return value
+    return value / (found.scale if context.case(found.scale > 0) else -found.scale)
 
 
 def mean_given(term: Term, given: list[Term], context: Context, recurse: Expect) -> Term | None:
-    return None
+    """The mean given order statistics of one sample, each perhaps shifted and scaled."""
+    members = []
+    for statistic in given:
+        parts = context.facts.collect(statistic, lambda part: part.random)
+        parts.pop(ONE, None)
+        if len(parts) != 1:
+            return None
+        ((member, weight),) = parts.items()
+        if not isinstance(member, Ranked) or not context.knows(weight**2 > 0):
+            return None
+        members.append(member)
+    if len({member.array for member in members}) != 1:
+        return None
+    model = model_of(members[0].array, context)
+    value = conditional.mean_given_ranks(context.facts.prepared(term), members, model, context, recurse)
+    return None if value is None else by_parity(value, context)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from thetahat.algebra.context import Context
+from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import floor
 from thetahat.algebra.logic import eq
-from thetahat.algebra.terms import HALF, Array, Member, Ranked, Term, is_call
-from thetahat.laws.family import is_whole
+from thetahat.algebra.terms import HALF, Array, Member, Ranked, Term, is_call, is_infinite, small_integer
+from thetahat.laws.family import Family, is_whole
 from thetahat.laws.model import Model
+from thetahat.laws.written import Finite
 
 
 def members_of(term: Term, array: Array) -> list[Member]:
@@ -91,3 +93,36 @@ def is_least(rank: Term, context: Context) -> bool:
 
 def is_greatest(rank: Term, model: Model, context: Context) -> bool:
     return context.facts.is_zero(rank - model.size)
+
+
+def listed_values(law: Family, context: Context, most: int = 200) -> list[Term] | None:
+    """The values of a discrete law in increasing order, if their number is fixed and at most `most`."""
+    if isinstance(law, Finite):
+        found: list[Term] = []
+        for value in in_order((context.simplify(value) for value, _ in law.table), context):
+            found += [value] if not found or context.case(value > found[-1]) else []
+        return found if len(found) <= most else None
+    low, high = law.support()
+    if not law.discrete or is_infinite(low) or is_infinite(high):
+        return None
+    count = small_integer(context.simplify(high - low + 1), most)
+    return None if count is None else [context.simplify(low + step) for step in range(count)]
+
+
+def replaced(term: Term, array: Array, value: Callable[[Member], Term]) -> Term:
+    """With each member of the array replaced, under sums too."""
+    if not term.has(array):
+        return term
+    if isinstance(term, Member) and term.array == array:
+        return value(term)
+    return term.map(lambda part: replaced(part, array, value))
+
+
+def first_answer(context: Context, *methods: Callable[[], Term | None]) -> Term | None:
+    """Like `Context.first`, but None if no method applies, so that no empty reason hides a real one."""
+    try:
+        return context.first(*methods)
+    except Stuck as error:
+        if error.args == ("no rule applies",):
+            return None
+        raise

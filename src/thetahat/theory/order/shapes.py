@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.functions import log
-from thetahat.algebra.terms import ONE, Term, fresh, is_infinite
+from thetahat.algebra.terms import ONE, ZERO, Term, exp, fresh, is_infinite
 from thetahat.laws.family import Family
 from thetahat.laws.location_scale import Uniform
 from thetahat.laws.positive import Exponential, Pareto
@@ -37,6 +37,11 @@ class Shape:
         base = 1 - level if self.falling else level
         return self.origin + self.scale * (-log(base) if self.exponent is None else base**self.exponent)
 
+    def cdf(self, x: Term) -> Term:
+        z = (x - self.origin) / self.scale
+        base = exp(-z) if self.exponent is None else z ** (1 / self.exponent)
+        return 1 - base if self.falling else base
+
 
 def shape_of(law: Family, context: Context) -> Shape | None:
     if law.discrete:
@@ -47,7 +52,7 @@ def shape_of(law: Family, context: Context) -> Shape | None:
     if isinstance(law, Exponential):
         return Shape(low, 1 / law.rate, None, falling=True)
     if isinstance(law, Pareto):
-        return Shape(0 * ONE, low, -1 / law["shape"], falling=True)
+        return Shape(ZERO, low, -1 / law["shape"], falling=True)
     if is_infinite(low) and is_infinite(high):
         return None
     x = fresh()
@@ -62,7 +67,7 @@ def shape_of(law: Family, context: Context) -> Shape | None:
         if not slope.has(x):
             return Shape(end, -1 / slope, None, falling=is_infinite(high))
         line = facts.coefficients(1 / slope, x) if facts.knows(slope**2 > 0) else None
-        if line is None or len(line) != 2:
+        if line is None or len(line) != 2 or not facts.knows(line[1] < 0):
             return None
         origin, degree = facts.simplify(-line[0] / line[1]), 1 / line[1]
         return Shape(origin, end - origin, facts.simplify(1 / (degree + 1)), falling=is_infinite(high))

@@ -44,8 +44,8 @@ UNIFORM_SPACINGS = theorem(
 RENYI = theorem(
     "exponential_spacings",
     "Rényi's representation",
-    """For n independent exponential draws, the normalised spacings (n − j + 1)(X₍ⱼ₎ − X₍ⱼ₋₁₎) are independent,
-    and each has the law of one draw. X₍₀₎ is the lower end of the support.""",
+    """For n independent exponential draws, the normalised spacings (n − j + 1)(X₍ⱼ₎ − X₍ⱼ₋₁₎) are
+    independent, and each has the law of one draw. X₍₀₎ is the lower end of the support.""",
 )
 SERIAL_GAPS = theorem(
     "gaps_without_replacement",
@@ -160,7 +160,8 @@ def mean_of_polynomial(term: Term, gaps: Gaps, context: Context) -> Term | None:
     moments = _Moments(gaps, list(forms.values()), context)
     total = add(
         *(
-            weight * moments.moment(tuple(small_integer(dict(powers_of(each)[1]).get(a, ZERO)) or 0 for a in forms))
+            weight
+            * moments.moment(tuple(small_integer(dict(powers_of(each)[1]).get(a, ZERO)) or 0 for a in forms))
             for each, weight in parts.items()
         )
     )
@@ -196,7 +197,9 @@ class _Moments:
             order, gaps = sum(counts), self.gaps
             total = add(
                 *(
-                    self._run_total(mul(*(w**c for w, c in zip(weights, counts, strict=True))), order, start, end)
+                    self._run_total(
+                        mul(*(w**c for w, c in zip(weights, counts, strict=True))), order, start, end
+                    )
                     for start, end, weights in self.runs
                 )
             )

@@ -1,0 +1,156 @@
+"""The methods for the mean of a statistic that holds order statistics, in order."""
+
+from __future__ import annotations
+
+from itertools import combinations_with_replacement
+
+from thetahat.algebra.context import Context
+from thetahat.algebra.logic import all_of, eq, indicator
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import Binder, Ranked, Term, add, is_infinite, mul, powers_of
+from thetahat.laws.model import Model, model_of
+from thetahat.theory.moments.types import Expect
+from thetahat.theory.order.conditional import mean_given_ranks
+from thetahat.theory.order.dirichlet import mean_of_powers
+from thetahat.theory.order.enumeration import enumerated
+from thetahat.theory.order.events import mean_of_events
+from thetahat.theory.order.growth import is_dominated, keeps_sign
+from thetahat.theory.order.linear import chance_of_linear
+from thetahat.theory.order.marginals import mean_of_one
+from thetahat.theory.order.ranks import (
+    first_answer,
+    in_order,
+    in_strict_order,
+    is_greatest,
+    is_least,
+    is_named,
+    listed_values,
+    members_of,
+    named_ranks,
+    samples_in,
+)
+from thetahat.theory.order.shapes import shape_of
+from thetahat.theory.order.spacings import gaps_of, mean_of_polynomial
+from thetahat.theory.order.steps import BY_ITS_LAW, quietly, show_mean
+from thetahat.theory.order.symmetric import mean_by_symmetry
+from thetahat.theory.shown import E
+
+MOST_TABULATED = 12
+IN_STAGES = theorem(
+    "mean_in_stages_given_order_statistic",
+    "conditioning on an order statistic",
+    """If a statistic has a mean, that is the mean of its conditional mean given an order statistic. If it
+    keeps one sign, it has a mean exactly if its conditional mean has.""",
+)
+
+
+def mean_of_one_sample(term: Term, model: Model, context: Context, recurse: Expect) -> Term | None:
+    members = named_ranks(term, model.array) or []
+    only = members[0] if len(members) == 1 else None
+    shape = shape_of(model.law, context) if model.is_iid else None
+
+    def shown(value: Term | None) -> Term | None:
+        if value is not None and only is not None and (shape or not model.replace):
+            show_mean(term, only, value, model, shape, context)
+        return value
+
+    def by_gaps() -> Term | None:
+        gaps = gaps_of(model, context)
+        value = mean_of_polynomial(term, gaps, context) if gaps else None
+        if gaps is None or value is None:
+            return None
+        if only is None or (shape and shape.is_exponential and not is_least(only.rank, context)):
+            context.cite(gaps.rule, E(term), lambda: context.simplify(value))
+            return value
+        context.cite(gaps.rule)
+        return shown(value)
+
+    def by_its_law() -> Term | None:
+        return None if only is None or model.indices else mean_of_one(term, only, only.rank, model, context)
+
+    return first_answer(
+        context,
+        by_gaps,
+        lambda: mean_of_events(term, model, context, recurse) if members else None,
+        lambda: shown(mean_of_powers(term, members, model, shape, context)) if members and shape else None,
+        lambda: chance_of_linear(term, model, context),
+        lambda: mean_by_symmetry(term, model, context, recurse) if model.is_iid and not shape else None,
+        lambda: enumerated(term, context) if only is None else None,
+        lambda: _by_table(term, members, model, context, recurse) if only is None or model.indices else None,
+        by_its_law,
+        lambda: None if only is not None else mean_in_stages(term, model, context, recurse),
+    )
+
+
+def _by_table(
+    term: Term, members: list[Ranked], model: Model, context: Context, recurse: Expect
+) -> Term | None:
+    """A function of one or two order statistics of a law with a few values, at any size."""
+    values = _common_values(model, context)
+    if values is None or not 0 < len(members) <= 2:
+        return None
+    ranks, places = in_strict_order((member.rank for member in members), context)
+    total = []
+    for chosen in combinations_with_replacement(values, len(ranks)):
+        event = mul(*(indicator(eq(model.array.ranked(r), v)) for r, v in zip(ranks, chosen, strict=True)))
+        with quietly(context):
+            chance = mean_of_events(event, model, context, recurse)
+        if chance is None:
+            return None
+        if not context.facts.is_zero(chance):
+            total.append(chance * term.subs({member: chosen[places[member.rank]] for member in members}))
+    context.cite(BY_ITS_LAW)
+    return add(*total)
+
+
+def _common_values(model: Model, context: Context) -> list[Term] | None:
+    moving = model.law.arguments.get("values", model.law.support())
+    return (
+        None
+        if any(each.has(*model.indices) for each in moving)
+        else listed_values(model.law, context, MOST_TABULATED)
+    )
+
+
+def mean_in_stages(term: Term, model: Model, context: Context, recurse: Expect) -> Term | None:
+    """Condition on one order statistic, which leaves a simpler question, and then average over it."""
+    pivot = _pivot(term, model, context)
+    if pivot is None or not (keeps_sign(term, context) or is_dominated(term, context)):
+        return None
+    given = mean_given_ranks(term, [pivot], model, context, recurse)
+    if given is None:
+        return None
+    if len(samples_in(term)) == 1 and not model.law.discrete:
+        context.cite(IN_STAGES, E(term), E(given))
+    else:
+        context.cite(IN_STAGES)
+    return recurse(given, context)
+
+
+def _pivot(term: Term, model: Model, context: Context) -> Ranked | None:
+    """The order statistic given which the other draws are most likely to keep a law of the same family."""
+    members = [each for each in members_of(term, model.array) if isinstance(each, Ranked)]
+    ranks = [each.rank for each in members if is_named(each, term)]
+    for total in term.walk():
+        if ranks or not isinstance(total, Binder) or not total.leaves <= term.leaves:
+            continue
+        low, high = total.low, total.high
+        if model.array.ranked(total.variable) in total.body.walk() and not (low.random or high.random):
+            ends = [low] * (not is_least(low, context)) + [high] * (not is_greatest(high, model, context))
+            ranks = ends if ends and context.case(all_of(low >= 1, low <= high, high <= model.size)) else []
+    if not ranks:
+        return None
+    shape = shape_of(model.law, context) if model.is_iid else None
+    upwards = shape.falling if shape else is_infinite(model.law.support()[1])
+    return model.array.ranked(in_order(ranks, context)[0 if upwards else -1])
+
+
+def mean_of_several_samples(term: Term, context: Context, recurse: Expect) -> Term | None:
+    """Only where the samples meet inside one factor: otherwise linearity and independence do it."""
+    for monomial in context.facts.collect(term, lambda part: part.random):
+        for base, exponent in powers_of(monomial)[1]:
+            arrays = samples_in(base + exponent)
+            sorted_ones = [part.array for part in (base + exponent).walk() if isinstance(part, Ranked)]
+            if len(arrays) > 1 and sorted_ones:
+                return mean_in_stages(term, model_of(min(sorted_ones), context), context, recurse)
+    return None

@@ -1,0 +1,197 @@
+"""Polynomials in draws without replacement, in functions of them, and in their sums with any weights."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from math import factorial, prod
+
+from thetahat.algebra.budget import spend
+from thetahat.algebra.calculus import summate
+from thetahat.algebra.context import Context
+from thetahat.algebra.facts import Facts
+from thetahat.algebra.functions import falling
+from thetahat.algebra.indexed import Range, flatten
+from thetahat.algebra.logic import eq, indicator
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import (
+    ONE,
+    ZERO,
+    Binder,
+    Entry,
+    Term,
+    add,
+    fresh,
+    mul,
+    sum_over,
+)
+from thetahat.laws import Hypergeometric
+from thetahat.laws.affine import Affine
+from thetahat.laws.model import Model
+from thetahat.theory.order.growth import degree_of
+from thetahat.theory.order.ranks import members_of
+
+MOST_DRAWS = 6
+DISTINCT_DRAWS = theorem(
+    "mean_without_replacement",
+    "every ordered choice of different units is equally likely",
+    """Any m different draws without replacement from N units take each of the N (N − 1) … (N − m + 1) choices
+    of different units with the same chance. A sum over different indices or units is found from the sums over
+    all of them by inclusion and exclusion on the ways in which they may coincide.""",
+)
+COUNT = theorem(
+    "law_of_count_without_replacement",
+    "a count without replacement is hypergeometric",
+    """The number of k draws without replacement from N units that fall among K given units has the
+    hypergeometric law.""",
+)
+Partition = tuple[tuple[int, ...], ...]
+
+
+def mean_of_draws(term: Term, model: Model, context: Context) -> Term | None:
+    total = []
+    for monomial, weight in context.facts.collect(term, lambda part: part.random).items():
+        mean = _mean_of_monomial(monomial, model, context) if monomial.random else monomial
+        if mean is None:
+            return None
+        total.append(weight * mean)
+    context.cite(DISTINCT_DRAWS)
+    return add(*total)
+
+
+def _mean_of_monomial(monomial: Term, model: Model, context: Context) -> Term | None:
+    array = model.array
+    ranges, factors = flatten(monomial, wanted=array[1])
+    whole = mul(*factors)
+    draws = members_of(whole, array)
+    closed = any(isinstance(part, Binder) and part.random for part in whole.walk())
+    if closed or len(draws) > MOST_DRAWS or any(span.low.random or span.high.random for span in ranges):
+        return None
+    if not all(type(draw) is Entry and not draw.indices[0].random for draw in draws):
+        return None
+    # Inclusion and exclusion evaluates a factor where its draws are equal.
+    if any(len(members_of(factor, array)) > 1 and degree_of(factor) is None for factor in factors):
+        return None
+    low, high = model.law.support()
+    units = [fresh("j", integer=True) for _ in draws]
+    places = [draw.indices[0] for draw in draws]
+    factors = [factor.subs(dict(zip(draws, units, strict=True))) for factor in factors]
+    bound = [span.index for span in ranges]
+    weights = [factor for factor in factors if not factor.has(*units)]
+    values = [factor for factor in factors if factor.has(*units)]
+    apart = not any(factor.has(*bound) for factor in values)
+    facts = context.facts
+
+    def by_place(partition: Partition, parts: list[Term]) -> Term:
+        spans, parts = list(ranges), list(parts)
+        for first, *others in partition:
+            for other in others:
+                spans, parts = _made_equal(places[first], places[other], places, spans, parts)
+        return _summed(parts, spans)
+
+    def by_unit(partition: Partition, parts: list[Term]) -> Term:
+        same: dict[Term, Term] = {units[other]: units[block[0]] for block in partition for other in block[1:]}
+        return _summed(
+            [part.subs(same) for part in parts], [Range(units[b[0]], low, high) for b in partition]
+        )
+
+    @cache
+    def positions(partition: Partition) -> Term:
+        return facts.simplify(by_place(partition, weights))
+
+    @cache
+    def population(partition: Partition) -> Term:
+        return facts.simplify(by_unit(partition, values))
+
+    total = []
+    for pattern in _partitions(len(draws)):
+        merged = list(_coarser(pattern))
+        spend(20 * len(merged))
+        if apart:
+            count = facts.simplify(add(*(way * positions(each) for each, way in merged)))
+            if count == ZERO or not context.case(high - low + 1 >= len(pattern)):
+                continue
+            part = count * add(*(way * population(each) for each, way in merged))
+        elif context.case(high - low + 1 >= len(pattern)):
+            inner = add(*(way * by_unit(each, values) for each, way in merged))
+            part = facts.simplify(add(*(way * by_place(each, [*weights, inner]) for each, way in merged)))
+        else:
+            continue
+        total.append(part / falling(high - low + 1, len(pattern)))
+    return add(*total)
+
+
+def _made_equal(
+    first: Term, other: Term, places: list[Term], spans: list[Range], parts: list[Term]
+) -> tuple[list[Range], list[Term]]:
+    """The sum restricted to where two positions are equal."""
+    own, kept = (next((span for span in spans if span.index == each), None) for each in (other, first))
+    if own and kept and (own.low, own.high) == (kept.low, kept.high):
+        shared = sum(place.has(own.index) for place in places) > 1
+        if not shared and not any(span.low.has(own.index) or span.high.has(own.index) for span in spans):
+            return [span for span in spans if span is not own], [part.subs({other: first}) for part in parts]
+    return spans, [*parts, indicator(eq(first, other))]
+
+
+def _summed(factors: list[Term], spans: list[Range]) -> Term:
+    """The product summed over the ranges, outermost first."""
+    for span in reversed(spans):
+        inside = [factor for factor in factors if factor.has(span.index)]
+        total = sum_over(span.index, mul(*inside), span.low, span.high) if inside else span.length
+        factors = [*(factor for factor in factors if not factor.has(span.index)), total]
+    return mul(*factors)
+
+
+@cache
+def _partitions(count: int) -> tuple[Partition, ...]:
+    if count == 0:
+        return ((),)
+    last = count - 1
+    return tuple(
+        (*smaller[:place], (*smaller[place], last), *smaller[place + 1 :])
+        if place < len(smaller)
+        else (*smaller, (last,))
+        for smaller in _partitions(last)
+        for place in range(len(smaller) + 1)
+    )
+
+
+def _coarser(partition: Partition) -> Iterator[tuple[Partition, int]]:
+    """Each partition that joins blocks of this one, with the Möbius function between them."""
+    for groups in _partitions(len(partition)):
+        blocks = sorted(
+            tuple(sorted(item for place in group for item in partition[place])) for group in groups
+        )
+        yield tuple(blocks), prod((-1) ** (len(group) - 1) * factorial(len(group) - 1) for group in groups)
+
+
+def law_of_count(term: Term, model: Model, context: Context) -> Affine | None:
+    """The law of a multiple of the number of draws in a fixed range of positions that meet a condition."""
+    parts = context.facts.collect(term, lambda part: part.random)
+    constant = parts.pop(ONE, ZERO)
+    index, value = fresh("i", integer=True), fresh("j", integer=True)
+    spans = {(each.low, each.high) for each in parts if isinstance(each, Binder) and each.kind == "sum"}
+    if len(spans) != 1 or not all(isinstance(each, Binder) and each.kind == "sum" for each in parts):
+        return None
+    ((first, last),) = spans
+    draw = model.array[index]
+    body = add(*(weight * each.at(index) for each, weight in parts.items() if isinstance(each, Binder)))
+    body = body.subs({draw: value})
+    if body.random or body.has(index) or first.random or last.random:
+        return None
+    low, high = model.law.support()
+    facts = context.facts.over(value, low, high)
+    unit = next(iter(parts.values()))
+    for step in (unit, -unit):
+        for base in (ZERO, ONE):
+            flag = facts.simplify(body / step + base) if facts.knows(step**2 > 0) else None
+            if flag is not None and _is_zero_or_one(flag, facts):
+                successes = context.simplify(summate(flag, value, low, high, context))
+                law = Hypergeometric(population=high - low + 1, successes=successes, draws=last - first + 1)
+                context.cite(COUNT)
+                return Affine(law, constant - step * base * (last - first + 1), step)
+    return None
+
+
+def _is_zero_or_one(flag: Term, facts: Facts) -> bool:
+    return facts.is_zero(flag * (flag - 1)) or facts.knows(eq(flag * (flag - 1), 0))
