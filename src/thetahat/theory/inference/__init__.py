@@ -1,1 +1,5 @@
-"""Trusted: likelihoods, their maxima, and optimal estimators."""
+"""Trusted: likelihoods, their maxima, the method of moments, and optimal constants."""
+
+from thetahat.theory.inference import likelihood_queries, mle
+
+__all__ = ["likelihood_queries", "mle"]

@@ -1,0 +1,1 @@
+"""Trusted: global maxima, each with the theorem that shows it to be one."""

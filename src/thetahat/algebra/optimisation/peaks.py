@@ -1,0 +1,125 @@
+"""The maximum of a smooth function of a real variable that rises and then falls on an interval."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from thetahat.algebra.context import Context
+from thetahat.algebra.derivative import diff, smoothness
+from thetahat.algebra.failures import Singular, Stuck
+from thetahat.algebra.logic import any_of, ne, negate
+from thetahat.algebra.optimisation.intervals import End, Interval, two_points
+from thetahat.algebra.optimisation.optimum import Goal, Optimum, Tie, not_attained, unbounded
+from thetahat.algebra.questions import continuity, holds, is_continuous_at
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.solving import Line, chart
+from thetahat.algebra.terms import FALSE, TRUE, Sym, Term, is_infinite
+
+ONE_SIGN_CHANGE = theorem(
+    "maximum_by_sign_of_slope",
+    "the slope is positive to the left of its root and negative to the right, so the maximum is global",
+    """Let f be differentiable inside an interval, with f′ > 0 left of r and f′ < 0 right of r, but for
+    isolated zeros. Its supremum is approached only at the point of the closed interval nearest to r.""",
+)
+MONOTONE = theorem(
+    "maximum_of_monotone",
+    "the slope has one sign throughout, so the maximum is at the end of the range",
+    """A strictly monotone function on an interval approaches its supremum only at one end. It is unbounded
+    there if its slope has a pole. A function whose slope is zero throughout is constant.""",
+)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """To maximise `function` of x over `interval`. It exists inside, and `lemmas` hold there."""
+
+    function: Term
+    x: Sym
+    interval: Interval
+    goal: Goal
+    lemmas: tuple[Term, ...] = ()
+
+    def line(self, context: Context) -> Line:
+        return self.interval.line(self.x, context, self.lemmas)
+
+
+def by_slope(problem: Problem, context: Context) -> Optimum | None:
+    """None if the function has kinks, or turns more than once."""
+    line, interval = problem.line(context), problem.interval
+    function = line.facts.prepared(problem.function)
+    if not line.facts.knows(smoothness(function, problem.x)):
+        return None
+    slope = line.facts.simplify(diff(function, problem.x))
+    found = interval.within(chart(slope, line), context)
+    if not found.way:
+        points = two_points(interval.low, interval.high)
+        return Optimum(points[0], MONOTONE, Tie(interval.low < interval.high, points, False), slope)
+    if not found.crossings:
+        return at_peak(None, found.way, problem, Optimum(problem.x, MONOTONE, slope=slope), context)
+    if len(found.crossings) > 1 or found.way > 0:
+        return None
+    (root,) = found.crossings
+    return at_peak(root, 0, problem, Optimum(root, ONE_SIGN_CHANGE, slope=slope, root=root), context)
+
+
+def at_peak(peak: Term | None, way: int, problem: Problem, found: Optimum, context: Context) -> Optimum:
+    """The function rises up to `peak` and falls after it or, with no peak, rises in the direction `way`."""
+    interval = problem.interval
+    if peak is None:
+        if not interval.ends(way):
+            raise not_attained(problem.goal)
+        point = context.simplify(interval.high if way > 0 else interval.low)
+    for side in (way,) if peak is None else (-1, 1):
+        for end in interval.ends(side):
+            rivals = [other.value for other in interval.ends(side) if other is not end]
+            rivals += [] if peak is None else [peak]
+            clear = any_of(*(side * (end.value - rival) > 0 for rival in rivals))
+            if not context.knows(clear):
+                found = _at_end(end, clear, problem, found, context)
+    return replace(found, point=point if peak is None else interval.clipped(peak, context))
+
+
+def _at_end(end: End, clear: Term, problem: Problem, found: Optimum, context: Context) -> Optimum:
+    """The supremum is approached at this end, unless `clear`."""
+    goal = problem.goal
+    if not (end.closed or goal.closure):
+        if not holds(clear, context):
+            raise not_attained(goal)
+        return found
+    if _is_continuous(problem, end.value, context):
+        return replace(found, on_edge=True)
+    if goal.closure and goal.bounded:
+        singular = any_of(FALSE if found.singular is None else found.singular, negate(clear))
+        return replace(found, on_edge=True, singular=singular)
+    if holds(clear, context):
+        return found
+    if found.slope is not None and has_pole(found.slope, problem.x, end.value, context):
+        raise unbounded(goal)
+    raise Stuck(f"no rule gives the limit of {goal.name} at {{}}", end.value)
+
+
+def _is_continuous(problem: Problem, point: Term, context: Context) -> bool:
+    try:
+        needed = continuity(problem.function, problem.x).subs({problem.x: point})
+    except Singular:
+        return False
+    if needed is TRUE or context.knows(needed):
+        return True
+    sizes = [size for array in needed.arrays if array.random for size in context.facts.arrays[array].shape]
+    return any(
+        not context.knows(size < 2)
+        and context.facts.plus(size >= 2).knows(needed)
+        and context.case(size >= 2)
+        for size in sizes
+    )
+
+
+def has_pole(slope: Term, x: Sym, point: Term, context: Context) -> bool:
+    """Whether the slope grows like a negative whole power of x - point, so that its integral diverges."""
+    if is_infinite(point):
+        return False
+    for order in range(1, 6):
+        rest = context.simplify(slope * (x - point) ** order)
+        if is_continuous_at(rest, {x: point}, context.facts):
+            return context.knows(ne(rest.subs({x: point}), 0))
+    return False

@@ -1,0 +1,270 @@
+"""The global maximum in several variables, one at a time with the others held fixed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from thetahat.algebra.context import Context
+from thetahat.algebra.facts import Facts
+from thetahat.algebra.failures import Missing, Singular, Stuck
+from thetahat.algebra.logic import conjuncts, eq, negate
+from thetahat.algebra.optimisation.intervals import interval_of
+from thetahat.algebra.optimisation.optimum import Goal, Optimum, Tie, Unbounded
+from thetahat.algebra.optimisation.peaks import Problem
+from thetahat.algebra.optimisation.single import maximise_on
+from thetahat.algebra.questions import continuity, holds, with_sign
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import NULL, TRUE, Array, Sign, Sym, Term, add, fresh, summands
+
+PROFILE = theorem(
+    "maximum_by_profiling",
+    "the maximum over the rest is at this point whatever the other parameters are",
+    """If g(s) is the maximum of f(s, t) over the t allowed with s, then (s, t) maximises f exactly if s
+    maximises g and t maximises f(s, ·).""",
+)
+
+
+@dataclass(frozen=True)
+class Task:
+    """To maximise `function` over the `variables` that meet `conditions`. The `lemmas` hold for them all."""
+
+    function: Term
+    variables: tuple[Sym, ...]
+    conditions: tuple[Term, ...]
+    goal: Goal
+    lemmas: tuple[Term, ...] = ()
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One variable's maximum, with those of earlier stages at theirs and those of later stages held fixed."""
+
+    x: Sym
+    function: Term
+    optimum: Optimum
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A symbol that stands for any one of several maximisers. `point` is the one if the tie is not on."""
+
+    symbol: Sym
+    point: Term
+    tie: Tie
+
+
+@dataclass(frozen=True)
+class Maximiser:
+    """`values` may hold the symbols of `choices`, and a choice may hold those of the choices before it."""
+
+    values: Mapping[Sym, Term] = field(default_factory=dict)
+    choices: tuple[Choice, ...] = ()
+    stages: tuple[Stage, ...] = ()
+    on_edge: frozenset[Sym] = frozenset()
+
+    def __or__(self, other: Maximiser) -> Maximiser:
+        return Maximiser(
+            {**self.values, **other.values},
+            self.choices + other.choices,
+            self.stages + other.stages,
+            self.on_edge | other.on_edge,
+        )
+
+
+def ranging(variables: Iterable[Sym | Array], conditions: Iterable[Term], context: Context) -> Context:
+    """Where fresh variables run over all that the conditions allow, so that no case can turn on them."""
+    local: frozenset[Any] = frozenset(variables)
+    real = [each for each in local if not each.integer]
+    return Context(context.facts.plus(*conditions, varying=real), context.run, context, local)
+
+
+def maximise_jointly(task: Task, context: Context) -> Maximiser:
+    """The conditions must allow a point, and the context's facts must not mention the variables."""
+    if not task.variables:
+        return Maximiser()
+    if len(task.variables) == 1:
+        return _first_over(task.variables[0], task, context)
+    return context.first(*(partial(_first_over, x, task, context) for x in task.variables))
+
+
+def interior(conditions: Iterable[Term]) -> list[Term]:
+    """Inequalities in real variables become strict."""
+    return [
+        each if each.children and each.children[0].integer else with_sign(each, strict=True)
+        for each in conditions
+    ]
+
+
+def terms_in(function: Term, variables: Sequence[Sym | Array], facts: Facts) -> list[Term]:
+    """The summands of the normal form that hold any of the variables."""
+    parts = [part for part in summands(facts.prepared(function)) if part.has(*variables)]
+    return [each for part in parts for each in summands(facts.expand(part)) if each.has(*variables)]
+
+
+def _first_over(x: Sym, task: Task, context: Context) -> Maximiser:
+    others = tuple(each for each in task.variables if each != x)
+    if not others:
+        optimum = _one(x, task.function, task, context)[0]
+        return _joined(x, optimum, Maximiser(stages=(Stage(x, task.function, optimum),)), {})
+    outside = [each for each in task.conditions if not each.has(x)]
+    held = ranging(others, [*interior(outside), *(each for each in task.lemmas if not each.has(x))], context)
+    try:
+        optimum, feasible = _one(x, task.function, task, held)
+    except Missing as error:
+        # On an edge of the others' range, the limit of the function may yet have a maximum.
+        if isinstance(error, Unbounded) or not (
+            outside or any(each.has(*others) for each in task.conditions)
+        ):
+            raise
+        raise Stuck(str(error)) from None
+    if optimum.singular is not None:
+        held.require(negate(optimum.singular), f"{task.goal.name} may have its {task.goal.best} on an edge")
+    point = {x: optimum.point}
+    lemmas = [part for each in task.lemmas for part in conjuncts(each.subs(point))]
+    rest = Task(
+        task.function.subs(point),
+        others,
+        (*outside, *(each for each in feasible if each.has(*others))),
+        task.goal,
+        tuple(lemmas),
+    )
+    context.learn(*(each for each in lemmas if not each.has(*others)))
+    found = maximise_jointly(rest, context)
+    found = replace(found, stages=(Stage(x, task.function, optimum), *found.stages))
+    if found.on_edge:
+        return _joined(x, _again(x, task, found, held, context), found, {})
+    return _joined(x, optimum, found, found.values)
+
+
+def _one(x: Sym, function: Term, task: Task, context: Context) -> tuple[Optimum, list[Term]]:
+    """The maximum in x alone, and the conditions for x to have a value at all."""
+    own = [each for each in task.conditions if each.has(x)]
+    interval, rest = interval_of(own, x, context)
+    if any(each.has(*context.local) for each in rest) and len(task.variables) > 1:
+        raise Stuck("no rule gives the range of {} for fixed values of the others", x)
+    feasible = interval.has_points()
+    if len(task.variables) > 1:
+        context.learn(*interior(each for each in feasible if each.has(*context.local)))
+    lemmas = [each for each in (*own, *task.lemmas) if each.has(x) and each not in rest]
+    problem = Problem(function, x, interval, task.goal, tuple(lemmas))
+    return maximise_on(problem, rest, context), feasible
+
+
+def _again(x: Sym, task: Task, found: Maximiser, held: Context, context: Context) -> Optimum:
+    """The others may be on an edge, where what was shown for their interior may fail. So start afresh there."""
+    if found.choices:
+        raise Stuck(f"{task.goal.name} has a tie that may be on an edge")
+    own = [each for each in task.conditions if each.has(x)]
+    function = add(*terms_in(task.function, [x], held.facts.plus(*interior(own))))
+    try:
+        conditions = [each.subs(found.values) for each in own]
+        needed = continuity(function, *found.values).subs(found.values)
+        if not context.facts.plus(*interior(conditions), varying=[x] * (not x.integer)).knows(needed):
+            raise Stuck(f"{task.goal.name} may have no limit where {{}} varies on an edge", x)
+        lemmas = tuple(each.subs(found.values) for each in task.lemmas)
+        alone = Task(function.subs(found.values), (x,), tuple(conditions), task.goal, lemmas)
+    except Singular:
+        raise Stuck(f"{task.goal.name} has no value on an edge of its range") from None
+    return _one(x, alone.function, alone, context)[0]
+
+
+def _joined(x: Sym, optimum: Optimum, found: Maximiser, values: Mapping[Sym, Term]) -> Maximiser:
+    point, choices = optimum.point.subs(values), found.choices
+    if optimum.tie is not None:
+        symbol = fresh(x.name.split("#")[0], integer=x.integer)
+        point, choices = symbol, (*choices, Choice(symbol, point, optimum.tie.subs(values)))
+    edges = found.on_edge | {x} if optimum.on_edge else found.on_edge
+    return Maximiser({**found.values, x: point}, choices, found.stages, edges)
+
+
+def without_equations(task: Task, context: Context) -> tuple[Task, dict[Sym, Term]]:
+    """Each linear equation among the conditions fixes one variable in terms of the others."""
+    fixed: dict[Sym, Term] = {}
+    for condition in task.conditions:
+        condition = condition.subs(fixed)
+        if not (isinstance(condition, Sign) and condition.signs == NULL):
+            continue
+        for x in reversed([each for each in task.variables if condition.has(each)]):
+            parts = context.facts.coefficients(condition.term, x) or ()
+            if len(parts) == 2 and not context.facts.sign(parts[1]) & NULL:
+                value = context.facts.expand(-parts[0] / parts[1])
+                if value.integer or not x.integer:
+                    fixed = {name: old.subs({x: value}) for name, old in fixed.items()} | {x: value}
+                    break
+    if not fixed:
+        return task, fixed
+    variables = tuple(each for each in task.variables if each not in fixed)
+
+    def reduced(conditions: Iterable[Term]) -> tuple[Term, ...]:
+        kept = (each.subs(fixed) for each in conditions)
+        return tuple(each for each in kept if each.has(*variables) and not context.knows(each))
+
+    return Task(
+        task.function.subs(fixed), variables, reduced(task.conditions), task.goal, reduced(task.lemmas)
+    ), fixed
+
+
+def separated(task: Task, context: Context) -> list[Task]:
+    """Problems in disjoint sets of the variables, whose functions add up to this one's but for a constant."""
+    if len(task.variables) < 2:
+        return [task]
+    facts = ranging(task.variables, interior(task.conditions), context).facts
+    terms = terms_in(task.function, task.variables, facts)
+    groups = [{x} for x in task.variables]
+    for link in (*terms, *task.conditions):
+        linked = [group for group in groups if link.has(*group)]
+        groups = [group for group in groups if group not in linked] + [set().union(*linked)] * bool(linked)
+    if len(groups) == 1:
+        return [task]
+    return [
+        Task(
+            add(*(term for term in terms if term.has(*group))),
+            tuple(x for x in task.variables if x in group),
+            tuple(each for each in task.conditions if each.has(*group)),
+            task.goal,
+            tuple(each for each in task.lemmas if each.leaves.intersection(task.variables) <= group),
+        )
+        for group in groups
+    ]
+
+
+def unique_value(
+    values: Mapping[Any, Term],
+    choices: Sequence[Choice],
+    evaluate: Callable[[Mapping[Any, Term]], Term],
+    is_constant: Callable[[Mapping[Any, Term], Sym], bool],
+    goal: Goal,
+    context: Context,
+) -> Term:
+    """The one value that a function has at every maximiser. `Missing` where two of them give it different ones."""
+    needed = set().union(*(value.leaves for value in values.values()))
+    live: list[Choice] = []
+    for each in reversed(choices):
+        if each.symbol in needed:
+            live.insert(0, each)
+            needed.update(*(part.leaves for part in (each.point, each.tie.when, *each.tie.points)))
+    if not live:
+        return evaluate(values)
+    first, *rest = live
+
+    def at(point: Term) -> Term:
+        put = {first.symbol: point}
+        later = [Choice(each.symbol, each.point.subs(put), each.tie.subs(put)) for each in rest]
+        fixed = {name: value.subs(put) for name, value in values.items()}
+        return unique_value(fixed, later, evaluate, is_constant, goal, context)
+
+    if first.tie.when is not TRUE and context.knows(negate(first.tie.when)):
+        return at(first.point)
+    if (not rest and is_constant(values, first.symbol)) or not holds(first.tie.when, context):
+        return at(first.point)
+    answer, *others = map(at, first.tie.points)
+    if not all(holds(eq(answer, other), context) for other in others):
+        raise first.tie.missing(goal)
+    if not first.tie.complete and not all(context.knows(eq(first.point, each)) for each in first.tie.points):
+        raise Stuck(
+            f"{goal.name} is flat at its {goal.best}, and no rule shows whether the target is constant there"
+        )
+    return answer

@@ -1,0 +1,158 @@
+"""The likelihood of a sample: where it is positive, and its logarithm there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from thetahat.algebra.facts import Facts
+from thetahat.algebra.failures import Stuck
+from thetahat.algebra.functions import factorial, log, maximum, minimum
+from thetahat.algebra.logic import all_of, choice, conjuncts, eq, for_all, indicator, ne, negate
+from thetahat.algebra.questions import continuity
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import (
+    E_BASE,
+    NEGATIVE,
+    NONNEGATIVE,
+    ONE,
+    POSITIVE,
+    TRUE,
+    ZERO,
+    Entry,
+    Function,
+    Num,
+    Sign,
+    Sym,
+    Term,
+    add,
+    fresh,
+    is_call,
+    is_infinite,
+    mul,
+    power,
+    powers_of,
+)
+from thetahat.laws.model import Model
+from thetahat.laws.written import ByFormula, Finite
+
+LIKELIHOOD = theorem(
+    "likelihood_of_independent_draws",
+    "the draws are independent, so their log-densities add",
+    """The likelihood of independent draws is the product of their densities or masses, and is 0 if a draw is
+    outside the support. That of k ordered draws without replacement from N units is (N − k)!/N!.""",
+)
+
+
+@dataclass(frozen=True)
+class LogLikelihood:
+    """The likelihood of one sample is positive where `support` holds, and its logarithm there is `total`.
+
+    `total` is the sum of `body` over every `entry`, plus `joint`, a part that belongs to no one draw.
+    """
+
+    model: Model
+    entry: Entry
+    body: Term
+    joint: Term
+    support: tuple[Term, ...]
+
+    @property
+    def total(self) -> Term:
+        return self.model.sum(self.entry, self.body) + self.joint
+
+
+def log_likelihood(model: Model, facts: Facts) -> LogLikelihood:
+    """For parameters that the facts put inside the law's space. They need not be those behind the data."""
+    entry = model.any_entry()
+    law, x = model.law_of(entry), fresh(integer=entry.integer)
+    for index, size in zip(entry.indices, model.shape, strict=True):
+        assert isinstance(index, Sym)
+        facts = facts.over(index, ONE, size)
+    if isinstance(law, Finite):
+        return LogLikelihood(model, entry, _of_table(law, entry, facts), ZERO, ())
+    low, high = law.support()
+    within = [x >= end for end in _parts(low, maximum)] + [x <= end for end in _parts(high, minimum)]
+    body, joint = ZERO, ZERO
+    if model.replace:
+        density = law.density(x)
+        if density is None:
+            raise Stuck("only the moments of this law are known, so it has no likelihood")
+        inside = facts.plus(*within) if law.discrete else facts.over(x, low, high)
+        body = _logarithm(density, inside, within, named=not isinstance(law, ByFormula))
+    else:
+        joint = log(factorial(high - low + 1 - model.size)) - log(factorial(high - low + 1))
+    support = tuple(_for_each_draw(each, x, entry, model, facts) for each in within if each is not TRUE)
+    return LogLikelihood(model, entry, body.subs({x: entry}), joint, support)
+
+
+def _parts(end: Term, function: Function) -> Iterable[Term]:
+    return () if is_infinite(end) else end.children if is_call(end, function) else (end,)
+
+
+def _logarithm(density: Term, facts: Facts, positive_where: list[Term], *, named: bool) -> Term:
+    """Factor by factor. What the density needs in order to be positive is added to the list."""
+    coefficient, factors = powers_of(density)
+    pieces, rest = [log(Num(abs(coefficient)))], [ONE if coefficient > 0 else -ONE]
+    for base, exponent in factors:
+        if base is E_BASE:
+            pieces.append(exponent)
+        elif is_call(base, indicator):
+            positive_where += conjuncts(base.children[0])
+        elif is_call(base, choice) and exponent == ONE:
+            pieces.append(_of_branches(*base.children, facts, positive_where))
+        elif facts.knows(base > 0):
+            pieces.append(exponent * log(base))
+        else:
+            rest.append(power(base, exponent))
+    if len(rest) > 1 and not named:
+        positive_where.append(mul(*rest) > 0)
+    return add(*pieces, log(mul(*rest)))
+
+
+def _of_branches(holds: Term, then: Term, otherwise: Term, facts: Facts, positive_where: list[Term]) -> Term:
+    branches = ((holds, then), (negate(holds), otherwise))
+    for (guard, value), (_, other) in (branches, branches[::-1]):
+        if other == ZERO:
+            positive_where += conjuncts(guard)
+            return _logarithm(value, facts.plus(guard), positive_where, named=False)
+    logs = []
+    for guard, value in branches:
+        own: list[Term] = []
+        logs.append(_logarithm(value, facts.plus(guard), own, named=False))
+        positive_where += [negate(all_of(guard, negate(each))) for each in own]
+    if all(facts.knows(continuity(each, *each.symbols)) for each in logs):
+        return logs[1] + indicator(holds) * (logs[0] - logs[1])
+    return choice(holds, *logs)
+
+
+def cells(law: Finite, facts: Facts) -> list[tuple[Term, Term]]:
+    """The values that are possible, with their probabilities."""
+    table = [(value, chance) for value, chance in law.table if not facts.is_zero(chance)]
+    if not all(facts.knows(ne(a, b)) for place, (a, _) in enumerate(table) for b, _ in table[:place]):
+        raise Stuck("no rule for the likelihood of a Finite law whose values may coincide")
+    return table
+
+
+def _of_table(law: Finite, entry: Entry, facts: Facts) -> Term:
+    """The caller deals with probabilities that may be 0, and with values that move."""
+    (_, first), *others = cells(law, facts)
+    return add(
+        log(first), *(indicator(eq(entry, value)) * (log(chance) - log(first)) for value, chance in others)
+    )
+
+
+def _for_each_draw(condition: Term, x: Sym, entry: Entry, model: Model, facts: Facts) -> Term:
+    """An inequality that is linear in a draw holds of them all if it does of the least or the greatest."""
+    indices = [index for index in entry.indices if isinstance(index, Sym)]
+    if indices and not condition.has(*indices):
+        if not condition.has(x):
+            return condition
+        if isinstance(condition, Sign) and condition.signs in (POSITIVE, NONNEGATIVE):
+            parts = facts.coefficients(condition.term, x) or ()
+            if len(parts) == 2 and (signs := facts.sign(parts[1])) in (POSITIVE, NEGATIVE):
+                return condition.subs({x: model.array.ranked(1 if signs == POSITIVE else model.size)})
+    condition = condition.subs({x: entry})
+    for index, size in reversed(list(zip(indices, model.shape, strict=True))):
+        condition = for_all(index, condition, ONE, size)
+    return condition

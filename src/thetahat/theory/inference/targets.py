@@ -1,0 +1,105 @@
+"""A function of the parameters, at their estimates."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from sympy import Basic, Expr, Indexed, IndexedBase
+
+from thetahat.algebra.context import Context, sufficient
+from thetahat.algebra.failures import Singular, Stuck
+from thetahat.algebra.logic import all_of
+from thetahat.algebra.questions import continuity, holds
+from thetahat.algebra.terms import Entry, Function, Sym, Term
+from thetahat.syntax.queries import Query
+from thetahat.theory.inference.parameters import Experiment, Unknown
+from thetahat.theory.reader import Reader, reads
+
+# The estimate of each entry of an array: (index, size, value at that index).
+BY_INDEX = Function("by_index")
+
+
+class _Fitted(Expr):
+    """An entry of an array of parameters, to be read as its estimate."""
+
+    is_real = is_commutative = True
+
+
+@reads(_Fitted)
+def _fitted(node: _Fitted, read: Reader, context: Context) -> Term:
+    base, *indices = node.args
+    found, places = read.bound[base], [read(index, context) for index in indices]
+    if isinstance(found, Entry):
+        return found.array[tuple(places)]
+    index, size, value = found.children
+    if len(places) != 1:
+        raise Stuck(f"{base} has one index in the law")
+    if not context.facts.is_integer(places[0]):
+        raise Stuck(f"the index of {base} must be an integer")
+    context.need(all_of(places[0] >= 1, places[0] <= size), f"no draw depends on this entry of {base}")
+    return value.subs({index: places[0]})
+
+
+class Target:
+    """`unknowns` are the true parameters that the expression mentions."""
+
+    def __init__(self, node: Expr, experiment: Experiment, read: Reader) -> None:
+        self.experiment, self.read = experiment, read
+        written = {true: read.names.originals[true] for true in experiment.candidates}
+        if node in written.values():
+            self.written = {true: each for true, each in written.items() if each == node}
+        else:
+            self.written = {true: each for true, each in written.items() if node.has(each)}
+        bases = [each for each in self.written.values() if not isinstance(each, Basic) or not each.is_Symbol]
+        if not all(isinstance(each, IndexedBase) for each in bases):
+            raise Stuck("no rule estimates an undefined function")
+        self.has_query = not node.is_Symbol and node.has(Query)
+        if bases and self.has_query:
+            raise Stuck("no rule for a target that has both a query and an array of parameters")
+        self.node = (
+            node.replace(lambda e: isinstance(e, Indexed) and e.base in bases, lambda e: _Fitted(*e.args))
+            if bases
+            else node
+        )
+
+    @property
+    def unknowns(self) -> list[Unknown]:
+        return list(self.written)
+
+    def in_candidates(self, context: Context) -> Term:
+        """As a term in the candidates, for those inside the parameter space."""
+        values = {
+            each: candidate
+            if isinstance(candidate := self.experiment.candidates[true], Sym)
+            else candidate[()]
+            for true, each in self.written.items()
+        }
+        return self.read.binding(values)(self.node, self.experiment.inside(context))
+
+    def at(self, estimates: Mapping[Any, Term], context: Context) -> Term:
+        """`estimates` are by true parameter. The target is read there, so it is `Missing` where it has no value."""
+        if not self.has_query:
+            values = {each: estimates[true] for true, each in self.written.items()}
+            return self.read.binding(values)(self.node, context)
+        with sufficient("the target"):
+            term = context.simplify(self.in_candidates(context))
+        point: dict[Any, Term] = {self.experiment.candidates[true]: estimates[true] for true in self.written}
+        try:
+            if holds(continuity(term, *point).subs(point), context):
+                return term.subs(point)
+        except Singular:
+            pass
+        raise Stuck("the target {} may have no value at the estimate", self.experiment.at_truth(term))
+
+    def is_free_of(self, estimates: Mapping[Any, Term], symbol: Sym, context: Context) -> bool:
+        """Whether the target is the same at these estimates whatever value a symbol in them has."""
+        if any(not isinstance(true, Sym) for true in self.written) or len(self.written) < 2:
+            return False
+        try:
+            with context.tentatively(), sufficient("the target"):
+                term = self.in_candidates(context)
+                point = {self.experiment.candidates[true]: estimates[true] for true in self.written}
+                return not context.simplify(term.subs(point)).has(symbol)
+        except Stuck:
+            return False
