@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from thetahat.audit.comparing import Finding, State
-from thetahat.audit.links import Tester, restated
+from thetahat.audit.links import Tester
 from thetahat.audit.opinion import Opinion, Outcome
 from thetahat.audit.points import Point, Space
 from thetahat.audit.run import Budget, OutOfWork, Unreliable
@@ -18,7 +18,7 @@ from thetahat.syntax.queries import Query
 for _module in ("calculus", "estimators", "expectations", "information", "large_samples", "observations"):
     import_module(f"thetahat.audit.{_module}")
 
-WORK = 1e9
+WORK = 6e8
 # Past this much work, one point that holds is enough.
 AMPLE_WORK = 5e7
 ROWS = 6
@@ -42,10 +42,9 @@ def _points_wanted(claim: Claim, space: Space) -> int:
 
 
 def _opinion(claim: Claim) -> Opinion:
-    claim, caveat = restated(claim)
     budget = Budget(WORK)
-    space = Space(claim, budget)
-    tester, wanted = Tester(claim, space), _points_wanted(claim, space)
+    tester = Tester(claim, budget)
+    space, wanted = tester.space, _points_wanted(tester.claim, tester.space)
     held: list[tuple[Point, Finding]] = []
     doubt, obstacle = "", ""
     try:
@@ -75,8 +74,9 @@ def _opinion(claim: Claim) -> Opinion:
     except OutOfWork:
         obstacle = "it takes too much work"
     if doubt or not held:
-        return Opinion(Outcome.NOT_AUDITED, doubt or obstacle or "no allowed point was found")
-    return Opinion(Outcome.AGREES, _summary(held, list(tester.methods)) + caveat)
+        nowhere = "no allowed point was found" + (space.obstacle and f" ({space.obstacle})")
+        return Opinion(Outcome.NOT_AUDITED, doubt or obstacle or nowhere)
+    return Opinion(Outcome.AGREES, _summary(held, list(tester.methods)))
 
 
 def _summary(held: list[tuple[Point, Finding]], methods: list[str]) -> str:

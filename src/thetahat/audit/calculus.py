@@ -9,7 +9,15 @@ import sympy as sp
 from thetahat.audit.arithmetic import FLOATS
 from thetahat.audit.expressions import finite_fold, inner_part
 from thetahat.audit.marginals import REACH, resolved_range, stretched
-from thetahat.audit.rules import Weights, average, crossings, line_edges, line_nodes, switches_of
+from thetahat.audit.rules import (
+    Weights,
+    average,
+    beside_breaks,
+    crossings,
+    line_edges,
+    line_nodes,
+    switches_of,
+)
 from thetahat.audit.run import Unreliable, Value
 from thetahat.audit.scope import Data, Scope, compute, in_floats, is_random, lifted, needs, refuse_larger
 from thetahat.syntax.samples import Draw
@@ -119,7 +127,7 @@ def _integral(node: sp.Integral, scope: Scope) -> Value:
     )
     refuse_larger(len(s), *extent)
     values = at(s)(integrand) * stretched(lifted(s, scope.rank), low, high)[1]
-    depths = np.where(s < 0, s / start, s / stop) * REACH
+    depths = np.maximum(np.where(s < 0, s / start, s / stop), beside_breaks(s, breaks)) * REACH
     found, error = average(Weights(widths, depths, REACH, relative_error=1e-11), np.moveaxis(values, 0, -1))
     sizes = np.nan_to_num(np.abs(values), nan=0, posinf=0) * lifted(widths, scope.rank)
     whole = sizes.sum(axis=0)

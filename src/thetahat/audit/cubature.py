@@ -12,13 +12,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sympy import Basic
 
+from thetahat.audit.arithmetic import log_binomial
 from thetahat.audit.families import beta
-from thetahat.audit.marginals import REACH, Continuous, Discrete, Marginal
+from thetahat.audit.marginals import REACH, Continuous, Discrete, Marginal, is_discrete
 from thetahat.audit.models import Model
 from thetahat.audit.rules import (
     LATTICE_SIZES,
     Weights,
     average,
+    beside_breaks,
     crossings,
     lattice_nodes,
     line_edges,
@@ -75,12 +77,25 @@ def _data(model: Model, usage: Usage, values: np.ndarray) -> Data:
 
 def _without_replacement(model: Model, usage: Usage, limit: int) -> Table | None:
     units, count = model.marginal().values, len(_places(model, usage))
+    if usage.ranks and not usage.whole and math.comb(len(units), len(usage.ranks)) <= limit:
+        return _ranks_without_replacement(model, tuple(sorted(usage.ranks)), units)
     if count > 64 or (math.comb if usage.symmetric else math.perm)(len(units), count) > limit:
         return None
     choose = itertools.combinations if usage.symmetric else itertools.permutations
     values = units[_listed(choose(range(len(units)), count), count)]
     rows = values.shape[1]
     return Table(_data(model, usage, values), Weights(np.full(rows, 1 / rows), np.zeros(rows), atomic=True))
+
+
+def _ranks_without_replacement(model: Model, ranks: tuple[int, ...], units: np.ndarray) -> Table:
+    """Each choice of units for these ranks, weighted by the ways to fill the gaps between them."""
+    picks = _listed(itertools.combinations(range(len(units)), len(ranks)), len(ranks))
+    free = np.diff(picks, axis=0, prepend=-1, append=len(units)) - 1
+    needed = np.diff(ranks, prepend=-1, append=model.size)[:, None] - 1
+    weights = np.exp(log_binomial(free, needed).sum(axis=0) - log_binomial(len(units), model.size))
+    kept = weights > 0
+    rule = Weights(weights[kept], 0 * weights[kept], atomic=True, relative_error=1e-13 * len(units))
+    return Table(Data(model.shape, units[picks[:, kept]], ranks, ordered=True), rule)
 
 
 def _reduced(marginal: Marginal, degree: int | None, reach: float, run: Run) -> Discrete | None:
@@ -191,7 +206,7 @@ def rows_for(models: list[Model], usages: list[Usage], nodes: list[Basic], scope
         del tables[max(tables, key=lambda sample: len(tables[sample].rule.weights))]
     rest = [(model, usage) for model, usage in zip(models, usages, strict=True) if model.sample not in tables]
     cubes = {model.sample: cube for model, usage in rest if (cube := _cube(model, usage))}
-    ties = any(model.marginal().discrete for model in models)
+    ties = any(is_discrete(model.sample.law) for model in models)
     if len(cubes) < len(rest) or sum(cube.dimension for cube in cubes.values()) > MOST_LATTICE_DIMENSIONS:
         return _simulated(models, costly, ties, run)
     parts = [Rows({sample: table.data}, table.rule, ties) for sample, table in tables.items()]
@@ -227,21 +242,31 @@ def _integrated(
         parts = np.split(z, np.cumsum([cube.dimension for cube in cubes.values()])[:-1])
         return {sample: cube.data_at(part) for (sample, cube), part in zip(cubes.items(), parts, strict=True)}
 
-    scattered, blind = False, 0.0
+    scattered, blind, at_break, reach = False, 0.0, np.False_, REACH * (0.4 if costly else 1)
     if smooth and dimension <= (2 if costly else 3):
-        z, weights = tensor_nodes(dimension, ((80, 26) if costly else (160, 56, 26))[dimension - 1], run)
+        z, weights = tensor_nodes(
+            dimension, ((50, 20) if costly else (160, 56, 26))[dimension - 1], run, reach
+        )
     elif dimension == 1 and nodes is not None and not ties:
         switches = switches_of(nodes, cubes, scope)
-        grid = line_edges(-REACH, REACH, 1000, run)
+        grid = line_edges(-reach, reach, 1000, run)
         breaks = crossings(switches, lambda z: scope.bind(data_at(z[None]), axes=1), grid)
-        line, widths = line_nodes(line_edges(-REACH, REACH, 30 if costly else 60, run), breaks, run)
+        line, widths = line_nodes(line_edges(-reach, reach, 30 if costly else 60, run), breaks, run)
         z, weights, blind = line[None], widths * probability_of(line), 1e-4
+        at_break = beside_breaks(line, breaks)
     else:
         size = LATTICE_SIZES[0 if costly else 1 if nodes is None else 2]
         (z, weights), scattered, blind = lattice_nodes(dimension, size, run), True, (not smooth) / size
     run.uses("a random lattice" if scattered else "quadrature")
     error = 1e-9 + dimension * max(cube.error for cube in cubes.values())
-    rule = Weights(weights, np.abs(z).max(axis=0), REACH, scattered, blind=blind, relative_error=error)
+    rule = Weights(
+        weights,
+        np.where(at_break, reach, np.abs(z).max(axis=0)),
+        reach,
+        scattered,
+        blind=blind,
+        relative_error=error,
+    )
     return Rows(data_at(z), rule, ties)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -181,7 +182,7 @@ def _moments(law: Law, scope: Scope, orders: list[int]) -> list[Value]:
         x = low + lifted(np.arange(200.0), scope.rank)
         weights, depths = 1.0 * (x <= high), np.arange(200) * (REACH / 200)
     else:
-        z, masses = tensor_nodes(1, 70, scope.run)
+        z, masses = tensor_nodes(1, 56, scope.run)
         x, weights = stretched(lifted(z[0], scope.rank), low, high)
         weights, depths = weights * lifted(masses / probability_of(z[0]), scope.rank), np.abs(z[0])
     sign, logarithm = formula_at(law, scope, x)
@@ -230,11 +231,11 @@ def _method_of_moments(query: q.MoM, scope: Scope) -> Value:
         spread = np.log((found[1] - found[0] ** 2) / (wanted[1] - wanted[0] ** 2))
         return np.array([(found[0] - wanted[0]) / scale[0], spread, *((found - wanted) / scale)[2:]])
 
-    lengths = np.array([1, 0.4, 0.1, 0.01, 0])[:, None]
+    lengths = np.array([1, 0.3, 0.03, 0])[:, None]
     for sweep in range(40):
         values = misfit(t + 1e-6 * np.eye(size, size + 1)[:, :, None])
         miss = np.abs(values[:, -1]).max(axis=0)
-        if not np.mean(miss > 1e-11) > (0.3 if sweep > 14 else 0):
+        if not np.mean(miss > 1e-11) > (0.3 if sweep > 14 else 0.02 if sweep > 5 else 0):
             break
         jacobians = (values[:, :-1] - values[:, -1:]).transpose(2, 0, 1) / 1e-6
         step = np.nan_to_num(-solved(jacobians, values[:, -1].T).T[:, None])
@@ -247,6 +248,8 @@ def _method_of_moments(query: q.MoM, scope: Scope) -> Value:
     if orders != [1] or kind_of(sample.law) in FAMILIES:
         # Of several roots the one in the parameter space counts, and the search may have found another.
         usable &= restrictions(set(unknowns), flat)(found) == 0
+    if size > 1 and kind_of(sample.law) in FAMILIES:
+        usable &= ~np.isnan(family_of(sample.law, found.under(query, sample)).log_density(wanted[0, 0]))
     return np.where(usable, found(query.target), np.nan).reshape(extent)
 
 
@@ -260,7 +263,7 @@ def _posterior_mean(query: q.PosteriorMean, scope: Scope) -> Value:
         return scope.each(needs(query), lambda one: one(query))
     run.uses("quadrature")
     flat, extent, draws = _problems(query, scope)
-    cells = int(np.clip((20 * BATCH / draws) ** (1 / len(priors)) / 6, 12, 1500))
+    cells = int(np.clip((20 * BATCH / draws) ** (1 / len(priors)) / 6, 12 if len(priors) > 1 else 40, 1500))
     z, widths = line_nodes(line_edges(-REACH, REACH, cells, run), np.zeros(0), run)
     rules = [
         (law.values, law.weights, law.depths)
@@ -277,8 +280,10 @@ def _posterior_mean(query: q.PosteriorMean, scope: Scope) -> Value:
     rule = Weights(
         reduce(np.multiply.outer, weights).ravel(), reduce(np.maximum.outer, depths).ravel(), REACH
     )
+    rule = replace(rule, atomic=all(marginal_of(prior, flat).discrete for prior in priors.values()))
     mass, doubt = average(rule, posterior.T)
     total, error = average(rule, np.where(posterior == 0, 0, posterior * inner(query.target)).T)
-    found = total / mass
+    coarse = (posterior.T * rule.weights)[..., np.isfinite(sum(grid)).ravel()].max(axis=-1) > 0.3 * mass
+    found = np.where(coarse & (not rule.atomic), np.nan, total / mass)
     found = run.blur(query, found, (error + doubt * np.abs(found)) / mass + 1e-8 * np.abs(found))
     return np.broadcast_to(found, math.prod(extent)).reshape(extent)

@@ -10,7 +10,7 @@ import sympy as sp
 
 from thetahat.audit.cubature import Rows, rows_for
 from thetahat.audit.expressions import order_of
-from thetahat.audit.marginals import fingerprint
+from thetahat.audit.marginals import fingerprint, is_discrete
 from thetahat.audit.models import Model
 from thetahat.audit.rules import Weights, average
 from thetahat.audit.run import Unreliable, Value
@@ -39,10 +39,12 @@ def over_rows(
     scope: Scope,
     power: float = math.inf,
     fixed: frozenset = frozenset(),
+    even: bool = False,
 ) -> tuple[Scope, Weights]:
     """A scope with a last axis of data sets, and their weights.
 
     The average is of a polynomial of degree `power` in the nodes. The samples in `fixed` keep their data.
+    With `even`, continuous draws are spread evenly, as smoothing needs.
     """
     samples = samples_among(needs_of(nodes) - fixed)
     if not samples:
@@ -52,6 +54,7 @@ def over_rows(
     usages = [usage_of(model.sample, model.shape, nodes, scope) for model in models]
     for sample, usage in zip(samples, usages, strict=True):
         degree = power * max(degree_in(sample, node) for node in nodes)
+        usage.kinked |= even
         usage.degree = int(degree) if degree <= HIGHEST_GAUSS_DEGREE and sample.replace else None
     key: tuple[object, ...] = (query.carried, *samples, *(usage.key for usage in usages))
     key += tuple(fingerprint(laws, name) for name in sorted(laws.values, key=str))
@@ -65,7 +68,7 @@ def over_rows(
         # A rule that is cut at the nodes' jumps serves no other node.
         if not kinked or rows.rule.scattered or rows.rule.atomic:
             scope.run.cache[key] = base, rows
-    return _with_other_names(base, rows, nodes, scope), rows.rule
+    return _with_other_names(base, rows, nodes, scope), replace(rows.rule, of_event=is_event(nodes[0]))
 
 
 def _with_other_names(base: Scope, rows: Rows, nodes: list[sp.Basic], scope: Scope) -> Scope:
@@ -110,7 +113,9 @@ def _moment(query: q.Query, scope: Scope) -> Value:
 
     def moment(scope: Scope) -> Value:
         exact = not events and not statistics
-        rows, rule = over_rows(query, everything, scope, power if exact else math.inf, fixed)
+        rows, rule = over_rows(
+            query, everything, scope, power if exact else math.inf, fixed, bool(statistics)
+        )
         values, inside = [rows(node) for node in nodes], math.prod(rows(event) for event in events)
         if statistics:
             rule = replace(rule, weights=rule.weights * inside)
@@ -125,7 +130,8 @@ def _moment(query: q.Query, scope: Scope) -> Value:
     # One rule serves many values at once, unless the law, or the place of a jump, varies with them.
     others = keys - needs_of(statistics) if statistics else frozenset()
     jumps = isinstance(query, q.P) or events or any(node.has(sp.Piecewise, sp.Abs) for node in nodes)
-    varies = scope.extent(carried_needs(query) | others) != () or (jumps and not statistics)
+    jumps = jumps and not statistics and not all(is_discrete(each.law) for each in query.carried.values())
+    varies = jumps or scope.extent(carried_needs(query) | others) != ()
     found = scope.each(keys, moment) if varies else moment(scope)
     return found - scope(query.target) if isinstance(query, q.Bias) else found
 
@@ -137,7 +143,9 @@ def _compares_optimum(node: sp.Basic) -> bool:
 
 def _within(integrand: Integrand, values: list[Value], inside: Value, rule: Weights) -> tuple[Value, Value]:
     """The average over the rows where `inside` is 1."""
-    mass, doubt = average(rule, inside) if np.ndim(inside) else (np.float64(inside), 0.0)
+    mass, doubt = (
+        average(replace(rule, of_event=True), inside) if np.ndim(inside) else (np.float64(inside), 0.0)
+    )
 
     def mean(value: Value) -> tuple[Value, Value]:
         total, error = average(rule, np.where(inside == 0, 0, value))
@@ -170,9 +178,12 @@ def _given(
         return np.bincount(groups, np.where(rule.weights == 0, 0, value * rule.weights), labels.max() + 1)
 
     masses = total(1.0)
-    if not rule.atomic and not np.all(masses[asked] > 0):
-        if len(statistics) > 1 or at[0].size > 64:
-            raise Unreliable("it conditions on continuous statistics at too many values")
+    counts = np.bincount(groups, minlength=len(masses))
+    if not rule.atomic and np.median(counts[asked]) < 10:
+        if len(statistics) > 1:
+            raise Unreliable("it conditions on several continuous statistics")
+        if at[0].size > 64:
+            return _by_pieces(integrand, values, statistics[0], at[0], rule, rows)
         near = [_near(integrand, values, statistics[0], value, rule, rows) for value in at[0].ravel()]
         found, error = np.transpose(near)
         return found.reshape(asked.shape), error.reshape(asked.shape)
@@ -180,7 +191,7 @@ def _given(
     size = total(np.abs(terms)) / masses
     doubt = total(rule.depths > 0.65 * rule.reach) / masses + rule.relative_error
     if not rule.atomic:
-        doubt = doubt + (3 / np.sqrt(np.bincount(groups, minlength=len(masses))) if rule.scattered else 0)
+        doubt = doubt + (3 / np.sqrt(counts) if rule.scattered else 0)
     found = np.where(doubt > 0.2, np.nan, total(terms) / masses)
     return found[asked], (doubt * (1 + size))[asked]
 
@@ -224,6 +235,35 @@ def _near(
     return found, (2 / close.sum() if np.ptp(terms) == 0 else 1e-3 * np.abs(terms).mean())
 
 
+def _by_pieces(
+    integrand: Integrand,
+    values: list[Value],
+    statistic: np.ndarray,
+    at: np.ndarray,
+    rule: Weights,
+    rows: Scope,
+) -> tuple[Value, Value]:
+    """A conditional average at all values, as the best broken line. Good on average, and poor in the tails."""
+    rows.run.uses("regression")
+    rows.run.approximate = rows.run.tentative = True
+    kept = np.isfinite(statistic + sum(values))
+    statistic, weights, values = statistic[kept], rule.weights[kept], [value[kept] for value in values]
+    order = np.argsort(statistic)
+    levels = (1 - np.cos(np.linspace(0.15, np.pi - 0.15, int(12 * 2**rows.run.shift)))) / 2
+    knots = np.interp(levels, np.cumsum(weights[order]) / weights.sum(), statistic[order])
+
+    def basis(x: np.ndarray) -> np.ndarray:
+        return np.stack(
+            [np.ones_like(x), x - knots[0], *(np.maximum(x - knot, 0) for knot in knots)], axis=-1
+        )
+
+    design, root = basis(statistic), np.sqrt(weights)
+    solver = np.linalg.pinv(design * root[:, None]) * root
+    terms = integrand(values, lambda value: design @ (solver @ value))
+    found = basis(at) @ (solver @ terms)
+    return found, 3e-3 * np.abs(found)
+
+
 @in_floats(q.CDF, q.PDF)
 def _law_at_point(query: q.CDF | q.PDF, scope: Scope) -> Value:
     point = sp.Dummy("t", real=True)
@@ -239,8 +279,7 @@ def _law_at_point(query: q.CDF | q.PDF, scope: Scope) -> Value:
             return scope.run.blur(query, *probability(scope, at))
         rows, rule = over_rows(query, [below], scope.bind({point: at}))
         samples = samples_among(needs(query.statistic))
-        discrete = [Model(each, scope.under(query, each)).marginal().discrete for each in samples]
-        if all(discrete):
+        if all(is_discrete(each.law) for each in samples):
             return scope.run.blur(query, *average(rule, 1 - np.abs(order_of(query.statistic, point, rows))))
         statistic = np.ravel(rows(query.statistic))
         if np.bincount(_classes(statistic), rule.weights).max() > 0.02 and (

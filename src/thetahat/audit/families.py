@@ -21,7 +21,6 @@ class Family:
     log_density: Callable[[Value], Value]
     draw: Callable[[np.random.Generator, Shape], Value] | None = None
     mean_and_variance: Callable[[], tuple[Value, Value]] | None = None
-    discrete: bool = False
 
 
 def _whole(*values: Value) -> Value:
@@ -48,7 +47,6 @@ def binomial(trials: Value, p: Value) -> Family:
         lambda x: log_binomial(trials, x) + x * log(p) + (trials - x) * log1p(-p),
         lambda random, shape: random.binomial(_int(trials), p, shape),
         lambda: (trials * p, trials * p * (1 - p)),
-        discrete=True,
     )
 
 
@@ -60,7 +58,6 @@ def poisson(mean: Value) -> Family:
         lambda x: x * log(mean) - mean - log_gamma(x + 1),
         lambda random, shape: random.poisson(mean, shape),
         lambda: (mean, mean),
-        discrete=True,
     )
 
 
@@ -78,7 +75,6 @@ def negative_binomial(r: Value, p: Value, counts: str) -> Family:
         ),
         lambda random, shape: start + random.negative_binomial(r, p, shape),
         lambda: (start + r * (1 - p) / p, r * (1 - p) / p**2),
-        discrete=True,
     )
 
 
@@ -90,7 +86,6 @@ def discrete_uniform(a: Value, b: Value) -> Family:
         lambda x: 0 * x - log(b - a + 1),
         lambda random, shape: random.integers(_int(a), _int(b) + 1, shape),
         lambda: ((a + b) / 2, ((b - a + 1) ** 2 - 1) / 12),
-        discrete=True,
     )
 
 
@@ -108,7 +103,6 @@ def hypergeometric(population: Value, successes: Value, draws: Value) -> Family:
         ),
         lambda random, shape: random.hypergeometric(_int(successes), _int(rest), _int(draws), shape),
         lambda: (draws * share, draws * share * (1 - share) * (population - draws) / (population - 1)),
-        discrete=True,
     )
 
 
@@ -265,7 +259,7 @@ def bernoulli(p: Value) -> Family:
     return replace(binomial(1.0, p), log_density=lambda x: x * log(p) + (1 - x) * log1p(-p))
 
 
-FAMILIES: dict[str, Callable[..., Family]] = {
+DISCRETE_FAMILIES: dict[str, Callable[..., Family]] = {
     "Bernoulli": bernoulli,
     "Binomial": binomial,
     "Poisson": poisson,
@@ -273,6 +267,9 @@ FAMILIES: dict[str, Callable[..., Family]] = {
     "NegativeBinomial": negative_binomial,
     "DiscreteUniform": discrete_uniform,
     "Hypergeometric": hypergeometric,
+}
+FAMILIES: dict[str, Callable[..., Family]] = {
+    **DISCRETE_FAMILIES,
     "Uniform": uniform,
     "Normal": normal,
     "LogNormal": log_normal,

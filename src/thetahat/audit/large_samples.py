@@ -1,6 +1,7 @@
 """Limits, from values at three large sizes. Each states its whole error, so the runs share it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,19 +9,21 @@ import sympy as sp
 
 from thetahat.audit.arithmetic import precise
 from thetahat.audit.calculus import extrapolated
-from thetahat.audit.marginals import fingerprint
+from thetahat.audit.marginals import Discrete, fingerprint
 from thetahat.audit.models import Model
 from thetahat.audit.rules import tensor_nodes
 from thetahat.audit.run import Run, Unreliable, Value
-from thetahat.audit.scope import Data, Scope, in_floats, is_random, needs, samples_among
+from thetahat.audit.scope import Data, Scope, in_floats, is_random, model_needs, needs, samples_among
 from thetahat.audit.usage import usage_of
 from thetahat.syntax import queries as q
+from thetahat.syntax.samples import OrderStatistic, SampleMax, SampleMin, samples_in
 
 # Of mixed parity, so that a sequence which alternates does not settle.
 SIZES = {
     "formula": (10**8, 10**16 + 1, 10**32),
     "sum": (500, 4001, 32000),
     "exact moment": (1000, 8001, 64000),
+    "small moment": (5, 20, 80),
     "moment": (8, 64, 512),
     "statistic": (256, 2049, 16384),
     "estimator": (32, 257, 2048),
@@ -40,8 +43,31 @@ def _shared(query: q.Query, scope: Scope, method: Callable[[Scope], tuple[Value,
         return found if np.isinf(found) else scope.run.blur(query, found, error)
 
     scope.run.approximate = True
+    scope.run.tentative |= _may_creep(query, scope)
     names = (key for key in scope.values if not isinstance(scope.values[key], Data))
     return scope.each(list(names), at_one)
+
+
+def _may_creep(query: q.Query, scope: Scope) -> bool:
+    """Whether the limit may come as slowly as 1 / log(n), or only once a rare value is drawn."""
+    statistic = query.statistic
+    if not samples_in(statistic):
+        return False
+    if any(query.size in needs(each) for each in statistic.atoms(sp.log)):
+        return True
+    extremes = statistic.atoms(SampleMax, SampleMin, OrderStatistic)
+    for sample in samples_in(statistic):
+        if any(each.sample == sample for each in extremes) or statistic.has(q.MLE):
+            law = Model(
+                sample, scope.mapped(model_needs(sample), lambda value, _: np.ravel(value)[0], 0)
+            ).marginal()
+            own = [each for each in extremes if each.sample == sample]
+            if isinstance(law, Discrete):
+                if own or any(each.is_integer for each in sample.parameters if each != query.size):
+                    return True
+            elif any(np.isinf(law.high if isinstance(each, SampleMax) else law.low) for each in own):
+                return True
+    return False
 
 
 def _at_sizes(query: q.Query, kind: str, scope: Scope) -> list[Scope]:
@@ -51,7 +77,7 @@ def _at_sizes(query: q.Query, kind: str, scope: Scope) -> list[Scope]:
         raise Unreliable(f"the hypotheses keep {query.size} small")
     largest = max((max(abs(each.p), each.q) for each in _numbers_in(query)), default=0)
     if largest > SIZES[kind][1]:
-        raise Unreliable(f"its numbers are as large as the sizes that can be tried")
+        raise Unreliable("its numbers are as large as the sizes that can be tried")
     scope.run.uses(
         f"extrapolation from {query.size} up to {SIZES[kind][-1]:.0e}".replace("e+0", "e").replace("e+", "e")
     )
@@ -93,12 +119,11 @@ def _limit_in_probability(query: q.Plim, scope: Scope) -> tuple[Value, Value]:
     spreads = upper - lower
     if not spreads[2] <= 0.4 * spreads[0] + 1e-9:
         raise Unreliable("the statistic does not settle at the sizes that can be simulated")
-    noise = spreads[1:] / 2 / np.sqrt([2 * rows, rows])
-    return (
-        extrapolated(middle, noise[1] + 1e-7 * _is_costly(query))
-        if abs(middle[2] - middle[1]) > 3 * noise[0]
-        else (middle[2], noise[1] + abs(middle[2] - middle[1]) / 3)
-    )
+    # Slower than the square root law means heavy tails, and no spread at all may mean a rare event.
+    scope.run.tentative |= not spreads[2] < 0.2 * spreads[0]
+    before, noise = spreads[1:] / 2 / np.sqrt([2 * rows, rows]) + 1e-7
+    step = abs(middle[2] - middle[1])
+    return extrapolated(middle, noise) if step > 3 * before else (middle[2], noise + step / 3)
 
 
 def _limit_of_numbers(query: q.Plim, scope: Scope) -> tuple[Value, Value]:
@@ -113,10 +138,15 @@ def _limit_of_numbers(query: q.Plim, scope: Scope) -> tuple[Value, Value]:
         return extrapolated([np.float64(each(sequence)) for each in scopes], 1e-13)
     if not sequence.has(q.Query):
         return extrapolated([each(sequence) for each in _at_sizes(query, "sum", scope)], 1e-10)
-    try:
-        return _limit_of_queries(query, "exact moment", scope)
-    except Unreliable:
-        return _limit_of_queries(query, "moment", scope)
+    found = []
+    for kind in ("exact moment", "small moment", "moment"):
+        with suppress(Unreliable):
+            found.append(_limit_of_queries(query, kind, scope))
+            if found[-1][1] < 5e-3 * (1 + abs(found[-1][0])) and np.isfinite(found[-1][0]):
+                return found[-1]
+    if not found:
+        raise Unreliable("the sequence does not settle at the sizes that can be tried")
+    return min(found, key=lambda pair: (np.isinf(pair[0]), pair[1]))
 
 
 def _limit_of_queries(query: q.Plim, kind: str, scope: Scope) -> tuple[Value, Value]:
@@ -128,8 +158,8 @@ def _limit_of_queries(query: q.Plim, kind: str, scope: Scope) -> tuple[Value, Va
     values = np.array([[again(each, run) for run in runs] for each in scopes])[::-1]
     noise = values.std(axis=1, ddof=1)
     found, error = extrapolated(values.mean(axis=1), noise[1:].max())
-    if np.isnan(found) or (kind != "moment" and error > 1e-2 * (1 + abs(found))):
-        raise Unreliable("the sequence does not settle at the sizes that can be tried")
+    if np.isnan(found):
+        raise Unreliable("no limit")
     return found, error
 
 

@@ -18,9 +18,9 @@ from thetahat.audit.expectations import over_rows
 from thetahat.audit.marginals import Discrete, kind_of, marginal_of
 from thetahat.audit.points import Point, Space
 from thetahat.audit.rules import average
-from thetahat.audit.run import Run, Unreliable, Value
+from thetahat.audit.run import Budget, Run, Unreliable, Value
 from thetahat.audit.scope import Scope, is_random, needs
-from thetahat.audit.sufficiency import sufficiency
+from thetahat.audit.sufficiency import sufficiency, use_of_sufficient_statistic
 from thetahat.checking.results import Claim
 from thetahat.syntax import queries as q
 from thetahat.syntax.links import Relation
@@ -28,31 +28,45 @@ from thetahat.syntax.links import Relation
 LEVELS = np.array([0.03, 0.2, 0.45, 0.7, 0.93])
 
 
-def restated(claim: Claim) -> tuple[Claim, str]:
-    """The claim as a comparison of two expressions, where it is one, and what that leaves out."""
+def best_unbiased(claim: Claim) -> tuple[q.UMVUE, sp.Expr] | None:
+    """The two sides of a claim that names the best unbiased estimator."""
+    if claim.link.relation is Relation.EQUALS:
+        for best, other in ((claim.left, claim.link.right), (claim.link.right, claim.left)):
+            best = q.unnamed(best)
+            if isinstance(best, q.UMVUE) and not other.has(q.UMVUE) and not best.carried.changes():
+                return best, other
+    return None
+
+
+def restated(claim: Claim) -> Claim:
+    """A limit or a best estimator as a comparison of two expressions."""
     left, link = claim.left, claim.link
     if link.relation is Relation.TENDS_TO:
         limit = link.right
         left, limit = (left - limit, sp.S.Zero) if is_random(limit) else (left, limit)
         plain = replace(link, relation=Relation.EQUALS, right=limit, variable=None)
-        return replace(claim, left=q.Plim(left, link.variable), link=plain), ""
-    if link.relation is Relation.EQUALS:
-        for best, other in ((q.unnamed(left), link.right), (q.unnamed(link.right), left)):
-            if isinstance(best, q.UMVUE) and not other.has(q.UMVUE) and not best.carried.changes():
-                if needs(other) & set(map(key_of, unknowns_of(best.data, best.known))) and not other.has(
-                    q.Query
-                ):
-                    raise Unreliable("the estimator mentions an unknown parameter")
-                unbiased = replace(claim, left=q.E(other), link=replace(link, right=best.target))
-                return unbiased, "; this shows unbiasedness, and not least variance"
-    return claim, ""
+        return replace(claim, left=q.Plim(left, link.variable), link=plain)
+    if found := best_unbiased(claim):
+        best, other = found
+        if needs(other) & set(map(key_of, unknowns_of(best.data, best.known))) and not other.has(q.Query):
+            raise Unreliable("the estimator mentions an unknown parameter")
+        return replace(
+            claim,
+            left=q.E(other),
+            link=replace(link, right=best.target),
+            samples=(*claim.samples, *best.data),
+        )
+    return claim
 
 
 class Tester:
     """Tests one claim at points, and keeps the names of the methods that it used."""
 
-    def __init__(self, claim: Claim, space: Space) -> None:
-        self.claim, self.link, self.space = claim, claim.link, space
+    def __init__(self, claim: Claim, budget: Budget) -> None:
+        self.best_unbiased = best_unbiased(claim)
+        self.claim = restated(claim)
+        self.link = self.claim.link
+        self.space = space = Space(self.claim, budget)
         self.methods: dict[str, None] = {}
         laws = (value for sample in space.samples for value in sample.law.arguments.values())
         largest = max(
@@ -71,6 +85,11 @@ class Tester:
             return replace(base, number=number, cache={})
 
         finding = self._finding(point, runs)
+        if self.best_unbiased and finding.state is State.HOLDS:
+            base.uses("unbiasedness and likelihood ratios, which do not show least variance")
+            best, estimator = self.best_unbiased
+            found = use_of_sufficient_statistic(estimator, best, point.scope(runs(0)))
+            finding = found if found.state is State.FAILS else finding
         self.methods |= base.methods
         return finding
 

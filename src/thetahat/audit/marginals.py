@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from thetahat.audit.expressions import KINKS, signed_log
-from thetahat.audit.families import FAMILIES, Family
+from thetahat.audit.families import DISCRETE_FAMILIES, FAMILIES, Family
 from thetahat.audit.run import Run, Unreliable, Value
 from thetahat.audit.scope import Scope, law_needs
 from thetahat.audit.witnesses import witness
@@ -25,6 +25,10 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
 
 def kind_of(law: Law) -> str:
     return type(law).__name__
+
+
+def is_discrete(law: Law) -> bool:
+    return kind_of(law) in (*DISCRETE_FAMILIES, "Finite", "Mass", "AnyLaw")
 
 
 def logistic(z: Value) -> Value:
@@ -165,7 +169,6 @@ def family_of(law: Law, scope: Scope) -> Family:
             -np.inf,
             np.inf,
             lambda x: np.log(sum(m * (np.abs(x - v) < 1e-9) for v, m in zip(values, masses, strict=True))),
-            discrete=True,
         )
     if kind not in ("Density", "Mass"):
         raise Unreliable(f"{kind} has no density")
@@ -175,7 +178,7 @@ def family_of(law: Law, scope: Scope) -> Family:
         return np.where(sign >= 0, logarithm, np.nan)
 
     low, high = scope(arguments["low"]), scope(arguments["high"])
-    return Family(low <= high, low, high, log_density, discrete=kind == "Mass")
+    return Family(low <= high, low, high, log_density)
 
 
 def formula_at(law: Law, scope: Scope, x: Value) -> tuple[Value, Value]:
@@ -220,7 +223,9 @@ def _tabulated(law: Law, scope: Scope) -> Marginal:
         return Discrete(values[weights > 0], weights[weights > 0], np.zeros(np.count_nonzero(weights)))
     low, high = float(family.low), float(family.high)
     found = (
-        _atoms(family, scope.run) if family.discrete else Continuous(family.log_density, low, high, scope.run)
+        _atoms(family, scope.run)
+        if is_discrete(law)
+        else Continuous(family.log_density, low, high, scope.run)
     )
     if kind in ("Density", "Mass"):
         kinked = law.arguments["formula"].has(*KINKS)

@@ -133,6 +133,20 @@ def maximisers(
             break
         changes = [_change(axis, new, old) for axis, new, old in zip(axes, t, before, strict=True)]
         settled = np.max(changes, axis=0) < 5 * PRECISION
+        if len(scalars) > 1:
+            # On a ridge no single coordinate can climb, but some mixture of them can.
+            ways = run.stream(11, sweep).standard_normal((len(scalars), 24, 1))
+            gains = shifted(dict(zip(scalars, 1e-5 * ways, strict=True))) - shifted({})
+            climbs = np.nan_to_num(gains, nan=-np.inf).max(axis=0) > 1e-8
+            settled = settled & ~climbs
+            if np.any(climbs & np.isinf(gains).any(axis=0)):
+                ridge = dict(zip(scalars, ways[:, _best(gains, run), 0], strict=True))
+
+                def along_ridge(step: Value, ridge: dict[int, Value] = ridge) -> Value:
+                    return shifted({place: step * way for place, way in ridge.items()})
+
+                length = _line_search(along_ridge, 100, 12, zoom, run)
+                move({place: length * way for place, way in ridge.items()})
         if np.mean(settled) > (0.999 if sweep < 3 else 0.7 if sweep > 5 else 0.95):
             break
         for _ in range(3 if len(scalars) > 1 else 0):

@@ -104,6 +104,7 @@ class Space:
     def __init__(self, claim: Claim, budget: Budget) -> None:
         link, self.budget, self.hypotheses = claim.link, budget, claim.hypotheses
         self.sides = [claim.left, *([link.right] if isinstance(link.right, sp.Basic) else [])]
+        self.obstacle = ""
         self.samples = samples_in(*self.sides, *claim.hypotheses, *claim.samples)
         self.random_conditions = [each for each in claim.hypotheses if is_random(each)]
         self.conditions = [each for each in claim.hypotheses if not is_random(each)]
@@ -131,7 +132,11 @@ class Space:
         seen = []
         for number in range(count):
             random = np.random.default_rng([number, len(self.symbols)])
-            for attempt in range(ATTEMPTS if seen or not number else 40):
+            for attempt in range(
+                (ATTEMPTS if seen or not number else 40)
+                if self.symbols or self.bases or self.random_conditions
+                else 1
+            ):
                 try:
                     point = self._proposed(number, attempt, random)
                     if (
@@ -141,11 +146,14 @@ class Space:
                         and len(self.fixed) < len(self.symbols)
                     ):
                         continue
+                    values = point.symbols.values()
+                    if attempt < 40 and number % 8 not in (2, 4) and len(set(values)) < len(values) < 7:
+                        continue
                     if self.allows(point.scope(self.run(number))):
                         self._draw(point, rows, random)
                         break
-                except Unreliable:
-                    continue
+                except Unreliable as error:
+                    self.obstacle = str(error)
             else:
                 continue
             if (
@@ -197,6 +205,9 @@ class Space:
                 return Fraction(int(pick(self.landmarks)) * pick((1, 1, 1, 2)) + pick((-1, 0, 1, 1, 2, 3, 5)))
             size = SIZES[number % len(SIZES)]
             if symbol in self.sizes:
+                # Sizes that coincide would hide a formula that swaps them.
+                before = [each for each in self.symbols if each in self.sizes].index(symbol)
+                size = SIZES[(number + before) % len(SIZES)]
                 return Fraction(size + int(random.integers(1 + attempt // 3 % 12)))
             if number in (2, 4):
                 return Fraction(sign * ((number == 2) + int(random.integers(1 + attempt))))
@@ -231,13 +242,16 @@ class Space:
             given = {
                 name: None if name in free else float(scope(value)) for name, value in law.arguments.items()
             }
-            chosen = witness(given, [point.number, int(self.budget.left) % 97])[1]
+            chosen = witness(given, [point.number, 1])[1]
             point.symbols |= {symbol: Fraction(f"{chosen[name]:.6g}") for name, symbol in free.items()}
 
     def _solve(self, equation: sp.Eq, point: Point, random: np.random.Generator) -> None:
         """Moves one symbol so that the equation holds, by the secant method."""
         symbols = [symbol for symbol in self.symbols if symbol in needs(equation)]
-        if not symbols:
+        bases = [base for base in self.bases if base in needs(equation)]
+        if bases:
+            self._scale(bases[0], equation, point)
+        if bases or not symbols:
             return
         symbol, numbers = symbols[random.integers(len(symbols))], precise(50)
         scope = point.scope(self.run(point.number), numbers)
@@ -259,6 +273,23 @@ class Space:
         point.symbols[symbol] = root.limit_denominator(10**12)
         point.rounded |= abs(point.symbols[symbol] - root) > 1e-40
 
+    def _scale(self, base: sp.IndexedBase, equation: sp.Eq, point: Point) -> None:
+        """Meets an equation that is linear in the entries, such as weights that sum to 1, by scale or shift."""
+        entries = np.array(point.tables[base].entries)
+        point.rounded = True
+
+        def gap(changed: np.ndarray) -> float:
+            point.tables[base] = Table(tuple(changed.tolist()))
+            scope = point.scope(self.run(point.number))
+            return scope(equation.lhs) - scope(equation.rhs)
+
+        for start, direction in ((0 * entries, entries), (entries, 1 + 0 * entries)):
+            found = start + direction * gap(start) / (gap(start) - gap(start + direction))
+            signed = np.all(found > 0) if base.is_nonnegative else not base.is_nonpositive
+            if abs(gap(found)) < 1e-13 and found.any() and signed and not base.is_integer:
+                return
+        raise Unreliable(f"no entries were found with {equation}")
+
     def _draw(self, point: Point, rows: int, random: np.random.Generator) -> None:
         samples = samples_among(needs_of([*self.sides, *self.random_conditions]))
         if not rows or not samples_among(needs_of(self.sides)):
@@ -278,8 +309,8 @@ class Space:
             raise Unreliable("no data meet the hypotheses")
         point.data = {sample: Data(each.shape, each.values[:, kept]) for sample, each in data.items()}
         inexact = (
-            kind_of(model.sample.law) in ("Finite", "AnyLaw")
-            and len(np.unique(data[model.sample].values)) < 3
+            (kind_of(model.sample.law) in ("Finite", "AnyLaw")
+            and len(np.unique(data[model.sample].values)) < 3)
             or kind_of(model.sample.law) == "Finite"
             for model in models
         )

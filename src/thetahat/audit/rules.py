@@ -31,6 +31,7 @@ class Weights:
     # An error that does not shrink with the value, such as that of an event which no node hits.
     blind: float = 0.0
     relative_error: float = 1e-13
+    of_event: bool = False
 
 
 def average(rule: Weights, values: Value) -> tuple[Value, Value]:
@@ -50,9 +51,10 @@ def average(rule: Weights, values: Value) -> tuple[Value, Value]:
     if rule.scattered:
         top = np.partition(sizes, (-10, -1), axis=-1)
         tail = tail + 3 * (top[..., -1] - top[..., -10])
-        failed = failed | (top[..., -1] > 0.03 * whole)
-    failed = failed | (tail > 0.05 * whole)
-    unseen = np.where(whole == 0, 10 * rule.blind, rule.blind * rule.scattered)
+        failed = failed | (top[..., -1] > 0.03 * whole) & (not rule.of_event)
+    # A probability has no mass to hide beyond the rule's reach.
+    failed = failed | (tail > 0.05 * whole) & (not rule.of_event)
+    unseen = np.where(whole == 0, 10, rule.scattered) * rule.blind * (rule.scattered or not rule.of_event)
     return np.where(failed, np.nan, terms.sum(axis=-1)), tail + unseen + rule.relative_error * whole
 
 
@@ -61,9 +63,9 @@ def probability_of(z: np.ndarray) -> np.ndarray:
     return logistic(z) * logistic(-z)
 
 
-def tensor_nodes(dimension: int, count: int, run: Run) -> tuple[np.ndarray, np.ndarray]:
+def tensor_nodes(dimension: int, count: int, run: Run, reach: float = REACH) -> tuple[np.ndarray, np.ndarray]:
     """The tanh-sinh rule in each direction, each with its own random shift."""
-    end = math.asinh(REACH / 2.5)
+    end = math.asinh(reach / 2.5)
     step = 2 * end / count
     t = -end + step * (np.arange(count) + (run.stream(1).random((dimension, 1)) + run.shift) % 1)
     z = 2.5 * np.sinh(t)
@@ -154,9 +156,14 @@ def line_edges(start: float, stop: float, cells: int, run: Run) -> np.ndarray:
     return np.concatenate([[start], inner, [stop]])
 
 
+def beside_breaks(nodes: np.ndarray, breaks: np.ndarray) -> np.ndarray:
+    """The nodes of the last cells before a break. A pole there is a tail like any other."""
+    return np.abs(nodes[:, None] - breaks[:10]).min(axis=1, initial=1) < 2e-10
+
+
 def line_nodes(edges: np.ndarray, breaks: np.ndarray, run: Run) -> tuple[np.ndarray, np.ndarray]:
     """Gauss-Legendre nodes in cells that end at the breaks, and shrink towards them."""
-    steps = (0.2 + run.shift) * 4.0 ** -np.arange(1, 14 if len(breaks) < 10 else 2)
+    steps = (0.2 + run.shift) * 4.0 ** -np.arange(1, 18 if len(breaks) < 10 else 2)
     near = (breaks[:, None] + np.concatenate([-steps, [0], steps])).ravel()
     nodes, weights = gauss_cells(np.unique(np.clip(np.append(edges, near), edges[0], edges[-1])))
     return nodes.ravel(), weights.ravel()

@@ -54,6 +54,8 @@ class Run:
     absorbed: bool = False
     # Whether a limit or a kernel took part, which cannot be as sharp as the other methods.
     approximate: bool = False
+    # Whether a limit may lie beyond the sizes tried, so that a gap proves nothing.
+    tentative: bool = False
     _phases: dict[Hashable, int] = field(default_factory=dict)
 
     def uses(self, method: str) -> None:

@@ -24,7 +24,7 @@ from thetahat.syntax.observed import Observed
 from thetahat.syntax.samples import Aggregate, Element, Sample
 
 LARGEST_ARRAY = 4_000_000
-COST_OF_NODE = 1500
+COST_OF_NODE, COST_OF_QUERY = 1500, 100_000
 
 # An `IndexedBase` is bound to a function from its indices to floats.
 Entries = Callable[..., Value]
@@ -146,10 +146,17 @@ class Scope:
         """`function` at every element over which `keys` vary, one at a time."""
         extent, flat = self.extent(keys), self.flattened(keys)
 
-        def at(place: int) -> Scope:
-            return flat.mapped(keys, lambda value, _: value[..., place][()] if value.ndim else value, 0)
-
-        return np.reshape([function(at(place)) for place in range(math.prod(extent))], extent)[()]
+        self.run.budget.spend(COST_OF_QUERY * math.prod(extent))
+        found, obstacles = np.full(math.prod(extent), np.nan), []
+        for place in range(len(found)):
+            one = flat.mapped(keys, lambda value, _, k=place: value[..., k][()] if value.ndim else value, 0)  # type: ignore[misc]
+            try:
+                found[place] = np.ravel(function(one))[0]
+            except Unreliable as error:
+                obstacles.append(error)
+        if len(obstacles) == len(found):
+            raise obstacles[0]
+        return found.reshape(extent)[()]
 
     def under(self, query: q.Query, sample: Sample) -> Scope:
         """The scope of a sample's law and size inside a query, whose parameters `subs` may have replaced."""
