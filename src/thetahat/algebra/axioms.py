@@ -41,6 +41,7 @@ from thetahat.algebra.terms import (
     Member,
     Mul,
     Num,
+    Opaque,
     Ranked,
     Sign,
     Sym,
@@ -65,31 +66,37 @@ MOST_GENERATORS = 24
 
 def relevant_conditions(term: Term, facts: Facts) -> list[Sign]:
     """Recorded facts and axioms that bear on the term, in a fixed order."""
-    found: dict[Term, None] = {}
+    found: dict[Term, Sign] = {}
     seen: list[Term] = []
     terms, leaves = [term], term.leaves
-    pending = dict(facts.digest.signs)
+    # Data and sums seldom say anything of a term that has none, and asking about a sum asks about its index.
+    pending = {
+        key: signs
+        for key, signs in facts.digest.signs.items()
+        if (term.random or not key.random) and (not key.height or term.arrays or term.height)
+    }
     for depth in range(4):
-        fresh_terms = [key for key in pending if key.has(*leaves) and (term.random or not key.random)]
-        added = [has_sign(key, pending.pop(key)) for key in fresh_terms]
-        if not all(each.plain for each in [*terms, *fresh_terms]):
-            generators = facts.ring(*terms, *fresh_terms).generators
-            new = [each for each in generators if type(each) is not Sym and each not in seen][
-                : MOST_GENERATORS - len(seen)
-            ]
+        keys = [key for key in pending if key.has(*leaves)]
+        added = [has_sign(key, pending.pop(key)) for key in keys]
+        if not all(each.plain for each in [*terms, *keys]):
+            generators = facts.ring(*terms, *keys).generators
+            new = [each for each in generators if type(each) is not Sym and each not in seen]
+            del new[MOST_GENERATORS - len(seen) :]
             seen += new
-            added += [axiom for each in new for axiom in _of_one(each, facts, far=depth > 1)]
-            added += _of_several(seen, facts) if new and depth < 2 else []
+            axioms = [axiom for each in new for axiom in _of_one(each, facts, far=depth > 1)]
+            axioms += _of_several(seen, facts) if new and depth < 2 else []
+            added += [
+                has_sign(facts.prepared(each.term), each.signs) for each in axioms if type(each) is Sign
+            ]
         terms = []
         for condition in added:
             if type(condition) is Sign and condition not in found:
-                found[condition] = None
-                terms.append(facts.prepared(condition.term))
+                found[condition] = condition
+                terms.append(condition.term)
                 leaves |= condition.leaves
         if not terms:
             break
-    prepared = (has_sign(facts.prepared(each.term), each.signs) for each in found if isinstance(each, Sign))
-    return [each for each in prepared if type(each) is Sign]
+    return list(found.values())
 
 
 def _of_one(generator: Term, facts: Facts, far: bool) -> Iterator[Term]:
@@ -103,6 +110,8 @@ def _of_one(generator: Term, facts: Facts, far: bool) -> Iterator[Term]:
         if known.distinct and generator.integer and type(generator) is Ranked:
             low, high = low + generator.rank - 1, high - known.shape[0] + generator.rank
         yield from (has_sign(generator - low, gap), has_sign(high - generator, gap))
+    elif type(generator) is Opaque:
+        yield from (has_sign(generator - bound, signs) for bound, signs in generator.bounds)
     elif far:
         return
     elif type(generator) is Mul:

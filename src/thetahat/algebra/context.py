@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
 from thetahat.algebra.logic import all_of, any_of, for_all, negate
-from thetahat.algebra.prover import proves
+from thetahat.algebra.prover import open_question, proves
 from thetahat.algebra.rules import Rule
 from thetahat.algebra.terms import (
     NONNEGATIVE,
@@ -93,6 +93,10 @@ class Context:
             return False
         if is_call(condition, all_of) or is_call(condition, any_of):
             return (all if is_call(condition, all_of) else any)(map(self.case, condition.children))
+        if self.parent is None and (question := open_question(condition, self.facts)) is not None:
+            # Cases such as k <= n read better, and combine better, than binomial(n, k) != 0.
+            self.case(question)
+            return self.case(condition)
         if self.parent is None:
             self.run.later.append((*self.run.path, negate(condition)))
             self.run.path.append(condition)

@@ -74,6 +74,24 @@ class ArrayFacts:
         )
 
 
+class Nesting:
+    """How many costly sign rules are at work. They ask about signs in turn, so their depth is limited."""
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.refusals = 0
+
+    def is_exhausted(self) -> bool:
+        self.refusals += self.depth > 2
+        return self.depth > 2
+
+    def __enter__(self) -> None:
+        self.depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.depth -= 1
+
+
 class Facts:
     """An immutable set of conditions. Statements about draws hold almost surely.
 
@@ -93,7 +111,7 @@ class Facts:
         self.added, self.parent, self.varying, self.thorough = added, parent, varying, thorough
         self.introduced: Sym | None = None  # set if `added` says nothing new of anything else
         self.known_signs: dict[Term, int] = {}
-        self.nesting = 0  # of the costly sign rules
+        self.nesting: Nesting = parent.nesting if parent else Nesting()
         self._rewritten: dict[Term, Term] = {}
         self._simplified: dict[Term, Term] = {}
         self._expanded: dict[Term, Term] = {}
@@ -275,7 +293,10 @@ class Facts:
                 return self.parent.sign(term)
             # A question that comes back while it is being answered gets no answer.
             self.known_signs[term] = ANY_SIGN
+            refusals = self.nesting.refusals
             found = self.known_signs[term] = signs.sign(term, self)
+            if self.nesting.depth > 1 and self.nesting.refusals > refusals and found not in signs.SETTLED:
+                del self.known_signs[term]
         return found
 
     def knows(self, condition: Term) -> bool:

@@ -7,6 +7,7 @@ added up, and what remains is a generator, with its nested sums in one fixed ord
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from flint import fmpq_poly
@@ -76,6 +77,8 @@ def is_finite_sum(term: Term) -> bool:
 
 
 def rewrite_binder(binder: Binder, facts: Facts) -> Term:
+    if _is_settled(binder) and not facts.thorough:
+        return binder
     index, body = binder.opened()
     low, high = (end if is_infinite(end) else facts.expand(end) for end in (binder.low, binder.high))
     span = Range(index, low, high)
@@ -84,6 +87,23 @@ def rewrite_binder(binder: Binder, facts: Facts) -> Term:
     if binder.kind == "integral" or is_infinite(low) or is_infinite(high):
         return _infinite(binder.kind, span, body, facts)
     return _sum(span, body, facts) if binder.kind == "sum" else _product(span, body, facts)
+
+
+@lru_cache(maxsize=4096)
+def _is_settled(binder: Binder) -> bool:
+    """Whether it is a sum that no fact can change: of a product of entries at its index."""
+    weight, factors = powers_of(binder.body)
+    if binder.kind != "sum" or weight != 1 or not binder.body.arrays:
+        return False
+    if not all(type(end) in (Num, Sym) for end in (binder.low, binder.high)):
+        return False
+    if small_integer(binder.high - binder.low, 1) is not None:
+        return False
+    for base, count in factors:
+        own = base == binder.variable or (type(base) is Entry and base.indices == (binder.variable,))
+        if not own or small_integer(count) is None:
+            return False
+    return True
 
 
 def _for_all(binder: Binder, span: Range, body: Term, facts: Facts) -> Term:

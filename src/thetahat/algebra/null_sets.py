@@ -35,17 +35,14 @@ if TYPE_CHECKING:
 
 def is_almost_never_zero(term: Term, facts: Facts) -> bool:
     arrays = [array for array in term.arrays if array in facts.arrays and facts.arrays[array].continuous]
-    if not arrays or term.has(*facts.varying) or facts.nesting > 2:
+    if not arrays or term.has(*facts.varying) or facts.nesting.is_exhausted():
         return False
-    facts.nesting += 1
-    try:
+    with facts.nesting:
         coefficient, factors = powers_of(facts.simplify(term))
         bases = [base for base, count in factors if type(count) is not Num or count.value > 0]
         if bases != [term]:
             return coefficient != 0 and all(facts.knows(ne(base, 0)) for base in bases)
         return any(_has_witness(term, array, facts) for array in arrays)
-    finally:
-        facts.nesting -= 1
 
 
 def _has_witness(term: Term, array: Array, facts: Facts) -> bool:

@@ -204,6 +204,19 @@ def _cases(term: Term, facts: Facts) -> list[Term]:
     return []
 
 
+def open_question(condition: Term, facts: Facts) -> Term | None:
+    """A condition on parameters whose answer would take a binomial, a maximum or a choice out of this one."""
+    if type(condition) is not Sign or condition.term.plain:
+        return None
+    term = facts.simplify(condition.term)
+    for part in term.walk():
+        if type(part) is App and not part.random and part.leaves <= term.leaves:
+            for question in _questions(part, facts):
+                if not (facts.knows(question) or facts.knows(negate(question)) or question.height):
+                    return question
+    return None
+
+
 def _questions(part: Term, facts: Facts) -> list[Term]:
     if type(part) is Mul:
         return [base > 0 for base, count in part.factors if type(count) is not Num and facts.knows(base >= 0)]

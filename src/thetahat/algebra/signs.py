@@ -247,15 +247,12 @@ def _by_normal_form(term: Term, facts: Facts) -> int:
             return facts.sign(simple)
         if type(term) is Mul and (len(factors) > 1 or weight != 1) and not facts.digest.linked:
             return ANY_SIGN
-    if facts.nesting > 2:
+    if facts.nesting.is_exhausted():
         return ANY_SIGN
-    facts.nesting += 1
-    try:
+    with facts.nesting:
         found = certificates.sign(term, relevant_conditions(term, facts), facts)
         if found not in SETTLED and term.height:
             found &= _by_one_sum(term, facts)
-    finally:
-        facts.nesting -= 1
     return found & _between_integers(term)
 
 

@@ -16,7 +16,7 @@ from zlib import crc32
 from flint import fmpq, fmpz
 
 from thetahat.algebra.budget import MOST_BITS, next_name, spend
-from thetahat.algebra.failures import Singular
+from thetahat.algebra.failures import Singular, Stuck
 
 Q0, Q1 = fmpq(0), fmpq(1)
 _NO_LEAVES: frozenset[Any] = frozenset()
@@ -430,6 +430,26 @@ def product_over(index: Sym, body: Term, low: Operand, high: Operand) -> Term:
 def integral_over(variable: Sym, body: Term, low: Operand, high: Operand) -> Term:
     """The caller promises that it converges absolutely."""
     return bind("integral", variable, body, low, high)
+
+
+class Opaque(Term):
+    """The mean of `statistic`, which has no closed form. It depends on `leaves` in an unknown way.
+
+    For each (bound, signs) in `bounds`, the mean less the bound has one of those signs.
+    """
+
+    __slots__ = ("bounds",)
+
+    def __init__(self, statistic: Term, leaves: frozenset[Any], bounds: tuple[tuple[Term, int], ...]) -> None:
+        self.parts, self.hash, self.bounds = (statistic,), hash((5, statistic.hash)), bounds
+        self.leaves = leaves | {Array("an unknown mean")}
+        self.height, self.integer, self.plain, self.random = 0, False, False, False
+
+    def map(self, function: Callable[[Term], Term]) -> Term:
+        raise Stuck("no closed form was found for {}", self)
+
+    def __repr__(self) -> str:
+        return f"E({self.parts[0]!r})"
 
 
 class Truth(Term):

@@ -12,10 +12,10 @@ from thetahat.algebra.enclosures import enclose, evaluate
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.logic import is_condition, negate
-from thetahat.algebra.terms import Array, Num, Sym, Term, is_infinite
+from thetahat.algebra.terms import Array, Num, Opaque, Sym, Term, is_infinite
 from thetahat.checking.results import Counterexample
 from thetahat.checking.witnesses import Witness, Witnesses
-from thetahat.laws.any_law import FINITE_MOMENTS
+from thetahat.laws.any_law import FINITE_MEAN, FINITE_MOMENTS
 from thetahat.laws.family import Family
 from thetahat.laws.written import Finite
 from thetahat.syntax.samples import Sample
@@ -27,6 +27,8 @@ MOST_VALUES_SHOWN = 24
 
 
 def failing_point(setting: Setting, facts: Facts, finding: Finding, *, thorough: bool) -> Witness | None:
+    if any(isinstance(part, Opaque) for part in finding.condition.walk()):
+        return None
     sides = [term for side in (finding.left, finding.right) for term in _terms_of(side)]
     witnesses = Witnesses(setting, facts, [finding.condition, *sides], pointwise=finding.pointwise)
     condition = facts.substituted(finding.condition)
@@ -67,7 +69,7 @@ def report(witness: Witness, setting: Setting, finding: Finding, hidden: set[Sym
         (key for key in point if isinstance(key, Sym)), key=lambda name: (not name.integer, name.name)
     ):
         own = name in setting.names.originals and name not in hidden
-        if (own or name in used) and not name.name.startswith(FINITE_MOMENTS):
+        if (own or name in used) and not name.name.startswith((FINITE_MOMENTS, FINITE_MEAN)):
             shown[write(name)] = _number(point[name])
     for array in sorted(key for key in point if isinstance(key, Array) and key in setting.names.originals):
         for position, value in sorted(point[array].items())[:MOST_VALUES_SHOWN]:

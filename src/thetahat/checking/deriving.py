@@ -12,7 +12,7 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.logic import all_of, eq
 from thetahat.algebra.prover import is_impossible, open_case
-from thetahat.algebra.terms import Binder, Term, is_infinite
+from thetahat.algebra.terms import Binder, Opaque, Term, is_infinite
 from thetahat.checking.claims import as_hypotheses
 from thetahat.checking.conditions import excluding, plainest
 from thetahat.checking.explaining import concluded, steps_of
@@ -20,7 +20,6 @@ from thetahat.checking.regions import has_point, refuse_if_empty, spelled
 from thetahat.checking.results import Derived
 from thetahat.errors import CannotDerive
 from thetahat.syntax.values import as_expr
-from thetahat.theory.bounds import Unknown
 from thetahat.theory.presentation import present
 from thetahat.theory.rules import NORMAL_FORM
 from thetahat.theory.setting import Case, Setting
@@ -50,7 +49,7 @@ def _derive(subject: sympy.Expr, setting: Setting) -> Derived:
             endless = isinstance(part, Binder) and (
                 part.kind == "integral" or is_infinite(part.high) or is_infinite(part.low)
             )
-            if endless or isinstance(part, Unknown):
+            if endless or isinstance(part, Opaque):
                 raise Stuck("no closed form was found for {}", part if part.leaves <= value.leaves else value)
         return value
 

@@ -95,7 +95,9 @@ class _Design(dict[Any, fmpq]):
         place = (
             sum(position) - 1 if plain else random.Random(f"{self.name}{self.variety}{position}").randrange(8)
         )
-        self[position] = value = self.choices[place % len(self.choices)]
+        self[position] = value = (
+            min(self.choices, key=abs) if self.variety == 1 else self.choices[place % len(self.choices)]
+        )
         return value
 
 

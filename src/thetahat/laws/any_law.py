@@ -12,6 +12,8 @@ from thetahat.laws.family import Family, moment_from_cumulants, shifted_moment
 
 # The symbol that counts a law's finite moments is this, followed by the sample's name and number.
 FINITE_MOMENTS = "finite moments of "
+# This, followed by a statistic, names a symbol that is positive if the statistic has a mean.
+FINITE_MEAN = "finite mean of "
 
 
 class AnyLaw(Family):

@@ -2,8 +2,184 @@
 
 from __future__ import annotations
 
-from thetahat.algebra.terms import Term
+from collections.abc import Iterator
+
+from thetahat.algebra.context import Context
+from thetahat.algebra.failures import Missing, Stuck, TooLarge
+from thetahat.algebra.functions import absolute
+from thetahat.algebra.logic import indicator, ne, negate
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import (
+    NONNEGATIVE,
+    NONPOSITIVE,
+    ONE,
+    POSITIVE,
+    ZERO,
+    Entry,
+    Opaque,
+    Sign,
+    Sym,
+    Term,
+    add,
+    flipped,
+    has_sign,
+    is_call,
+    powers_of,
+    small_integer,
+    sqrt,
+    summands,
+)
+from thetahat.laws.any_law import FINITE_MEAN, AnyLaw
+from thetahat.laws.model import model_of
+from thetahat.theory.expectation import expect
+
+JENSEN = theorem(
+    "abs_mean_le_root_mean_square",
+    "Jensen's inequality",
+    "If E[T²] is finite then so is E[T], and |E[T]| ≤ √E[T²], strictly unless T² is constant. Also |E[T]| ≤ E|T|.",
+)
+MARKOV = theorem(
+    "tail_le_moment_over_power",
+    "Markov's inequality",
+    """For a > 0, P(U ≥ a) ≤ E[U²]/a² (Chebyshev), and ≤ E[U]/a if U ≥ 0 (Markov). With mean m < a and variance v it is
+    at most v/(v + (a − m)²) (Cantelli).""",
+)
+FORMAL = theorem(
+    "mean_is_linear_on_arbitrary_variables",
+    "linearity of expectation",
+    """For polynomials in arbitrary functions of a variable of any law, an identity that follows from linearity alone
+    holds wherever both sides exist.""",
+)
 
 
-class Unknown(Term):
-    __slots__ = ()
+def unknown_mean(term: Term, context: Context) -> Term | None:
+    """The mean in terms of opaque ones, if it is shown to exist."""
+    if is_call(term, indicator) and isinstance(term.children[0], Sign):
+        return _chance(term.children[0], context)
+    means = []
+    for monomial, coefficient in context.facts.collect(term, lambda part: part.random).items():
+        mean = (
+            _arbitrary(monomial, context) if _is_arbitrary(monomial, context) else _surely(monomial, context)
+        )
+        mean = _bounded(monomial, context) if mean is None else mean
+        if mean is None:
+            return None
+        means.append(coefficient * mean)
+    return add(*means)
+
+
+def _surely(term: Term, context: Context) -> Term | None:
+    """The closed form of a mean that exists throughout this case."""
+    waiting = len(context.run.later)
+    try:
+        with context.tentatively() as undo:
+            try:
+                mean = context.simplify(expect(term, context))
+            except Missing:
+                mean = None
+            if mean is None or len(context.run.later) > waiting:
+                undo()
+                return None
+            return mean
+    except TooLarge:
+        raise
+    except Stuck:
+        return None
+
+
+def _opaque(statistic: Term, context: Context, *bounds: tuple[Term, int]) -> Opaque:
+    models = [model_of(array, context) for array in statistic.arrays if array.random]
+    terms = [term for model in models for term in (*model.law.terms(), *model.shape)]
+    inner = {index for model in models for index in model.indices} | {
+        m.law.arguments.get("variable") for m in models
+    }
+    leaves = frozenset(
+        leaf for term in (statistic, *terms) for leaf in term.leaves if leaf not in inner and not leaf.random
+    )
+    return Opaque(statistic, leaves, bounds)
+
+
+def _bounded(statistic: Term, context: Context) -> Term | None:
+    signs = context.facts.sign(statistic)
+    bounds = [(ZERO, signs)]
+    if all(is_call(base, indicator) for base, _ in powers_of(statistic)[1]):
+        return _opaque(statistic, context, *bounds, (ONE, NONPOSITIVE))
+    square = _surely(statistic**2, context)
+    if square is None:
+        return None
+    above = POSITIVE if context.knows(ne(statistic**2, square)) else NONNEGATIVE
+    bounds += [(-sqrt(square), above), (sqrt(square), flipped(above))]
+    if is_call(statistic, absolute) and (mean := _surely(statistic.children[0], context)) is not None:
+        bounds.append((absolute(mean), NONNEGATIVE))
+    context.cite(JENSEN)
+    return _opaque(statistic, context, *bounds)
+
+
+def _chance(event: Sign, context: Context) -> Term:
+    """The event is U > a or its complement, and is filed under one spelling so that equal events cancel."""
+    moving = add(*(piece for piece in summands(event.term) if piece.random))
+    level = moving - event.term
+    if event.signs in (POSITIVE, NONNEGATIVE) and context.knows(moving <= 0):
+        complement = negate(event)
+        assert isinstance(complement, Sign)
+        if not context.knows(moving >= 0):
+            return 1 - _chance(complement, context)
+    spelling: Term = event
+    if not moving.plain and any(is_call(part, absolute) for part in moving.walk()):
+        if context.knows(moving >= 0) and context.knows(level >= 0):
+            spelling = has_sign(moving**2 - level**2, event.signs)
+    filed = context.simplify(indicator(spelling))
+    ceilings = [
+        ONE,
+        *(_tail_bounds(moving, level, context) if event.signs in (POSITIVE, NONNEGATIVE) else ()),
+    ]
+    if is_call(filed, indicator):
+        return _opaque(filed, context, (ZERO, NONNEGATIVE), *((each, NONPOSITIVE) for each in ceilings))
+    other = context.simplify(1 - filed)
+    if is_call(other, indicator):
+        return 1 - _opaque(
+            other, context, (ONE, NONPOSITIVE), *((1 - each, NONNEGATIVE) for each in ceilings)
+        )
+    return _opaque(indicator(spelling), context, (ZERO, NONNEGATIVE), (ONE, NONPOSITIVE))
+
+
+def _tail_bounds(moving: Term, level: Term, context: Context) -> Iterator[Term]:
+    mean, square = _surely(moving, context), _surely(moving**2, context)
+    if context.knows(level > 0):
+        context.cite(MARKOV)
+        if mean is not None and context.knows(moving >= 0):
+            yield mean / level
+        if square is not None:
+            yield square / level**2
+            if (fourth := _surely(moving**4, context)) is not None:
+                yield fourth / level**4
+    if mean is not None and square is not None and context.knows(level > mean):
+        context.cite(MARKOV)
+        yield (square - mean**2) / (square - mean**2 + (level - mean) ** 2)
+
+
+def _is_arbitrary(monomial: Term, context: Context) -> bool:
+    """Whether it is a product of powers of unspecified functions of variables of any law."""
+    factors = powers_of(monomial)[1]
+
+    def is_free(base: Term) -> bool:
+        return (
+            isinstance(base, Entry)
+            and not base.array.random
+            and base.random
+            and all(isinstance(model_of(array, context).law, AnyLaw) for array in base.arrays if array.random)
+        )
+
+    plain = all(isinstance(base, Entry) and (small_integer(count) or 0) > 0 for base, count in factors)
+    return plain and any(is_free(base) for base, _ in factors)
+
+
+def _arbitrary(monomial: Term, context: Context) -> Term | None:
+    flag = Sym(f"{FINITE_MEAN}{monomial!r}", integer=True)
+    # A hypothesis about one such mean may imply that another is finite, and no rule follows that.
+    others = any(name.name.startswith(FINITE_MEAN) for fact in context.run.given for name in fact.symbols)
+    if others and not context.knows(flag > 0):
+        return None
+    context.need(flag > 0, "nothing says that a mean of these arbitrary variables is finite")
+    context.cite(FORMAL)
+    return _opaque(monomial, context)

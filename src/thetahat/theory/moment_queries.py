@@ -9,6 +9,7 @@ from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import Term
 from thetahat.syntax import queries
 from thetahat.theory import shown
+from thetahat.theory.bounds import unknown_mean
 from thetahat.theory.conditioning import mean_given
 from thetahat.theory.expectation import averaging, expect
 from thetahat.theory.reader import Reader, reads
@@ -27,7 +28,10 @@ COVARIANCE = theorem(
 
 def mean(term: Term, given: list[Term], context: Context) -> Term:
     """E[term | given], in closed form as far as there is one. The context is from `averaging`."""
-    found = mean_given(term, given, context) if given else expect(term, context)
+    if given:
+        found = mean_given(term, given, context)
+    else:
+        found = context.first(lambda: expect(term, context), lambda: unknown_mean(term, context))
     return context.simplify(closed(found, context) if found.height else found)
 
 

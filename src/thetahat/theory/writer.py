@@ -36,7 +36,7 @@ from thetahat.algebra.terms import (
     linear_parts,
     summands,
 )
-from thetahat.laws.any_law import FINITE_MOMENTS
+from thetahat.laws.any_law import FINITE_MEAN, FINITE_MOMENTS
 from thetahat.laws.family import Family
 from thetahat.syntax import queries, samples
 from thetahat.syntax.samples import Draw, Element, Sample
@@ -232,6 +232,9 @@ class Writer:
             order = abs(int(constant.p)) + (condition.signs == (POSITIVE if finite else NONNEGATIVE))
             moment = queries.E(abs(self._first_draw(sample, int(number), [])) ** order)
             return (sympy.Lt if finite else sympy.Eq)(moment, sympy.oo, evaluate=False)
+        if type(name) is Sym and name.name.startswith(FINITE_MEAN):
+            mean = sympy.Symbol(f"E|{name.name.removeprefix(FINITE_MEAN)}|")
+            return (sympy.Lt if pairs[0][1] > 0 else sympy.Eq)(mean, sympy.oo, evaluate=False)
         pieces = summands(condition.term)
         above = add(*(piece for piece in pieces if _weight(piece) > 0))
         below = above - condition.term
