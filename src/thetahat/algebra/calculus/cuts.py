@@ -1,0 +1,402 @@
+"""Cutting a range into pieces on which a condition is settled, or a function has no kink and no pole.
+
+Each function takes what to do with a piece, and adds up the results. So a cut whose place turns on a
+parameter becomes a case, or a `choice` if that parameter is bound.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from thetahat.algebra.budget import spend
+from thetahat.algebra.calculus.spans import Span, natural
+from thetahat.algebra.enclosures import enclose
+from thetahat.algebra.failures import Stuck
+from thetahat.algebra.functions import (
+    PI,
+    absolute,
+    asin,
+    atan,
+    binomial,
+    ceiling,
+    cos,
+    erf,
+    erfinv,
+    factorial,
+    floor,
+    gamma,
+    log,
+    maximum,
+    minimum,
+    polygamma,
+    sin,
+)
+from thetahat.algebra.logic import UNDEFINED, all_of, any_of, choice, eq, indicator, ne, negate
+from thetahat.algebra.prover import proves
+from thetahat.algebra.terms import (
+    E_BASE,
+    HALF,
+    MINUS_ONE,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONZERO,
+    NULL,
+    ONE,
+    POSITIVE,
+    ZERO,
+    App,
+    Function,
+    Mul,
+    Num,
+    Sign,
+    Term,
+    exp,
+    flipped,
+    has_sign,
+    is_call,
+    mul,
+    power,
+    powers_of,
+    small_integer,
+    sqrt,
+)
+
+OnTruth = Callable[[Span, bool], Term]
+OnTerm = Callable[[Span, Term], Term]
+MOST_PIECES = 100
+_KINKS = (indicator, choice, absolute, maximum, minimum, binomial)
+# Each rising function's inverse, and the bound on its size.
+_INVERSES: dict[Function, tuple[Callable[[Term], Term], Term | None]] = {
+    log: (exp, None),
+    erfinv: (erf, None),
+    erf: (erfinv, ONE),
+    atan: (lambda y: sin(y) / cos(y), PI / 2),
+    asin: (sin, PI / 2),
+}
+
+
+def where(condition: Term, span: Span, then: OnTruth) -> Term:
+    """Add up `then` over pieces, on all of each of which the condition holds or fails."""
+    spend(20)
+    if not condition.has(span.x):
+        return span.branch(condition, then)
+    if is_call(condition, all_of) or is_call(condition, any_of):
+        first, *rest = condition.children
+        join = all_of if is_call(condition, all_of) else any_of
+        return where(
+            first,
+            span,
+            lambda part, holds: (
+                where(join(*rest), part, then) if holds == (join is all_of) else then(part, holds)
+            ),
+        )
+    if type(condition) is not Sign:
+        raise Stuck("cannot tell where {}", condition)
+    signs = condition.signs
+    if _kink(condition.term, span) is not None:
+        return without_kinks(condition.term, span, lambda part, g: where(has_sign(g, signs), part, then))
+    possible = span.facts.sign(condition.term)
+    if possible & signs in (0, possible):
+        return then(span, bool(possible & signs))
+    line = span.facts.coefficients(condition.term, span.x)
+    if line is not None and len(line) < 3 and signs in (POSITIVE, NONNEGATIVE):
+        return _linear(line, signs, span, then)
+
+    def told(part: Span, holds: bool) -> Term:
+        return then(part.knowing(condition if holds else negate(condition)), holds)
+
+    if signs in (NULL, NONZERO):
+        return by_sign(condition.term, span, lambda part, sign: then(part, bool(sign & signs)))
+    return _curved(condition, span, told)
+
+
+def by_sign(term: Term, span: Span, then: Callable[[Span, int], Term]) -> Term:
+    """Like `where`, with the term's sign on each piece: POSITIVE, NULL or NEGATIVE."""
+
+    def otherwise(part: Span) -> Term:
+        return where(term < 0, part, lambda piece, below: then(piece, NEGATIVE if below else NULL))
+
+    return where(term > 0, span, lambda part, above: then(part, POSITIVE) if above else otherwise(part))
+
+
+def _linear(line: list[Term], signs: int, span: Span, then: OnTruth) -> Term:
+    def with_slope(part: Span, slope: int) -> Term:
+        if slope == NULL:
+            return part.branch(has_sign(line[0], signs), then)
+        edge, rises = part.context.simplify(-line[0] / line[1]), slope == POSITIVE
+        if part.x.integer:
+            edge = part.context.simplify(
+                ceiling(edge) if rises == (signs == NONNEGATIVE) else floor(edge) + 1
+            )
+        return cut(part, edge, lambda piece, upper: then(piece, upper == rises))
+
+    return by_sign(line[1] if len(line) > 1 else ZERO, span, with_slope)
+
+
+def cut(span: Span, edge: Term, then: OnTruth) -> Term:
+    """Add up `then` below the edge, where it is told False, and from the edge on."""
+    last = edge - 1 if span.x.integer else edge
+
+    def both(part: Span, inside: bool) -> Term:
+        if not inside:
+            return then(part, False)
+        return then(part.between(part.low, last), False) + then(part.between(edge, part.high), True)
+
+    return span.branch(
+        edge > span.low, lambda part, past: part.branch(last < part.high, both) if past else then(part, True)
+    )
+
+
+def _curved(condition: Sign, span: Span, then: OnTruth) -> Term:
+    signs, x = condition.signs, span.x
+    simple = span.facts.simplify(condition.term)
+    if not simple.has(x) or _kink(simple, span) is not None:
+        return where(has_sign(simple, signs), span, then)
+    coefficient, factors = powers_of(simple)
+    if len(factors) > 1 or factors[0][1] != ONE:
+        (base, count), rest = factors[0], mul(Num(coefficient), *(power(*pair) for pair in factors[1:]))
+
+        def without_first(part: Span, sign: int) -> Term:
+            if sign == NULL:
+                return where(has_sign(indicator(eq(count, 0)) * rest, signs), part, then)
+            if sign == NEGATIVE and count.has(x):
+                raise Stuck("the sign of {} alternates", power(base, count))
+            return where(has_sign(rest if sign == POSITIVE else MINUS_ONE**count * rest, signs), part, then)
+
+        return by_sign(base, span, without_first)
+    parts = span.facts.collect(simple, lambda part: part.has(x))
+    constant = parts.pop(ONE, ZERO)
+    if len(parts) == 1:
+        ((moving, weight),) = parts.items()
+        return _isolated(moving, weight, constant, signs, span, then)
+    if len(parts) == 2:
+        for (first, a), (second, b) in (list(parts.items()), list(parts.items())[::-1]):
+            if constant == ZERO and span.facts.knows(second > 0):
+                return _isolated(first / second, a, b, signs, span, then)
+            if first == second**2:
+                return _quadratic(second, [constant, b, a], signs, span, then)
+    return _settled(condition, span, then)
+
+
+def _settled(condition: Term, span: Span, then: OnTruth) -> Term:
+    for holds in (True, False):
+        if proves(condition if holds else negate(condition), span.facts):
+            return then(span, holds)
+    raise Stuck("cannot tell where {}", condition)
+
+
+def _quadratic(u: Term, weights: list[Term], signs: int, span: Span, then: OnTruth) -> Term:
+    c, b, a = weights
+
+    def with_lead(part: Span, lead: int) -> Term:
+        if lead == NULL:
+            return where(has_sign(b * u + c, signs), part, then)
+        centre, gap = -b / (2 * a), part.context.simplify((b**2 - 4 * a * c) / (4 * a**2))
+        wanted = signs if lead == POSITIVE else flipped(signs)
+        return part.branch(
+            gap >= 0,
+            lambda piece, real: (
+                where(has_sign(absolute(u - centre) - sqrt(gap), wanted), piece, then)
+                if real
+                else then(piece, lead == POSITIVE)
+            ),
+        )
+
+    return by_sign(a, span, with_lead)
+
+
+def _isolated(moving: Term, weight: Term, constant: Term, signs: int, span: Span, then: OnTruth) -> Term:
+    """Where weight * moving + constant has one of the signs."""
+
+    def with_weight(part: Span, sign: int) -> Term:
+        if sign == NULL:
+            return part.branch(has_sign(constant, signs), then)
+        level = part.context.simplify(-constant / weight)
+        return _against(moving, level, signs if sign == POSITIVE else flipped(signs), part, then)
+
+    return by_sign(weight, span, with_weight)
+
+
+def _against(moving: Term, level: Term, signs: int, span: Span, then: OnTruth) -> Term:
+    """Where moving - level has one of the signs."""
+    if moving == span.x:
+        return where(has_sign(moving - level, signs), span, then)
+    if type(moving) is Mul:
+        return _product_against(moving, level, signs, span, then)
+    if type(moving) is App and moving.function in _INVERSES:
+        (inverse, bound), inner = _INVERSES[moving.function], moving.arguments[0]
+
+        def inside(part: Span, reached: bool) -> Term:
+            if reached:
+                return where(has_sign(inner - inverse(level), signs), part, then)
+            return part.branch(has_sign(-level, signs), then)
+
+        return (
+            inside(span, True)
+            if bound is None
+            else span.branch(all_of(level < bound, level > -bound), inside)
+        )
+    if is_call(moving, floor):
+        up = signs & POSITIVE
+        edge = ceiling(level) if bool(signs & NULL) == bool(up) else floor(level) + 1
+        return where(moving.children[0] >= edge, span, lambda part, holds: then(part, holds == bool(up)))
+    if (is_call(moving, sin) or is_call(moving, cos)) and level == ZERO and not span.x.integer:
+        return _half_turns(moving, signs, span, then)
+    return _settled(has_sign(moving - level, signs), span, then)
+
+
+def _product_against(moving: Mul, level: Term, signs: int, span: Span, then: OnTruth) -> Term:
+    def with_signs(part: Span, own: int, other: int) -> Term:
+        if own != other or own == NULL:
+            return then(part, bool(signs & (POSITIVE if own > other else NEGATIVE if own < other else NULL)))
+        way = 1 if own == POSITIVE else -1
+        if len(moving.factors) == 1 and not moving.factors[0][1].has(part.x):
+            base, count = moving.factors[0]
+            gap = count * (absolute(base) - (way * level) ** (1 / count))
+            if part.context.knows(ne(count, 0)):
+                return where(has_sign(way * gap, signs), part, then)
+        return where(has_sign(way * (log(way * moving) - log(way * level)), signs), part, then)
+
+    return by_sign(
+        level,
+        span,
+        lambda outer, other: by_sign(moving, outer, lambda part, own: with_signs(part, own, other)),
+    )
+
+
+def _half_turns(wave: Term, signs: int, span: Span, then: OnTruth) -> Term:
+    turns = wave.children[0] / PI + (HALF if is_call(wave, cos) else ZERO)
+    return by_floor(
+        turns, span, lambda part, count: then(part, bool(signs & (NEGATIVE if count % 2 else POSITIVE)))
+    )
+
+
+def by_floor(term: Term, span: Span, then: Callable[[Span, int], Term]) -> Term:
+    """Like `where`, with the floor of a linear term whose values at the ends are numbers."""
+    line = span.facts.coefficients(term, span.x)
+    values = [span.context.simplify(term.subs({span.x: end})) for end, _ in span.ends if span.is_finite]
+    if line is None or len(line) > 2 or not values or any(value.leaves for value in values):
+        raise Stuck("cannot tell where {} passes an integer", term)
+    least, most = sorted(int(enclose(value).mid().floor().unique_fmpz()) for value in values)
+    if most - least > MOST_PIECES:
+        raise Stuck("{} passes too many integers", term)
+
+    def halve(part: Span, low: int, high: int) -> Term:
+        if low == high:
+            return then(part, low)
+        middle = (low + high + 1) // 2
+        return where(
+            term >= middle,
+            part,
+            lambda piece, up: halve(piece, middle, high) if up else halve(piece, low, middle - 1),
+        )
+
+    return halve(span, least - 1, most + 1)
+
+
+def _kink(term: Term, span: Span) -> App | None:
+    if term.plain:
+        return None
+    for part in term.walk():
+        if type(part) is App and part.function in _KINKS and part.has(span.x) and part.leaves <= term.leaves:
+            return part
+    return None
+
+
+def without_kinks(term: Term, span: Span, then: OnTerm) -> Term:
+    """Like `where`, with the form that the term takes on each piece."""
+    kink = _kink(term, span)
+    if kink is None:
+        return then(span, term)
+
+    def use(part: Span, value: Term) -> Term:
+        if value is UNDEFINED:
+            raise Stuck("a branch that does not exist")
+        return without_kinks(term.subs({kink: value}), part, then)
+
+    function, (first, *rest) = kink.function, kink.arguments
+    if function is binomial:
+        return _binomial(first, rest[0], span, use)
+    if function is absolute:
+        condition, values = first > 0, [first, -first]
+    elif function in (maximum, minimum):
+        other = function(*rest)
+        condition, values = (first > other if function is maximum else first < other), [first, other]
+    else:
+        condition, values = first, rest or [ONE, ZERO]
+    if type(condition) is Sign and condition.signs in (NULL, NONZERO) and not span.x.integer:
+        weights = span.facts.coefficients(condition.term, span.x) or []
+        if any(span.context.knows(ne(weight, 0)) for weight in weights):
+            return use(span, values[condition.signs == NULL])
+    return where(condition, span, lambda part, holds: use(part, values[not holds]))
+
+
+def _binomial(top: Term, bottom: Term, span: Span, use: OnTerm) -> Term:
+    facts, rest = span.facts, top - bottom
+    if (count := natural(bottom)) is not None:
+        return use(span, mul(*(top - step for step in range(count))) / factorial(count))
+    if not facts.is_integer(bottom) or facts.knows(all_of(bottom > -1, top > -1, rest > -1)):
+        if not facts.knows(all_of(bottom > -1, top > -1, rest > -1)):
+            raise Stuck("no rule for {} here", binomial(top, bottom))
+        return use(span, factorial(top) / (factorial(bottom) * factorial(rest)))
+
+    def reflected(part: Span) -> Term:
+        return use(part, MINUS_ONE**bottom * gamma(-rest) / (gamma(-top) * factorial(bottom)))
+
+    def beyond(part: Span, whole: bool) -> Term:
+        if not whole:
+            return reflected(part)
+        return where(top >= 0, part, lambda piece, counts: use(piece, ZERO) if counts else reflected(piece))
+
+    def counting(part: Span, within: bool) -> Term:
+        if within:
+            return use(part, factorial(top) / (factorial(bottom) * factorial(rest)))
+        return where(eq(part.facts.simplify(floor(top) - top), 0), part, beyond)
+
+    return where(
+        bottom >= 0, span, lambda part, up: where(rest >= 0, part, counting) if up else use(part, ZERO)
+    )
+
+
+def smooth_pieces(term: Term, span: Span, then: OnTerm) -> Term:
+    """Like `without_kinks`, in normal form. On an interval, each base and denominator keeps one strict sign."""
+
+    def simplified(part: Span, plain: Term) -> Term:
+        plain = part.facts.simplify(plain)
+        if _kink(plain, part) is not None:
+            return smooth_pieces(plain, part, then)
+        unsure = None if part.x.integer else _may_vanish(plain, part)
+        if unsure is None:
+            return then(part, plain)
+
+        def signed(piece: Span, sign: int) -> Term:
+            if sign == NULL:
+                raise Stuck("{} vanishes along the range", unsure)
+            if piece.facts.sign(unsure) != sign:
+                piece = piece.knowing(has_sign(unsure, sign))
+                if piece.facts.sign(unsure) != sign:
+                    raise Stuck("cannot tell the sign of {}", unsure)
+            return smooth_pieces(plain, piece, then)
+
+        return by_sign(unsure, part, signed)
+
+    return without_kinks(term, span, simplified)
+
+
+def _may_vanish(term: Term, span: Span) -> Term | None:
+    for part in reversed(list(term.walk())):
+        if not part.has(span.x) or not part.leaves <= term.leaves:
+            continue
+        bases = [part.children[0]] if is_call(part, log) else []
+        if type(part) is Mul:
+            bases = [
+                b for b, count in part.factors if b is not E_BASE and not (small_integer(count, 200) or 0) > 0
+            ]
+        elif (is_call(part, gamma) or is_call(part, polygamma)) and not span.facts.knows(
+            part.children[-1] > 0
+        ):
+            raise Stuck("{} may have a pole in the range", part)
+        for base in bases:
+            if base.has(span.x) and span.facts.sign(base) not in (POSITIVE, NEGATIVE):
+                return base
+    return None
