@@ -185,7 +185,7 @@ class _Split:
             )
         )
 
-    def _placings(self, draws: list[Member]) -> Iterator[tuple[Term, dict[Term, Term]]]:
+    def _placings(self, draws: list[Entry]) -> Iterator[tuple[Term, dict[Term, Term]]]:
         """Each way for the named draws to fall into the blocks, with its chance."""
         distinct: list[Member] = []
         same = {}

@@ -64,6 +64,7 @@ class _Kernel:
 def mean_of_powers(
     term: Term, members: list[Ranked], model: Model, shape: Shape, context: Context
 ) -> Term | None:
+    """By the rule DIRICHLET, which the caller cites."""
     ranks, places = in_strict_order((member.rank for member in members), context)
     sizes = [b - a for a, b in zip([ZERO, *ranks], [*ranks, model.size + 1], strict=True)]
     # One gap is left out, being 1 less the others: the one whose side the quantiles are not written from.
@@ -78,12 +79,12 @@ def mean_of_powers(
         *(gap > 0 for gap in gaps.values()), add(*gaps.values()) < 1, varying=gaps.values()
     )
     body = facts.simplify(term.subs({each: shape.quantile(level(places[each.rank])) for each in members}))
-    whole = _kernel(body, gaps)
-    if whole is None:
+    found = [_kernel(body, gaps)]
+    if found[0] is None:
         parts = facts.collect(body, lambda part: part.has(*gaps.values()))
         found = [_kernel(weight * monomial, gaps) for monomial, weight in parts.items()]
-    kernels = [whole] if whole else [each for each in found if each]
-    if not whole and len(kernels) < len(found):
+    kernels = [each for each in found if each]
+    if len(kernels) < len(found):
         return None
     for kernel in kernels:
         for block in kernel.powers:
@@ -93,7 +94,6 @@ def mean_of_powers(
             except Missing:
                 _require_no_cancelling(kernel, kernels, block, context)
                 raise
-    context.cite(DIRICHLET)
     return add(*(_integral(kernel, sizes) for kernel in kernels))
 
 
@@ -151,7 +151,7 @@ def _require_no_cancelling(kernel: _Kernel, kernels: list[_Kernel], block: Block
         raise Stuck("several terms of the statistic have no mean, and they might cancel")
 
 
-def _ratio(start: Term, step: Term) -> Term:
+def gamma_ratio(start: Term, step: Term) -> Term:
     """gamma(start + step) / gamma(start)."""
     count = small_integer(step, 50)
     if count is None:
@@ -164,10 +164,10 @@ def _integral(kernel: _Kernel, sizes: list[Term]) -> Term:
     nudges = {block: fresh("s") for block in kernel.logs}
     moved = _Kernel(ONE, {block: own + nudges.get(block, ZERO) for block, own in kernel.powers.items()}, {})
     ratios = [
-        _ratio(add(*(sizes[place] for place in block)) + moved.order(block) - own, own)
+        gamma_ratio(add(*(sizes[place] for place in block)) + moved.order(block) - own, own)
         for block, own in moved.powers.items()
     ]
-    value = mul(*ratios) / _ratio(add(*sizes), add(*moved.powers.values()))
+    value = mul(*ratios) / gamma_ratio(add(*sizes), add(*moved.powers.values()))
     for block, count in kernel.logs.items():
         for _ in range(count):
             value = diff(value, nudges[block])

@@ -73,7 +73,7 @@ def law_of_statistic(term: Term, model: Model, context: Context) -> Affine | Non
         if found:
             return found.moved(constant, weight)
     gaps = gaps_of(model, context)
-    linear = _in_gaps(term, gaps, context) if gaps else None
+    linear = in_gaps(term, gaps, context) if gaps else None
     found = _law_of_gaps(linear[1], gaps, context) if gaps and linear else None
     return found.moved(linear[0], gaps.scale) if found and linear and gaps else None
 
@@ -103,7 +103,7 @@ def _law_of_ratio(atom: Term, model: Model, context: Context) -> Affine | None:
     return Affine(Beta(top.rank, bottom.rank - top.rank))
 
 
-def _in_gaps(term: Term, gaps: Gaps, context: Context) -> tuple[Term, list[Run]] | None:
+def in_gaps(term: Term, gaps: Gaps, context: Context) -> tuple[Term, list[Run]] | None:
     """The term as constant + gaps.scale * a combination of gaps. Runs known to be empty are left out."""
     parts = context.facts.collect(term, lambda part: part.random)
     constant = parts.pop(ONE, ZERO)
@@ -123,26 +123,38 @@ def _in_gaps(term: Term, gaps: Gaps, context: Context) -> tuple[Term, list[Run]]
     return constant + gaps.origin * origin_weight(form), runs
 
 
-def _law_of_gaps(runs: list[Run], gaps: Gaps, context: Context) -> Affine | None:
-    size, facts = gaps.model.size, context.facts
-    runs = [run for run in runs if run[2] != ZERO and is_at_most(run[0] + 1, run[1], context)]
+def used_runs(runs: list[Run], context: Context) -> list[Run]:
+    return [run for run in runs if run[2] != ZERO and is_at_most(run[0] + 1, run[1], context)]
+
+
+def common_weight(runs: list[Run], gaps: Gaps, context: Context) -> Term | None:
+    """The one weight that all these gaps have, once they are made identically distributed."""
     weights = [
-        context.simplify(gaps.normalised(weight).subs({PLACE: end} if facts.is_zero(end - start - 1) else {}))
-        for start, end, weight in runs
+        context.simplify(
+            gaps.normalised(own).subs({PLACE: end} if context.facts.is_zero(end - start - 1) else {})
+        )
+        for start, end, own in runs
     ]
+    same = all(not each.has(PLACE) and context.facts.is_zero(each - weights[0]) for each in weights)
+    return weights[0] if weights and same else None
+
+
+def _law_of_gaps(runs: list[Run], gaps: Gaps, context: Context) -> Affine | None:
+    size, runs = gaps.model.size, used_runs(runs, context)
     context.cite(gaps.rule)
     if not runs:
         return Affine.constant(ZERO)
-    count = context.simplify(add(*(end - start for start, end, _ in runs)))
-    if all(not each.has(PLACE) and facts.is_zero(each - weights[0]) for each in weights):
+    count, unit = (
+        context.simplify(add(*(end - start for start, end, _ in runs))),
+        common_weight(runs, gaps, context),
+    )
+    if unit is not None:
         if gaps.rule is RENYI:
-            return Affine(
-                Exponential(rate=ONE) if count == ONE else Gamma(shape=count, rate=ONE), ZERO, weights[0]
-            )
+            return Affine(Exponential(rate=ONE) if count == ONE else Gamma(shape=count, rate=ONE), ZERO, unit)
         if gaps.rule is UNIFORM_SPACINGS:
-            return Affine(Beta(count, size + 1 - count), ZERO, weights[0])
+            return Affine(Beta(count, size + 1 - count), ZERO, unit)
         found = law_of_rank(count, gaps.model, context)
-        return found and found.moved(-gaps.origin * weights[0], weights[0])
+        return found and found.moved(-gaps.origin * unit, unit)
     if gaps.rule is RENYI and len(runs) == 1 and not runs[0][2].has(PLACE):
         # The draws beyond one order statistic start afresh from it.
         rest = replace(gaps.model, law=Exponential(rate=ONE), shape=(size - runs[0][0],))
@@ -162,7 +174,7 @@ def chance_of_linear(term: Term, model: Model, context: Context) -> Term | None:
     gaps = gaps_of(model, context)
     if type(condition) is not Sign or condition.signs not in (POSITIVE, NONNEGATIVE):
         return None
-    linear = _in_gaps(condition.term, gaps, context) if gaps and gaps.rule is not SERIAL_GAPS else None
+    linear = in_gaps(condition.term, gaps, context) if gaps and gaps.rule is not SERIAL_GAPS else None
     if gaps is None or linear is None or any(start.leaves or end.leaves for start, end, _ in linear[1]):
         return None
     knots = [

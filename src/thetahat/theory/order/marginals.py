@@ -7,7 +7,7 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.functions import beta_cdf
 from thetahat.algebra.logic import all_of, ne
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import ONE, ZERO, Sym, Term, fresh, integral_over, is_infinite
+from thetahat.algebra.terms import ONE, ZERO, Ranked, Sym, Term, add, fresh, integral_over, is_infinite, mul
 from thetahat.laws import (
     Bernoulli,
     Beta,
@@ -126,9 +126,9 @@ def _named_law(rank: Term, model: Model, context: Context) -> Affine | None:
     return Affine(law, named.shift, named.scale)
 
 
-def require_finite(term: Term, member: Term, rank: Term, model: Model, context: Context) -> bool:
+def require_finite(term: Term, member: Ranked, model: Model, context: Context) -> bool:
     """Whether the function of an order statistic is known to have a mean. It may find that it has none."""
-    law, degree = model.law, degree_of(term)
+    law, rank, degree = model.law, member.rank, degree_of(term)
     if degree is None:
         return False
     if degree and isinstance(law, Cauchy | StudentT):
@@ -144,35 +144,44 @@ def require_finite(term: Term, member: Term, rank: Term, model: Model, context: 
     return True
 
 
-def mean_of_one(term: Term, member: Term, rank: Term, model: Model, context: Context) -> Term | None:
-    found = law_of_rank(rank, model, context)
+def mean_of_one(term: Term, member: Ranked, model: Model, context: Context) -> Term | None:
+    found = law_of_rank(member.rank, model, context)
     if found is None:
         return None
     law = found.law
     x = fresh("j" if law.discrete else "t", integer=law.discrete and not isinstance(law, Finite))
     body = term.subs({member: found.at(x)})
+    parts = context.facts.coefficients(term, member)
     context.cite(BY_ITS_LAW)
 
     def by_parts() -> Term | None:
-        if not (type(law) is Mass and model.replace and context.facts.coefficients(body, x)):
-            return None
-        return (
-            _by_parts(body, x, rank, model, context)
-            if require_finite(term, member, rank, model, context)
-            else None
-        )
+        if type(law) is Mass and model.replace and parts and require_finite(term, member, model, context):
+            return _by_parts(body, x, member.rank, model, context)
+        return None
 
-    def as_integral() -> Term | None:
-        if type(law) is not Density or not require_finite(term, member, rank, model, context):
+    def by_moments() -> Term | None:
+        """So that a moment with no closed form is the same integral wherever it occurs."""
+        if type(law) is not Density or not parts or not require_finite(term, member, model, context):
             return None
-        return integral_over(x, body * law.density(x), *law.support())
+        moments = (moment(degree) if degree and part != ZERO else ONE for degree, part in enumerate(parts))
+        return add(*map(mul, parts, moments))
 
-    heavy = isinstance(model.law, Cauchy | StudentT) and bool(degree_of(term))
+    def moment(degree: int) -> Term:
+        return context.first(lambda: mean_under(law, x, x**degree, context), lambda: as_integral(x**degree))
+
+    def as_integral(function: Term) -> Term | None:
+        density = law.density(x)
+        return None if density is None else integral_over(x, function * density, *law.support())
+
     return context.first(
         by_parts,
-        as_integral if heavy else lambda: None,
+        by_moments,
         lambda: mean_under(law, x, body, context),
-        as_integral,
+        lambda: (
+            as_integral(body)
+            if type(law) is Density and require_finite(term, member, model, context)
+            else None
+        ),
     )
 
 

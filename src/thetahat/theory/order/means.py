@@ -6,12 +6,12 @@ from itertools import combinations_with_replacement
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.logic import all_of, eq, indicator
-from thetahat.algebra.rules import theorem
+from thetahat.algebra.rules import Rule, theorem
 from thetahat.algebra.terms import Binder, Ranked, Term, add, is_infinite, mul, powers_of
 from thetahat.laws.model import Model, model_of
 from thetahat.theory.moments.types import Expect
 from thetahat.theory.order.conditional import mean_given_ranks
-from thetahat.theory.order.dirichlet import mean_of_powers
+from thetahat.theory.order.dirichlet import DIRICHLET, mean_of_powers
 from thetahat.theory.order.enumeration import enumerated
 from thetahat.theory.order.events import mean_of_events
 from thetahat.theory.order.growth import is_dominated, keeps_sign
@@ -29,8 +29,9 @@ from thetahat.theory.order.ranks import (
     named_ranks,
     samples_in,
 )
+from thetahat.theory.order.ratios import mean_over_total, mean_through_law
 from thetahat.theory.order.shapes import shape_of
-from thetahat.theory.order.spacings import gaps_of, mean_of_polynomial
+from thetahat.theory.order.spacings import RENYI, gaps_of, mean_of_polynomial
 from thetahat.theory.order.steps import BY_ITS_LAW, quietly, show_mean
 from thetahat.theory.order.symmetric import mean_by_symmetry
 from thetahat.theory.shown import E
@@ -48,32 +49,33 @@ def mean_of_one_sample(term: Term, model: Model, context: Context, recurse: Expe
     members = named_ranks(term, model.array) or []
     only = members[0] if len(members) == 1 else None
     shape = shape_of(model.law, context) if model.is_iid else None
+    gaps = gaps_of(model, context)
 
-    def shown(value: Term | None) -> Term | None:
-        if value is not None and only is not None and (shape or not model.replace):
-            show_mean(term, only, value, model, shape, context)
+    def shown(value: Term | None, rule: Rule) -> Term | None:
+        if value is None:
+            return None
+        if only is None or (rule is RENYI and not is_least(only.rank, context)):
+            facts = context.facts
+            context.cite(rule, E(term), lambda: facts.simplify(value))
+        else:
+            show_mean(term, only, value, rule, model, shape, context)
         return value
 
-    def by_gaps() -> Term | None:
-        gaps = gaps_of(model, context)
-        value = mean_of_polynomial(term, gaps, context) if gaps else None
-        if gaps is None or value is None:
-            return None
-        if only is None or (shape and shape.is_exponential and not is_least(only.rank, context)):
-            context.cite(gaps.rule, E(term), lambda: context.simplify(value))
-            return value
-        context.cite(gaps.rule)
-        return shown(value)
-
     def by_its_law() -> Term | None:
-        return None if only is None or model.indices else mean_of_one(term, only, only.rank, model, context)
+        return None if only is None or model.indices else mean_of_one(term, only, model, context)
 
     return first_answer(
         context,
-        by_gaps,
+        lambda: shown(mean_of_polynomial(term, gaps, context), gaps.rule) if gaps else None,
         lambda: mean_of_events(term, model, context, recurse) if members else None,
-        lambda: shown(mean_of_powers(term, members, model, shape, context)) if members and shape else None,
+        lambda: (
+            shown(mean_of_powers(term, members, model, shape, context), DIRICHLET)
+            if members and shape
+            else None
+        ),
         lambda: chance_of_linear(term, model, context),
+        lambda: mean_through_law(term, model, context) if gaps and only is None else None,
+        lambda: mean_over_total(term, gaps, context) if gaps else None,
         lambda: mean_by_symmetry(term, model, context, recurse) if model.is_iid and not shape else None,
         lambda: enumerated(term, context) if only is None else None,
         lambda: _by_table(term, members, model, context, recurse) if only is None or model.indices else None,

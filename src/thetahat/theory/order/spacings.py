@@ -53,8 +53,8 @@ SERIAL_GAPS = theorem(
     """If k of N consecutive integers are drawn without replacement, all ways to share the N − k others among
     the k + 1 gaps are equally likely.""",
 )
-# The number of a gap, and the mean of an independent gap. Neither is ever part of a result.
-PLACE, MEAN_GAP = Sym("j#gap", integer=True), Sym("t#gap")
+# The number of a gap, and the mean of an independent gap, plain or marked. None is ever part of a result.
+PLACE, MEAN_GAP, MARKED_GAP = Sym("j#gap", integer=True), Sym("t#gap"), Sym("t#marked")
 # For each (edge, weight): the gaps up to that edge count with that weight, a polynomial in PLACE.
 Weights = list[tuple[Term, Term]]
 
@@ -68,9 +68,9 @@ class Gaps:
     origin: Term
     scale: Term
 
-    def normalised(self, weight: Term, count: int = 1) -> Term:
-        """The weight of `count` factors of one gap, on identically distributed gaps."""
-        return weight / (self.model.size - PLACE + 1) ** count if self.rule is RENYI else weight
+    def normalised(self, weight: Term) -> Term:
+        """The weight on the gap once it is scaled to have the same law as the others."""
+        return weight / (self.model.size - PLACE + 1) if self.rule is RENYI else weight
 
     def cumulant(self, order: int) -> Term:
         if self.rule is not SERIAL_GAPS:
@@ -146,6 +146,15 @@ def origin_weight(form: Weights) -> Term:
 
 def mean_of_polynomial(term: Term, gaps: Gaps, context: Context) -> Term | None:
     """The mean of a polynomial in linear combinations of order statistics. It always exists."""
+    total = mean_in_markers(term, gaps, context, [])
+    powers = None if total is None else context.facts.coefficients(total, MEAN_GAP)
+    if powers is None:
+        return None
+    return add(*(weight * gaps.meaning(degree) for degree, weight in enumerate(powers)))
+
+
+def mean_in_markers(term: Term, gaps: Gaps, context: Context, marked: Weights) -> Term | None:
+    """The mean if the gaps were independent, with mean MARKED_GAP where `marked` has weight, or MEAN_GAP."""
     parts = context.facts.collect(term, lambda part: part.random)
     forms: dict[Term, Weights] = {}
     for monomial in parts:
@@ -157,25 +166,22 @@ def mean_of_polynomial(term: Term, gaps: Gaps, context: Context) -> Term | None:
                 if (form := weights_of(atom, gaps.model, context)) is None:
                     return None
                 forms[atom] = form
-    moments = _Moments(gaps, list(forms.values()), context)
-    total = add(
+    moments = _Moments(gaps, list(forms.values()), marked, context)
+    return add(
         *(
             weight
             * moments.moment(tuple(small_integer(dict(powers_of(each)[1]).get(a, ZERO)) or 0 for a in forms))
             for each, weight in parts.items()
         )
     )
-    powers = context.facts.coefficients(total, MEAN_GAP)
-    assert powers is not None
-    return add(*(weight * gaps.meaning(degree) for degree, weight in enumerate(powers)))
 
 
 class _Moments:
     """Joint moments of linear forms in independent gaps, from their joint cumulants."""
 
-    def __init__(self, gaps: Gaps, forms: list[Weights], context: Context) -> None:
+    def __init__(self, gaps: Gaps, forms: list[Weights], marked: Weights, context: Context) -> None:
         self.gaps, self.forms, self.facts = gaps, forms, context.facts
-        self.runs = list(segments(forms, context))
+        self.runs = list(segments([marked, *forms], context))
         self._moments: dict[tuple[int, ...], Term] = {(0,) * len(forms): ONE}
         self._cumulants: dict[tuple[int, ...], Term] = {}
 
@@ -195,15 +201,11 @@ class _Moments:
     def _cumulant(self, counts: tuple[int, ...]) -> Term:
         if counts not in self._cumulants:
             order, gaps = sum(counts), self.gaps
-            total = add(
-                *(
-                    self._run_total(
-                        mul(*(w**c for w, c in zip(weights, counts, strict=True))), order, start, end
-                    )
-                    for start, end, weights in self.runs
-                )
-            )
-            found = total * gaps.scale**order * gaps.cumulant(order)
+            found: Term = ZERO
+            for start, end, (mark, *weights) in self.runs:
+                weight = mul(*(own**count for own, count in zip(weights, counts, strict=True)))
+                each = gaps.cumulant(order).subs({} if mark == ZERO else {MEAN_GAP: MARKED_GAP})
+                found += self._run_total(weight, order, start, end) * gaps.scale**order * each
             if order == 1:
                 found += gaps.origin * origin_weight(self.forms[counts.index(1)])
             self._cumulants[counts] = found

@@ -9,7 +9,7 @@ from functools import cache
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.functions import beta_cdf, binomial, factorial
-from thetahat.algebra.rules import theorem
+from thetahat.algebra.rules import Rule, theorem
 from thetahat.algebra.terms import TRUE, Ranked, Sym, Term, integral_over, sum_over
 from thetahat.laws.model import Model
 from thetahat.theory import shown
@@ -71,9 +71,9 @@ def serial_mass(rank: Term, model: Model, point: Term) -> Term:
 
 
 def show_mean(
-    term: Term, member: Ranked, value: Term, model: Model, shape: Shape | None, context: Context
+    term: Term, member: Ranked, value: Term, rule: Rule, model: Model, shape: Shape | None, context: Context
 ) -> None:
-    """The law of the order statistic, the mean as an integral or sum against it, and the value."""
+    """The law of the order statistic, the mean as an integral or sum against it, and the value, by `rule`."""
     rank, facts = member.rank, context.facts
     greatest, least = is_greatest(rank, model, context), is_least(rank, context)
     name = "the maximum" if greatest else "the minimum" if least else "the order statistic"
@@ -121,9 +121,7 @@ def show_mean(
         else:
             context.cite(RANK_DENSITY, law_line, density, where=where)
     context.cite(BY_ITS_LAW, shown.E(term), total, reason=f"the {'density' if shape else 'law'} of {name}")
-    context.cite(
-        BY_ITS_LAW, total, lambda: facts.simplify(value), reason="integrating" if shape else "summing"
-    )
+    context.cite(rule, total, lambda: facts.simplify(value), reason="integrating" if shape else "summing")
 
 
 @contextmanager

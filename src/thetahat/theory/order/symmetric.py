@@ -148,10 +148,10 @@ def _by_reflection(term: Term, model: Model, context: Context, recurse: Expect) 
         if len(own) > 1:
             is_dominated(monomial, context)
         elif len(centred.keys() - {ONE}) == 1 and facts.knows(centred[monomial] ** 2 > 0):
-            require_finite(monomial, own[0], own[0].rank, model, context)
+            require_finite(monomial, own[0], model, context)
         else:
             with sufficient("a term of the statistic"):
-                require_finite(monomial, own[0], own[0].rank, model, context)
+                require_finite(monomial, own[0], model, context)
     context.cite(REFLECTION)
     return recurse(rest, context)
 
