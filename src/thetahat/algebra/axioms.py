@@ -55,7 +55,6 @@ from thetahat.algebra.terms import (
     powers_of,
     rational,
     small_integer,
-    sum_over,
 )
 
 if TYPE_CHECKING:
@@ -246,9 +245,8 @@ def _member_and_sum(member: Member, total: Binder, facts: Facts) -> Iterator[Ter
 def _gram(sums: list[Binder], facts: Facts) -> Iterator[Term]:
     """Cauchy–Schwarz, the Gram determinants of order 3, and Jensen's inequality for the logarithm."""
     low, high, index = sums[0].low, sums[0].high, fresh("i", integer=True)
-    inner = facts.over(index, low, high)
     totals: dict[Term, Term] = {ONE: high - low + 1, **{total.at(index): total for total in sums}}
-    roots = {body: root for body in totals if (root := _root(body, inner)) is not None}
+    roots = {body: root for body in totals if (root := _root(body, facts)) is not None}
     for size in (2, 3) if len(roots) <= 5 else (2,):
         for bodies in combinations(roots, size):
             cells = [[totals.get(a if a == b else roots[a] * roots[b]) for b in bodies] for a in bodies]
@@ -258,17 +256,18 @@ def _gram(sums: list[Binder], facts: Facts) -> Iterator[Term]:
         if is_call(body, log) and body.children[0] in totals and facts.knows(high >= low):
             count = totals[ONE]
             yield count * log(totals[body.children[0]] / count) >= total
-        if body != ONE and body**2 in totals and not inner.sign(body) & NEGATIVE:
+        if body != ONE and body**2 in totals and not facts.evident(body) & NEGATIVE:
             yield total**2 >= totals[body**2]
-        if body != ONE and body**2 in totals and inner.knows(body * (1 - body) >= 0):
-            yield total >= sum_over(index, body**2, low, high)
+            known = facts.arrays.get(body.array) if type(body) is Entry else None
+            if known and not known.indices and not is_infinite(known.high):
+                yield known.high * total >= totals[body**2]
 
 
 def _root(body: Term, facts: Facts) -> Term | None:
     """Something whose square is the body."""
     coefficient, factors = powers_of(body)
     for base, exponent in factors:
-        if (small_integer(exponent) or 1) % 2 and facts.sign(base) & NEGATIVE:
+        if (small_integer(exponent) or 1) % 2 and facts.evident(base) & NEGATIVE:
             return None
     return mul(*(power(base, exponent / 2) for base, exponent in factors)) if coefficient == 1 else None
 

@@ -1,11 +1,16 @@
 """Limits on work. They count steps rather than seconds, so a verdict is the same on every machine."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, TypeVar
 
 from thetahat.algebra.failures import OutOfSteps
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 MOST_STEPS = 3_000_000
 MOST_POLYNOMIAL_TERMS = 300_000
@@ -20,6 +25,7 @@ MOST_TERMS_ADDED = 20_000
 class _Meter:
     left: float = float("inf")
     names: int = 0
+    memo: dict[Any, Any] = field(default_factory=dict)
 
 
 _meter: ContextVar[_Meter] = ContextVar("meter")
@@ -55,10 +61,23 @@ def _current() -> _Meter:
 
 def spend(steps: int = 1) -> None:
     """Charge for work. A step is about a microsecond or two."""
-    meter = _current()
+    meter = _meter.get(None) or _current()
     meter.left -= steps
     if meter.left < 0:
         raise OutOfSteps("the work passed the limit for one link")
+
+
+def remembered(function: Callable[[K], V]) -> Callable[[K], V]:
+    """Keep a function's values for one claim only, so that no claim's steps depend on those before it."""
+
+    @wraps(function)
+    def lookup(key: K) -> V:
+        memo = _current().memo
+        if (function, key) not in memo:
+            memo[function, key] = function(key)
+        return memo[function, key]
+
+    return lookup
 
 
 def next_name() -> int:

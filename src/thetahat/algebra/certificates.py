@@ -17,7 +17,7 @@ from thetahat.algebra.terms import ANY_SIGN, NEGATIVE, NONNEGATIVE, NONZERO, NUL
 if TYPE_CHECKING:
     from thetahat.algebra.facts import Facts
 
-MOST_CHANGES = 60
+MOST_CHANGES = 40
 MOST_TERMS = 3000
 _SETTLED = (0, NEGATIVE, NULL, POSITIVE)
 

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from flint import fmpq
 
-from thetahat.algebra import signs
-from thetahat.algebra.budget import spend
+from thetahat.algebra import linear, signs
+from thetahat.algebra.budget import remembered, spend
 from thetahat.algebra.enclosures import enclose
 from thetahat.algebra.failures import Singular, Stuck
+from thetahat.algebra.forms import SETTLED
 from thetahat.algebra.functions import floor
 from thetahat.algebra.logic import all_of, any_of, conjuncts, negate
+from thetahat.algebra.null_sets import is_almost_never_zero
 from thetahat.algebra.rewriting import reduced, rewrite_node
 from thetahat.algebra.ring import Ring, is_positive_constant
 from thetahat.algebra.terms import (
@@ -112,6 +114,7 @@ class Facts:
         self.introduced: Sym | None = None  # set if `added` says nothing new of anything else
         self.known_signs: dict[Term, int] = {}
         self.nesting: Nesting = parent.nesting if parent else Nesting()
+        self._evident: dict[Term, int] = {}
         self._rewritten: dict[Term, Term] = {}
         self._simplified: dict[Term, Term] = {}
         self._expanded: dict[Term, Term] = {}
@@ -124,7 +127,9 @@ class Facts:
         if not (added or varying or arrays):
             return self
         known = {**self.arrays, **arrays} if arrays else self.arrays
-        return Facts(known, added, self, self.varying.union(varying), self.thorough)
+        return Facts(
+            known, added, self, self.varying.union(varying) if varying else self.varying, self.thorough
+        )
 
     def over(self, index: Sym, low: Term, high: Term) -> Facts:
         """With a fresh index in a closed range, or a fresh real variable in an open one."""
@@ -283,28 +288,47 @@ class Facts:
             found[degree] = coefficient
         return [found.get(degree, ZERO) for degree in range(max(found, default=0) + 1)]
 
+    def evident(self, term: Term) -> int:
+        """Like `sign`, but from the recorded facts and the form alone, at next to no cost."""
+        if type(term) is Num:
+            return sign_of(term.value)
+        found = self._evident.get(term)
+        if found is None:
+            found = self._evident[term] = signs.evident(term, self)
+        return found
+
     def sign(self, term: Term) -> int:
         """The signs that the term may have where it exists, as a mask of NEGATIVE, NULL and POSITIVE."""
         if type(term) is Num:
             return sign_of(term.value)
         found = self.known_signs.get(term)
         if found is None:
+            found = self.evident(term)
+            if found in SETTLED:
+                return found
             if self.introduced is not None and self.parent and self.introduced not in term.leaves:
                 return self.parent.sign(term)
-            # A question that comes back while it is being answered gets no answer.
-            self.known_signs[term] = ANY_SIGN
+            ancestor = self.parent
+            while ancestor and (ancestor.varying is self.varying or not term.random):
+                if ancestor.known_signs.get(term) in SETTLED:
+                    return ancestor.known_signs[term]
+                ancestor = ancestor.parent
+            # A question that comes back while it is being answered gets the evident answer.
+            self.known_signs[term] = found
             refusals = self.nesting.refusals
             found = self.known_signs[term] = signs.sign(term, self)
-            if self.nesting.depth > 1 and self.nesting.refusals > refusals and found not in signs.SETTLED:
+            if self.nesting.depth > 1 and self.nesting.refusals > refusals and found not in SETTLED:
                 del self.known_signs[term]
         return found
 
     def knows(self, condition: Term) -> bool:
         """Whether the condition follows by the quick rules. `prover.proves` tries harder."""
         if type(condition) is Sign:
+            if not self.evident(condition.term) & ~condition.signs:
+                return True
             extra = self.sign(condition.term) & ~condition.signs
             if extra == NULL and condition.term.random:
-                return signs.is_almost_never_zero(condition.term, self)
+                return is_almost_never_zero(condition.term, self)
             return not extra or (bool(self.digest.others) and condition in self.digest.others)
         if condition is TRUE or condition in self.digest.others or condition in self.conditions:
             return True
@@ -369,6 +393,21 @@ class Digest:
             key.leaves for key in self.signs if [type(piece) for piece, _ in linear_parts(key)[1]] != [Sym]
         ]
 
+    @cached_property
+    def mentioned(self) -> set[Term]:
+        """The parts of those facts."""
+        linked = (key for key in self.signs if [type(piece) for piece, _ in linear_parts(key)[1]] != [Sym])
+        return {part for key in linked for part in key.walk() if part.leaves and type(part) not in (Add, Mul)}
+
+    @cached_property
+    def rows(self) -> list[linear.Row]:
+        return linear.rows_of(self.signs)
+
+    @cached_property
+    def curved(self) -> bool:
+        """Whether a fact that is not linear may bear on symbols alone."""
+        return any(not (key.random or key.height or linear.is_linear(key)) for key in self.signs)
+
     def recorded(self, term: Term) -> int:
         weight = leading_weight(term)
         found = self.signs.get(scale(term, 1 / weight), ANY_SIGN)
@@ -390,7 +429,9 @@ class Digest:
 
     def _plus_sign(self, condition: Sign, facts: Facts) -> Digest:
         term = condition.term
-        new = not any(leaf in key.leaves for key in self.signs for leaf in term.leaves) and type(term) is Sym
+        new = linear.is_linear(term) and any(
+            all(leaf not in key.leaves for key in self.signs) for leaf in term.leaves
+        )
         allowed = condition.signs & (ANY_SIGN if new else facts.sign(term))
         if not allowed:
             return self._plus_other(FALSE)
@@ -453,9 +494,11 @@ def occurs(part: Term, whole: Term) -> bool:
     return part.leaves <= whole.leaves and (type(part) is Sym or any(each == part for each in whole.walk()))
 
 
-@lru_cache(maxsize=8192)
+@remembered
 def _factored(plain: Term) -> Term:
-    if type(plain) in (Num, Sym):
+    if type(plain) in (Num, Sym) or (
+        type(plain) is Mul and all(type(base) is Sym for base, _ in plain.factors)
+    ):
         return plain
     ring = Ring([plain])
     return ring.factored(*ring.fraction(plain))

@@ -22,6 +22,7 @@ from thetahat.algebra.functions import (
     maximum,
     minimum,
 )
+from thetahat.algebra.linear import is_linear
 from thetahat.algebra.logic import all_of, any_of, choice, eq, indicator, negate
 from thetahat.algebra.terms import (
     E_BASE,
@@ -83,6 +84,8 @@ def rewrite_node(term: Term, facts: Facts) -> Term:
 
 def reduced(condition: Sign, facts: Facts) -> Term:
     """The condition without the factors whose signs are known. On integers, `>` becomes `>=`."""
+    if is_linear(condition.term) and not facts.digest.values:
+        return _tightened(condition) if condition.term.integer else condition
     coefficient, factors = powers_of(facts.simplify(condition.term))
     if not factors:
         return has_sign(Num(coefficient), condition.signs)

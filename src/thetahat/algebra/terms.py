@@ -166,7 +166,7 @@ Operand = Term | int
 
 def _hash_of(number: fmpq) -> int:
     # Doubled, since Python gives -1 and -2 one hash, and hashes order the parts of a term.
-    return hash((2 * hash(number.p * 2), hash(number.q)))
+    return hash((2 * int(number.p), int(number.q)))
 
 
 def _first_hash(pair: tuple[Term, Any]) -> int:
