@@ -113,6 +113,9 @@ class _Search:
             if change is None:
                 break
             state = self._apply(change, state)
+        spend(len(state.goal))
+        if len(state.goal) > MOST_TERMS // 10:
+            return found
         for states, left in self._detours(state, detours):
             allowed = 0
             for each in states:
@@ -151,7 +154,7 @@ class _Search:
         """a x**2 + b x + c has the sign of a if 4 a c - b**2 > 0."""
         goal = state.goal
         for place, degree in enumerate(goal.degrees()):
-            if degree == 2 and detours > 0:
+            if degree == 2 and detours > 0 and len(goal) <= 40:
                 slope = goal.derivative(place)
                 a, b, c = slope.derivative(place) / 2, slope.subs({place: 0}), goal.subs({place: 0})
                 way = state.read(a)

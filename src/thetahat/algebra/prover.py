@@ -6,20 +6,24 @@ from thetahat.algebra import smt
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Singular, Stuck, TooLarge
+from thetahat.algebra.forms import times
 from thetahat.algebra.functions import absolute, binomial, floor, log, maximum, minimum
 from thetahat.algebra.logic import all_of, any_of, choice, eq, indicator, negate
 from thetahat.algebra.terms import (
     MINUS_ONE,
+    NEGATIVE,
     NONNEGATIVE,
     NONZERO,
     NULL,
     POSITIVE,
+    TRUE,
     Add,
     App,
     Binder,
     Entry,
     Mul,
     Num,
+    Opaque,
     Sign,
     Sym,
     Term,
@@ -38,6 +42,18 @@ MOST_CASES = 200
 
 def proves(condition: Term, facts: Facts) -> bool:
     return open_case(condition, facts) is None
+
+
+def is_plain(condition: Term, facts: Facts) -> bool:
+    """Whether the normal form or the form alone shows it."""
+    if type(condition) is not Sign:
+        return condition is TRUE
+    try:
+        if condition.signs == NULL:
+            return facts.is_zero(condition.term)
+    except Singular:
+        return False
+    return not facts.evident(condition.term) & ~condition.signs
 
 
 def is_impossible(facts: Facts) -> bool:
@@ -98,7 +114,9 @@ class _Prover:
                 return None
             if signs != NULL and facts.deep.knows(has_sign(simple, signs)):
                 return None
-        if facts.knows(has_sign(simple, signs)):
+        if (signs != NULL or not self.quick) and facts.knows(has_sign(simple, signs)):
+            return None
+        if signs in (POSITIVE, NONNEGATIVE) and self._by_bounds(simple, signs, facts, depth):
             return None
         start, cases = simple, _cases(simple, facts)
         if not cases and simple.arrays:
@@ -120,6 +138,20 @@ class _Prover:
 
     def _shows(self, condition: Term, facts: Facts, depth: int) -> bool:
         return self.attack(condition, facts, depth) is None
+
+    def _by_bounds(self, term: Term, signs: int, facts: Facts, depth: int) -> bool:
+        """Replace an unknown mean by a bound on it that makes the term smaller."""
+        mean = next((part for part in term.walk() if type(part) is Opaque), None)
+        parts = None if mean is None else facts.coefficients(term, mean)
+        if mean is None or parts is None or len(parts) != 2:
+            return False
+        for bound, gap in mean.bounds:  # type: ignore[attr-defined]
+            loss = times(facts.sign(parts[1]), gap)
+            if not loss & NEGATIVE:
+                goal = has_sign(parts[0] + parts[1] * bound, signs if loss & NULL else NONNEGATIVE)
+                if _Prover(quick=True).attack(goal, facts, depth) is None:
+                    return True
+        return False
 
     def _by_analysis(self, term: Term, signs: int, facts: Facts, depth: int) -> bool:
         goal = facts.rewrite(has_sign(term, signs))

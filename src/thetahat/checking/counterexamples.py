@@ -24,9 +24,11 @@ from thetahat.theory.setting import Setting
 from thetahat.theory.writer import Writer
 
 MOST_VALUES_SHOWN = 24
+# For each effort: how many simple points, and how many scattered ones.
+_POINTS_TRIED = ((4, 0), (10, 14), (40, 120))
 
 
-def failing_point(setting: Setting, facts: Facts, finding: Finding, *, thorough: bool) -> Witness | None:
+def failing_point(setting: Setting, facts: Facts, finding: Finding, effort: int) -> Witness | None:
     if any(isinstance(part, Opaque) for part in finding.condition.walk()):
         return None
     sides = [term for side in (finding.left, finding.right) for term in _terms_of(side)]
@@ -36,10 +38,8 @@ def failing_point(setting: Setting, facts: Facts, finding: Finding, *, thorough:
     def fails(witness: Witness) -> bool:
         return not witness.satisfies(condition, facts)
 
-    if not thorough:
-        return witnesses.search(fails, 8, 12)
-    found = witnesses.search(fails, 40, 120)
-    if found is None:
+    found = witnesses.search(fails, *_POINTS_TRIED[effort])
+    if found is None and effort == 2:
         proposal = smt.propose_point(facts.plus(negate(condition)))
         found = proposal and witnesses.at(
             {name: proposal[name] for name in witnesses.symbols if name in proposal}, fails

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -14,7 +15,7 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
 from thetahat.algebra.logic import eq
-from thetahat.algebra.prover import is_impossible, open_case
+from thetahat.algebra.prover import is_impossible, is_plain, open_case
 from thetahat.algebra.terms import FALSE, Num, Sym
 from thetahat.checking import counterexamples
 from thetahat.checking.advice import advice
@@ -33,7 +34,7 @@ from thetahat.theory.setting import Case, Setting
 from thetahat.theory.writer import Writer
 
 _WEAKEST_FIRST = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.CONDITIONAL, Verdict.PROVED)
-MOST_SPECIAL_POINTS = 14
+MOST_SPECIAL_POINTS = 18
 
 
 def check(subject: Any, *links: Link, assuming: Any = ()) -> Result:
@@ -113,17 +114,20 @@ class _Trial:
         if not isinstance(finding, Finding):
             return False
         facts = (_pointwise(case.facts) if finding.pointwise else case.facts).plus(*finding.extra)
-        for thorough in (False,) if quick else (False, True):
+        with suppress(TooLarge):
+            if is_plain(finding.condition, facts):
+                return True
+        left_open: Facts | None = facts
+        for effort in range(2 if quick else 3):
             try:
-                left_open = open_case(finding.condition, facts, quick=not thorough)
+                left_open = open_case(finding.condition, facts, quick=effort == 1) if effort else facts
             except TooLarge:
-                if thorough:
+                if effort == 2:
                     raise
-                left_open = facts
             if left_open is None:
                 return True
             for region in dict.fromkeys([facts, left_open]) if finding.exact else ():
-                witness = counterexamples.failing_point(self.setting, region, finding, thorough=thorough)
+                witness = counterexamples.failing_point(self.setting, region, finding, effort)
                 if witness is not None:
                     return counterexamples.report(witness, self.setting, finding, self._bound_symbols())
         return False
@@ -137,7 +141,7 @@ class _Trial:
         names = [name for name in self.setting.names.symbols.values() if name not in bound]
         seen = set()
         facts = case.facts.without(lambda fact: fact.random)
-        for witness in islice(Witnesses(self.setting, facts).each(10, 30), 40):
+        for witness in islice(Witnesses(self.setting, facts).each(5, 40), 40):
             values = tuple(eq(name, Num(witness.point[name])) for name in names)
             laws = counterexamples.real_laws(witness, self.setting)
             if any(sample.indices for sample in laws) and not all(
