@@ -1,0 +1,89 @@
+"""The words that tell a claim from a supposition, a definition or an equation being solved."""
+
+import re
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+
+
+_CONSEQUENCE = r"then|so|hence|thus|therefore|gives?|giving|yields?|yielding|implies|follows|have|get|obtain|find|see"
+CONSEQUENCE = re.compile(rf"\b(?:{_CONSEQUENCE})\b(?! that §\d+ (?:is|holds))|[⇒⇔]", re.IGNORECASE)
+# A clause that only qualifies the statement before it.
+QUALIFIES = _words(r"where|with|for|if|when|whenever|provided|assuming|as long as|on|subject to|given|as|here")
+DEFINES = _words(
+    r"let|letting|define[sd]?|defining|definition|denote[sd]?|denoting|write|writing|put|putting|set|take|taking|call(?:ed)?"
+    r"|consider|where|introduc\w+|propose\w*|use|using|choose|substitut\w+|instead|another|alternative\w*|now|new"
+)
+ASSUMES = _words(
+    r"let|suppos\w+|assum\w+|given that|such that|subject to|satisf\w+|with|where|fix|constrain\w*|restrict\w*|throughout"
+)
+SUPPOSES = _words(
+    r"if|when|whenever|unless|suppos\w+|assum\w+|provided|such that|subject to|satisf\w+|needs?|needed|requir\w+|wants?"
+    r"|must|should|would|whether|impos\w+|condition|constraint|hypothes\w+|forc\w+|ensur\w+|demand\w*|in order|until"
+    r"|so that|let|equat\w+|match\w*|solv\w+|set|setting|means"
+)
+SOLVES = _words(
+    r"solv\w+|solution to|equat\w+|match\w*|set|setting|rearrang\w+|satisf\w+|stationary|critical|vanish\w*|roots?"
+    r"|to zero|condition|constraint|cross\w*|ties?|break[- ]even|cross-multipl\w+|equivalent\w*|is where|occurs?"
+)
+RESTRICTED_AFTER = re.compile(r"^\W*(?:⇔|(?:\w+ ){0,2}(?:iff|if|when|only|unless|requires|forces|at|under)\b)")
+# The author does not assert it, or asserts it only roughly or in a case that is put in words.
+DISOWNS = _words(
+    r"wrong\w*|incorrect\w*|mistake\w*|erroneous\w*|tempt\w+|naive\w*|false\w*|fallacy|misconception|pitfall|typo|flaw\w*"
+    r"|not (?:true|hold|the case|write|conclude|say|claim|imply|mean|have|follow)|never|cannot|can't|don't|do not|does not"
+    r"|might (?:think|guess|expect|hope)|student (?:claims|writes|wrote|argues)|disprove|rather than|instead of"
+)
+ROUGHLY = _words(
+    r"approx\w*|asymptotic\w*|roughly|large(?:[- ]samples?| §\d+| n)|is large|clt|central limit|first[- ]order|leading"
+    r"|ignor\w+|neglect\w*|heuristic\w*|taylor|delta method|in the limit|simulat\w+|empirical\w*|plug\w*[- ]in"
+)
+IN_A_CASE = re.compile(
+    r"\b(?:if|when|under|at the|in the case|in (?:that|this|which) case|special case|for (?:an? |any )?(?:unbiased|symmetric))\b"
+    r"(?![^,§]{0,40}§)(?! we\b| you\b| one\b| (?:this|the|our) model)",
+    re.IGNORECASE,
+)
+IDENTITY = re.compile(
+    r"\b(?:identity|expand\w*|simplif\w+|factor\w*|algebra\w*|rewrit\w+|complet\w+ the square|not(?:e|ing|ice) that)\b"
+    r"|\b(?:is|are|equals|becomes|be|is therefore|is then|is thus|to|variance|bias|mean|error|risk)\W*$",
+    re.IGNORECASE,
+)
+CONVERGES = _words(r"converg\w+|probability|limit\w*|consisten\w+|large numbers|w?lln|tends?|grows|as")
+NEW_PART = re.compile(
+    r"\s*(?:(?:Worked |Practice )?(?:Example|Exercise|Problem|Question|Task|Exm|Exr|Prob|Ex)s?\b|Q\d|\d+[.)](?:\s|$))",
+    re.IGNORECASE,
+)
+GOES_ON = _words(r"continu\w+|same (?:model|setting|setup|sample|data)|as (?:above|before)|cont'd")
+
+# What a part has spoken of, which bears on how its formulas are read.
+TOPICS = {
+    "independence": _words(r"independen\w+|iid|indep|random samples?|uncorrelated"),
+    "dependence": _words(
+        r"dependent|not (?:necessarily )?independent|correlated|correlation|autocorrel\w+|bivariate|multivariate|jointly"
+        r"|exchangeable|time series|paired|without replacement|markov chain|autoregress\w+|clustered"
+    ),
+    "special law": _words(
+        r"unbiased|centred|centered|mean zero|zero[- ]mean|standardi[sz]ed|symmetric|indicator|binary|non-?negative"
+        r"|unit variance|identically|same (?:mean|variance|distribution)|equal variances?|constant|coin|dice|die"
+    ),
+    "altered law": _words(r"truncat\w+|censor\w+|shifted|mixture|inflated|misspecif\w+|contaminat\w+|missing|length-biased"),
+    "matrices": _words(r"matri(?:x|ces)"),
+    "likelihood": _words(r"likelihood|mles?|score"),
+    "information": _words(r"information|fisher"),
+    "estimation": _words(r"estimat\w+"),
+    "sample variance": _words(r"sample (?:variance|standard deviation)"),
+    "digamma": _words(r"digamma|trigamma"),
+    "normal density": _words(r"standard normal"),
+    "numbers": re.compile(r"(?<![§\d.\w])(?<!Example )(?<!Exercise )(?<!Problem )(?<!Chapter )(?<!Section )(?:\d*\.\d|[2-9]|\d\d)"),
+}
+
+
+def clause(before: str) -> str:
+    """The words that govern a statement: those since the last "then", "so" or the like."""
+    start = 0
+    for match in CONSEQUENCE.finditer(before):
+        if not before[match.start() :].lower().startswith("so that"):
+            start = match.end()
+    words = before[start:]
+    # In "If §0, §1" the comma does the work of "then".
+    return "" if re.search(r"(?i)\b(if|when|for|with|since|under|given|setting|using)\b.*§\d+[^§]*,\s*$", words) else words

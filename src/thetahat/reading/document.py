@@ -1,0 +1,158 @@
+"""Reads a document from top to bottom, a sentence at a time."""
+
+import re
+from collections.abc import Callable, Iterator
+from os import PathLike
+from pathlib import Path
+
+from thetahat.checking.results import Claim, Result
+from thetahat.reading import cues
+from thetahat.reading.chains import Chain
+from thetahat.reading.hypotheses import is_condition, take_condition
+from thetahat.reading.latex import LatexReader
+from thetahat.reading.layout import Statement
+from thetahat.reading.ledger import Entry
+from thetahat.reading.macros import usual_macros
+from thetahat.reading.markdown import read_markdown
+from thetahat.reading.models import SIMS, take_symbolic_model, take_worded_models
+from thetahat.reading.outcomes import SUFFIXES, CheckedDocument, DocumentError, Outcome
+from thetahat.reading.passage import Passage, Progress
+from thetahat.reading.scope import Scope
+from thetahat.reading.sentences import Sentence, sentences
+from thetahat.reading.tokens import ITEM, Block, Directive, Files, Gap, Heading, Token
+from thetahat.reading.verdicts import Examiner, Finding
+
+
+def check(path: str | PathLike[str], judge: Callable[[Claim], Result]) -> CheckedDocument:
+    scope = Scope()
+    progress, title = Progress(scope, Examiner(scope, judge)), ""
+    try:
+        # All refusals that need no engine come before any work of the engine's.
+        parts = list(sentences(_blocks(Path(path))))
+    except RecursionError:
+        raise DocumentError(str(path), 1, "its includes or macros nest too deep: check the parts one by one") from None
+    for part in parts:
+        if isinstance(part, Sentence):
+            _read(Passage(part, progress))
+        elif isinstance(part, Directive):
+            _obey(part, progress)
+        elif isinstance(part, Gap):
+            finding = Finding(Outcome.UNREAD, part.reason)
+            progress.order += 1
+            place = Token("", part.line, part.file)
+            progress.ledger.entries.append(Entry((progress.order,), place, part.what, "", progress.section, [({}, finding)]))
+        else:
+            title = title or (part.title if part.level <= 1 else "")
+            _begin(part, progress)
+    return CheckedDocument(str(path), title or Path(path).name, progress.ledger.links())
+
+
+def _blocks(path: Path) -> Iterator[Block]:
+    if path.suffix.lower() not in SUFFIXES:
+        raise DocumentError(str(path), 1, f"a document's name ends in one of {', '.join(SUFFIXES)}")
+    if path.suffix.lower() == ".tex":
+        return LatexReader(path.parent, Files(), usual_macros()).read(path)
+    return read_markdown(path, Files(), usual_macros())
+
+
+def _begin(heading: Heading, progress: Progress) -> None:
+    progress.scope.paragraph += 1
+    unrelated = bool(cues.NEW_PART.match(heading.title)) and not cues.GOES_ON.search(heading.title)
+    if heading.level < ITEM:
+        progress.section = heading.title
+    if heading.level < ITEM or unrelated:
+        progress.scope.begin_part(unrelated=unrelated and heading.title != "1.")
+        progress.equation = progress.chain = None
+        _note_topics(progress.scope, heading.title, numbers=False)
+
+
+def _note_topics(scope: Scope, text: str, *, numbers: bool = True) -> None:
+    for topic, pattern in cues.TOPICS.items():
+        if topic not in scope.topics and (numbers or topic != "numbers") and pattern.search(text):
+            scope.topics.add(topic)
+
+
+def _obey(directive: Directive, progress: Progress) -> None:
+    if directive.verb == "reset":
+        progress.scope.__init__()  # type: ignore[misc]
+        return
+    before = len(progress.ledger.entries)
+    for sentence in sentences(directive.blocks):
+        if isinstance(sentence, Sentence):
+            _read(Passage(sentence, progress, directive.verb))
+    findings = [entry.variants[0][1] for entry in progress.ledger.entries[before:]]
+    unread = [finding.reason for finding in findings if finding.verdict is Outcome.UNREAD]
+    if unread or not findings:
+        why = unread[0] if unread else "it holds no model, definition or hypothesis"
+        raise DocumentError(directive.file, directive.line, f"this directive was not understood: {why}")
+
+
+def _read(passage: Passage) -> None:
+    sentence, scope, progress = passage.sentence, passage.scope, passage.progress
+    if sentence.opens_paragraph:
+        scope.paragraph += 1
+    if re.match(r"\s*(?:Example|Exercise|Problem|Question)\b(?! §)\s*[\d.:(]", sentence.text):
+        _begin(Heading(sentence.text[:80], ITEM), progress)
+    _note_topics(scope, sentence.text)
+    for number, tree, kind in passage.wording.name_statistics():
+        passage.record(number, 0, Finding(Outcome.DECLARED, "a definition, given in words", understood=f"{tree.label or 'it'} is the {kind}"))
+    take_worded_models(passage)
+    for group in _groups(passage):
+        for number in group:
+            if number not in passage.done:
+                _statement(passage, number)
+                passage.done.add(number)
+    scope.end_sentence()
+
+
+def _groups(passage: Passage) -> Iterator[list[int]]:
+    """Models first, then what qualifies a claim ("where ...", "for ..."), then the claim itself."""
+    models: list[int] = []
+    qualifiers: list[int] = []
+    claims: list[int] = []
+    for number, statement in enumerate(passage.statements):
+        if not statement.relations and not statement.fault:
+            continue
+        words = passage.sentence.between(number)
+        follows = bool(qualifiers) and re.fullmatch(r"[\s,]*(?:and)?[\s,]*", words) and _is_slight(passage, number)
+        trailing = cues.QUALIFIES.search(" ".join(words.split()[-6:])) and not cues.CONSEQUENCE.search(words) and _is_slight(passage, number)
+        if claims and (trailing or follows or (is_condition(passage, number) and not cues.CONSEQUENCE.search(words))):
+            qualifiers.append(number)
+            continue
+        model = bool(statement.relations) and statement.relations[0].text in SIMS
+        if qualifiers or (model and claims):
+            yield [*models, *qualifiers, *claims]
+            models, qualifiers, claims = [], [], []
+        (models if model or (not claims and is_condition(passage, number)) else claims).append(number)
+    yield [*models, *qualifiers, *claims]
+
+
+def _is_slight(passage: Passage, number: int) -> bool:
+    """Whether a statement could be a side remark: a model, a condition or what a letter stands for."""
+    tree = passage.wording.tree(number)
+    return is_condition(passage, number) or (tree is not None and (tree.root is not None or tree.kind in ("tuple", "sum")))
+
+
+def _statement(passage: Passage, number: int) -> None:
+    statement = passage.statements[number]
+    if statement.order == "skip" and not statement.fault:
+        passage.declare_all(number, "skipped by a directive")
+    elif statement.fault:
+        verdict = Outcome.DECLARED if statement.order == "skip" else Outcome.UNREAD
+        passage.record(number, 0, Finding(verdict, statement.fault))
+    elif is_condition(passage, number):
+        take_condition(passage, number)
+    elif not take_symbolic_model(passage, number):
+        _go_on_from_last_chain(passage, number, statement)
+        Chain(passage, number).run()
+
+
+def _go_on_from_last_chain(passage: Passage, number: int, statement: Statement) -> None:
+    """A formula that starts with `=` continues the one before."""
+    last = passage.progress.chain
+    if not statement.sides[0] and last and statement.display:
+        statement.sides[0] = last.sides[-1]
+        if passage.sentence.between(number).strip(" ,⏎") or not number:
+            statement.unsure.add(0)
+        else:
+            statement.continued = True
