@@ -38,6 +38,7 @@ from thetahat.algebra.terms import (
 )
 
 MOST_CASES = 200
+MOST_DEPTH = 3
 
 
 def proves(condition: Term, facts: Facts) -> bool:
@@ -66,7 +67,7 @@ def open_case(condition: Term, facts: Facts, *, quick: bool = False) -> Facts | 
 
     `quick` leaves out the costly methods, so that a counterexample can be sought before them.
     """
-    return _Prover(quick).attack(condition, facts, 2)
+    return _Prover(quick).attack(condition, facts, MOST_DEPTH)
 
 
 class _Prover:
@@ -134,7 +135,12 @@ class _Prover:
             and self._by_analysis(simple, signs, facts, depth - 1)
         ):
             return None
-        return None if is_impossible(facts.plus(negate(has_sign(simple, signs)))) else facts
+        # A goal that analysis set up is not worth z3's time.
+        return (
+            None
+            if depth == MOST_DEPTH and is_impossible(facts.plus(negate(has_sign(simple, signs))))
+            else facts
+        )
 
     def _shows(self, condition: Term, facts: Facts, depth: int) -> bool:
         return self.attack(condition, facts, depth) is None

@@ -24,13 +24,16 @@ from thetahat.theory.setting import Setting
 from thetahat.theory.writer import Writer
 
 MOST_VALUES_SHOWN = 24
-# For each effort: how many simple points, and how many scattered ones.
-_POINTS_TRIED = ((4, 0), (10, 14), (40, 120))
 
 
-def failing_point(setting: Setting, facts: Facts, finding: Finding, effort: int) -> Witness | None:
-    if any(isinstance(part, Opaque) for part in finding.condition.walk()):
-        return None
+def can_evaluate(finding: Finding) -> bool:
+    return not any(isinstance(part, Opaque) for part in finding.condition.walk())
+
+
+def failing_point(
+    setting: Setting, facts: Facts, finding: Finding, simple: int, varied: int, *, solver: bool
+) -> Witness | None:
+    """Try so many simple points, then so many scattered ones, and then perhaps one that z3 proposes."""
     sides = [term for side in (finding.left, finding.right) for term in _terms_of(side)]
     witnesses = Witnesses(setting, facts, [finding.condition, *sides], pointwise=finding.pointwise)
     condition = facts.substituted(finding.condition)
@@ -38,8 +41,8 @@ def failing_point(setting: Setting, facts: Facts, finding: Finding, effort: int)
     def fails(witness: Witness) -> bool:
         return not witness.satisfies(condition, facts)
 
-    found = witnesses.search(fails, *_POINTS_TRIED[effort])
-    if found is None and effort == 2:
+    found = witnesses.search(fails, simple, varied)
+    if found is None and solver:
         proposal = smt.propose_point(facts.plus(negate(condition)))
         found = proposal and witnesses.at(
             {name: proposal[name] for name in witnesses.symbols if name in proposal}, fails

@@ -79,20 +79,22 @@ class _Trial:
         return examiner(self.claim.left, self.claim.link, self.setting.read, context)
 
     def result(self) -> Result:
+        """The cheap ways to prove and to refute go before the dear ones."""
         refuse_if_empty(self.setting, self.claim.hypotheses)
         unsettled: list[Case[Finding]] = []
         for case in self.setting.cases(self._examine):
             self.cases.append(case)
-            if not isinstance(case.outcome, Missing):
-                settled = self._settle(case)
-                if isinstance(settled, Counterexample):
-                    return self._verdict(Verdict.REFUTED, counterexample=settled)
-                unsettled += [] if settled else [case]
+            settled = isinstance(case.outcome, Missing) or self._settle(case)
+            if isinstance(settled, Counterexample):
+                return self._verdict(Verdict.REFUTED, counterexample=settled)
+            unsettled += [] if settled else [case]
         unsettled = [case for case in unsettled if not self._is_empty(case)]
         for case in unsettled:
-            found = self._at_special_points(case)
-            if found is not None:
-                return self._verdict(Verdict.REFUTED, counterexample=found)
+            settled = self._settle_in_full(case)
+            if isinstance(settled, Counterexample):
+                return self._verdict(Verdict.REFUTED, counterexample=settled)
+            if settled:
+                unsettled = [other for other in unsettled if other is not case]
         if unsettled:
             return self._verdict(Verdict.UNDECIDED, reason=self._why_open(unsettled[0]))
         return self._by_existence()
@@ -108,29 +110,48 @@ class _Trial:
 
         return Result(verdict, self.claim, explain=explain, **details)
 
-    def _settle(self, case: Case[Finding], *, quick: bool = False) -> Counterexample | bool:
-        """True if the link is proved in this case. The cheap methods of both kinds go before the dear ones."""
+    def _settle(self, case: Case[Finding]) -> Counterexample | bool:
+        """True if the quick methods prove the link in this case."""
         finding = case.outcome
         if not isinstance(finding, Finding):
             return False
-        facts = (_pointwise(case.facts) if finding.pointwise else case.facts).plus(*finding.extra)
+        facts = _facts_of(case, finding)
         with suppress(TooLarge):
             if is_plain(finding.condition, facts):
                 return True
+        found = self._counterexample(finding, facts, 4, 0)
+        if found is not None:
+            return found
         left_open: Facts | None = facts
-        for effort in range(2 if quick else 3):
-            try:
-                left_open = open_case(finding.condition, facts, quick=effort == 1) if effort else facts
-            except TooLarge:
-                if effort == 2:
-                    raise
-            if left_open is None:
-                return True
-            for region in dict.fromkeys([facts, left_open]) if finding.exact else ():
-                witness = counterexamples.failing_point(self.setting, region, finding, effort)
-                if witness is not None:
-                    return counterexamples.report(witness, self.setting, finding, self._bound_symbols())
-        return False
+        with suppress(TooLarge):
+            left_open = open_case(finding.condition, facts, quick=True)
+        if left_open is None:
+            return True
+        found = self._counterexample(finding, left_open, 10, 14)
+        return found or (left_open is not facts and self._counterexample(finding, facts, 10, 14)) or False
+
+    def _settle_in_full(self, case: Case[Finding]) -> Counterexample | bool:
+        finding = case.outcome
+        if not isinstance(finding, Finding):
+            return self._at_special_points(case) or False
+        facts = _facts_of(case, finding)
+        computable = finding.exact and counterexamples.can_evaluate(finding)
+        found = self._counterexample(finding, facts, 30, 70) if computable else self._at_special_points(case)
+        if found is not None:
+            return found
+        left_open = open_case(finding.condition, facts)
+        if left_open is None:
+            return True
+        found = self._counterexample(finding, left_open, 10, 30, solver=True)
+        return found or (computable and self._at_special_points(case)) or False
+
+    def _counterexample(
+        self, finding: Finding, facts: Facts, simple: int, varied: int, *, solver: bool = False
+    ) -> Counterexample | None:
+        if not (finding.exact and counterexamples.can_evaluate(finding)):
+            return None
+        witness = counterexamples.failing_point(self.setting, facts, finding, simple, varied, solver=solver)
+        return witness and counterexamples.report(witness, self.setting, finding, self._bound_symbols())
 
     def _is_empty(self, case: Case[Finding]) -> bool:
         return bool(case.path) and some_point(self.setting, case.facts) is None and is_impossible(case.facts)
@@ -163,7 +184,7 @@ class _Trial:
             with allowance(100_000):
                 trial = _Trial(self.claim, laws) if laws else self
                 for case in trial.setting.cases(trial._examine, *values):
-                    found = trial._settle(case, quick=True)
+                    found = trial._settle(case)
                     if isinstance(found, Counterexample):
                         write = Writer(self.setting.names)
                         return replace(found, laws={sample: write(law) for sample, law in laws.items()})
@@ -241,6 +262,10 @@ def _first(
     cases: list[Case[Finding]], find: Callable[[Case[Finding]], Witness | None]
 ) -> tuple[Case[Finding], Witness] | None:
     return next(((case, witness) for case in cases if (witness := find(case)) is not None), None)
+
+
+def _facts_of(case: Case[Finding], finding: Finding) -> Facts:
+    return (_pointwise(case.facts) if finding.pointwise else case.facts).plus(*finding.extra)
 
 
 def _pointwise(facts: Facts) -> Facts:
