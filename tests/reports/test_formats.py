@@ -103,7 +103,7 @@ def test_the_model_comes_first_and_again_when_a_name_changes_its_law(rendered):
 def test_prose_stays_text_in_html(rendered):
     text = rendered(awkward, ".html", title=AWKWARD)
     assert "<script" not in text
-    assert html.unescape(text).count(AWKWARD) >= 5
+    assert html.unescape(re.sub("</?span.*?>", "", text)).count(AWKWARD) >= 5
     assert not re.search(r'(src|href)="(?!#|data:)', text)
     for formula in re.findall("<math.*?</math>", text):
         ElementTree.fromstring(formula)

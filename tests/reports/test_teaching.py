@@ -7,6 +7,7 @@ from sympy import Symbol
 from thetahat import (
     MSE,
     AnyLaw,
+    Bernoulli,
     Bias,
     Derivation,
     E,
@@ -61,6 +62,13 @@ def test_a_plot_has_no_points_outside_its_hypotheses(section):
     assert [(x, y) for x, y in zip(curve.xs, curve.ys, strict=True) if not math.isnan(y)] == [
         (size, pytest.approx(0.25 / size)) for size in (2, 3, 4)
     ]
+
+
+def test_a_plot_has_no_points_outside_the_parameter_space(section):
+    Y = Variable("Y", Bernoulli(mu))
+    (curve,) = only(Figure, section(lambda d: d.plot(Var(Y), (mu, -1, 3)))).curves
+    drawn = [x for x, y in zip(curve.xs, curve.ys, strict=True) if not math.isnan(y)]
+    assert (min(drawn), max(drawn)) == (0.02, 0.98)
 
 
 @pytest.mark.parametrize(

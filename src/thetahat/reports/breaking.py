@@ -10,6 +10,8 @@ SCRIPT = 0.76
 TIMES = r"\times{} "
 _NARROW = dict.fromkeys("ijlt", 0.38) | dict.fromkeys(",.;!|'", 0.34) | dict.fromkeys("()[]", 0.39)
 _WIDE = {"m": 0.88, "w": 0.74, "n": 0.6, "M": 1.08, "W": 1.08, "N": 0.91, "X": 0.91, " ": 0.0, "&": 1.0}
+# These act on their whole group, which must then stay in one piece.
+_FAR_REACHING = (r"\over", r"\choose", r"\middle", r"\rm", r"\bf", r"\it", r"\cal")
 _OPENERS, _CLOSERS = ("(", "[", r"\{", r"\lvert"), (")", "]", r"\}", r"\rvert")
 
 
@@ -128,6 +130,8 @@ def pieces_of(latex: str, room: float) -> list[str]:
 
 
 def _pieces(atoms: tuple[Atom, ...], room: float) -> list[str]:
+    if any(atom.head in _FAR_REACHING for atom in atoms):
+        return [_source(atoms)]
     return [piece for term in _cut(atoms) for piece in _fitted(term, room)]
 
 
@@ -145,7 +149,9 @@ def _cut(atoms: tuple[Atom, ...], deepest: int = 0) -> list[tuple[Atom, ...]]:
         runs[-1].append(atom)
         depth += (atom.head in _OPENERS) - (atom.head in _CLOSERS)
         if atom.head != " ":
-            after_operand = not (_is_sign(atom) or atom.head in (*_OPENERS, *commands.SIZES, ","))
+            after_operand = not (
+                _is_sign(atom) or atom.head in (*_OPENERS, *commands.SIZES, ",", r"\not", ":")
+            )
     return [tuple(run) for run in runs]
 
 
@@ -165,6 +171,8 @@ def _fitted(term: tuple[Atom, ...], room: float) -> list[str]:
 
 def _opened(atom: Atom, alone: bool) -> str:
     """The same mathematics in a form that a line break can cross."""
+    if any(inner.head in _FAR_REACHING for part in atom.parts for inner in part):
+        return ""
     if atom.head == r"\left":
         inside = _source(atom.parts[0])
         closing = atom.source[len(r"\left" + inside + r"\right") :]

@@ -1,18 +1,22 @@
 """Links, verdicts and the engine's steps, as the rows of a displayed chain."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from sympy import Basic
 
+from thetahat.checking.deriving import derive
 from thetahat.checking.exhibits import is_random
 from thetahat.checking.results import Claim, Counterexample, Derived, Result, Step, Verdict
+from thetahat.errors import CannotDerive
 from thetahat.reports.breaking import width_of
 from thetahat.reports.models import law_phrase
 from thetahat.reports.notation import Notation, nodes_in
 from thetahat.reports.prose import listing, literal
 from thetahat.reports.sections import Block, Erratum, Failure, Mark, Row, Working
 from thetahat.syntax.links import Link, Relation
+from thetahat.syntax.names import Named
 
 # A chain without remarks stays on one line up to this many ems.
 ONE_LINE = 26
@@ -112,15 +116,36 @@ def rejected_claim(result: Result, notation: Notation) -> list[Block]:
 
 def derived_chain(derived: Derived, notation: Notation) -> Working:
     subject, value = notation.latex(derived.expression), notation.latex(derived.value)
-    rows = step_rows(derived.steps, derived.expression, notation)
-    formulas = [row for row in rows if row.right]
-    start = next((place for place in reversed(range(len(formulas))) if formulas[place].left), 0)
-    if not formulas or _summary(formulas[start:]) != f"{subject} = {value}":
+    steps = [_with_names_of(derived.expression, step) for step in derived.steps]
+    rows = step_rows(steps, derived.expression, notation)
+    if len(rows) > 1 and rows[-1].left and _conclusion(rows[:-1]) == _conclusion(rows[-1:]):
+        rows.pop()
+    if _conclusion(rows) != f"{subject} = {value}":
         rows.append(Row(subject, "=", value))
     if derived.conditions:
         rows = [replace(row, mark=Mark.CONDITIONAL) for row in rows]
         rows[-1] = replace(rows[-1], note=_proviso(derived.conditions, notation))
     return _working(rows, f"{subject} = {value}")
+
+
+def _conclusion(rows: Sequence[Row]) -> str:
+    """The two ends of the last chain among the rows."""
+    formulas = [row for row in rows if row.right]
+    starts = [place for place, row in enumerate(formulas) if row.left]
+    return _summary(formulas[starts[-1] :]) if starts else ""
+
+
+def _with_names_of(expression: Basic, step: Step) -> Step:
+    """The engine sees through the author's names for statistics, and the reader should still get them."""
+    names = [node for node in nodes_in([expression]) if isinstance(node, Named) and is_random(node)]
+    renaming = {old: name for name in names for old in (name, name.value)}
+    # A step that says what a name means must keep the meaning.
+    if not names or step.left in names or step.right in names:
+        return step
+    left, right = (
+        side.xreplace(renaming) if isinstance(side, Basic) else side for side in (step.left, step.right)
+    )
+    return replace(step, left=left, right=right)
 
 
 def step_rows(steps: Sequence[Step], subject: Basic, notation: Notation) -> list[Row]:
@@ -153,16 +178,23 @@ def _note(result: Result, notation: Notation) -> str:
     if result.verdict is Verdict.PROVED:
         return ""
     if result.verdict is Verdict.REFUTED:
-        parts = [_refutation(result, notation)]
-    else:
-        parts = [_proviso(result.conditions, notation), _sentence_as_typed(result.reason)]
-    parts.append(result.help and _sentence_as_typed(f"Help: {result.help}"))
-    return " ".join(filter(None, parts))
+        return f"{_refutation(result, notation)} {_correction(result, notation)}".strip()
+    return _proviso(result.conditions, notation) or _sentence_as_typed(result.reason)
+
+
+def _correction(result: Result, notation: Notation) -> str:
+    claim = result.claim
+    if result.help and claim.link.relation is Relation.EQUALS:
+        with suppress(CannotDerive):
+            derived = derive(claim.left, assuming=claim.hypotheses)
+            if not derived.conditions:
+                return f"The right value is {notation.inline(derived.value)}."
+    return result.help and _sentence_as_typed(f"Help: {result.help}")
 
 
 def _sentence_as_typed(text: str) -> str:
     # A message may start with a symbol, whose case matters.
-    starts_with_word = text.split(" ")[0] in ("the", "no", "a", "it", "this", "there")
+    starts_with_word = text.split(" ")[0] in ("the", "no", "at", "it", "this", "there")
     return literal(_sentence(text) if starts_with_word else text + "." * (bool(text) and text[-1] != "."))
 
 

@@ -6,16 +6,20 @@ from collections.abc import Mapping
 from sympy import Basic, Expr, Integer, Rational, S, ceiling, floor
 
 from thetahat.checking.exhibits import Cell, Plot, Quantity, Setting, Table
+from thetahat.checking.judge import check
+from thetahat.checking.plotting import restrictions
 from thetahat.checking.results import Derived
 from thetahat.errors import InputError
 from thetahat.reports.chains import conditions_phrase
 from thetahat.reports.notation import Notation
 from thetahat.reports.prose import listing, literal
 from thetahat.reports.sections import Block, Curve, Failure, Figure, Grid, Mark
+from thetahat.syntax.links import rounds_to
 
 # What the engine made of each quantity: a closed form, or the reason why there is none.
 Outcomes = Mapping[Quantity, Derived | str]
 POINTS = 200
+_SIGNS = ("is_positive", "is_negative", "is_nonnegative", "is_nonpositive", "is_nonzero")
 
 
 def table_blocks(table: Table, outcomes: Outcomes, notation: Notation) -> list[Block]:
@@ -38,9 +42,6 @@ def table_blocks(table: Table, outcomes: Outcomes, notation: Notation) -> list[B
 def _decimal(value: Basic, digits: int | None) -> str:
     if digits is None or not value.is_number or not value.is_real or value.is_Integer:
         return ""
-    from thetahat.checking.judge import check
-    from thetahat.syntax.links import rounds_to
-
     scaled = abs(value) * 10**digits
     figures = str(floor((scaled if scaled.is_Rational else scaled.evalf(digits + 30)) + S.Half)).zfill(
         digits + 1
@@ -87,7 +88,7 @@ def plot_blocks(plot: Plot, outcomes: Outcomes, notation: Notation) -> list[Bloc
     places = _places(plot)
     curves = []
     for legend, quantity in plot.curves:
-        heights = tuple(_height(plot, quantity, derived[quantity], place) for place in places)
+        heights = _heights(plot, quantity, derived[quantity], places)
         if all(map(math.isnan, heights)):
             raise InputError(f"{quantity.written} has no {'positive ' * plot.log}value to plot in that range")
         text = legend if isinstance(legend, str) else notation.inline(legend)
@@ -95,7 +96,7 @@ def plot_blocks(plot: Plot, outcomes: Outcomes, notation: Notation) -> list[Bloc
     mark = None
     if plot.mark is not None:
         place = derived[plot.mark].value
-        heights = tuple(_height(plot, quantity, derived[quantity], place) for _, quantity in plot.curves)
+        heights = tuple(_heights(plot, curve, derived[curve], [place])[0] for _, curve in plot.curves)
         mark = Curve(notation.inline(plot.mark.written), (float(place),) * len(heights), heights)
     y_label = plot.label or (curves[0].legend if len(curves) == 1 else "")
     caption, x_label = _caption(plot.caption, plot.at, notation), notation.inline(plot.variable)
@@ -111,20 +112,21 @@ def _places(plot: Plot) -> list[Expr]:
     return [plot.low + (plot.high - plot.low) * Rational(step, POINTS) for step in range(POINTS + 1)]
 
 
-def _height(plot: Plot, quantity: Quantity, derived: Derived, place: Expr) -> float:
+def _heights(plot: Plot, quantity: Quantity, derived: Derived, places: list[Expr]) -> tuple[float, ...]:
     """NaN wherever the closed form was not shown to hold."""
-    at = {plot.variable: place}
-    facts = plot.variable.assumptions0
-    if any(
-        getattr(place, f"is_{fact}") is False
-        for fact in ("positive", "negative", "nonnegative")
-        if facts.get(fact)
-    ):
-        return math.nan
-    try:
-        if any(each.xreplace(at) is S.false for each in (*quantity.hypotheses, *derived.conditions)):
+    conditions = restrictions(quantity, derived, plot.variable)
+    facts = [fact for fact in _SIGNS if getattr(plot.variable, fact)]
+
+    def height(place: Expr) -> float:
+        at = {plot.variable: place}
+        try:
+            if not all(getattr(place, fact) for fact in facts) or any(
+                c.xreplace(at) is S.false for c in conditions
+            ):
+                return math.nan
+            found = float(derived.value.xreplace(at).evalf(20))
+        except TypeError:  # not a real number there
             return math.nan
-        height = float(derived.value.xreplace(at).evalf(20))
-    except TypeError:  # not a real number there
-        return math.nan
-    return height if math.isfinite(height) and (height > 0 or not plot.log) else math.nan
+        return found if math.isfinite(found) and (found > 0 or not plot.log) else math.nan
+
+    return tuple(map(height, places))

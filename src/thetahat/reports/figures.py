@@ -21,13 +21,12 @@ _STYLES = (
 _SETTINGS: Any = {
     "font.family": ["STIXGeneral", "DejaVu Serif"],
     "mathtext.fontset": "cm",
-    "font.size": 11,
+    "font.size": 10.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
     "legend.frameon": False,
     "svg.hashsalt": "thetahat",
-    "pdf.fonttype": 42,
 }
 _NO_DATE = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
 _RESPELLINGS = (
@@ -47,7 +46,7 @@ def picture_of(figure: Figure, kind: str) -> bytes:
 
     with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        canvas = matplotlib.figure.Figure(figsize=(4.8, 2.8), layout="constrained")
+        canvas = matplotlib.figure.Figure(figsize=(5.0, 2.8), layout="constrained")
         axes = canvas.add_subplot(xlabel=_label(figure.x_label), ylabel=_label(figure.y_label))
         handles, labels = [], []
         for curve, (colour, dashes, marker) in zip(figure.curves, cycle(_STYLES), strict=False):

@@ -42,11 +42,11 @@ class FormulaPrinter(LatexPrinter):
     @contextmanager
     def setting(self, **values: Any) -> Iterator[None]:
         before = {name: getattr(self, name) for name in values}
-        vars(self).update(values)
+        self.__dict__.update(values)
         try:
             yield
         finally:
-            vars(self).update(before)
+            self.__dict__.update(before)
 
     def small(self, node: Basic) -> str:
         with self.setting(slashes=True):

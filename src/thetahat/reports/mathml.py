@@ -95,6 +95,10 @@ def _tidy(node: Element) -> None:
             sign.attrib = {"lspace": "0.28em", "rspace": "0.28em", "stretchy": "false"}
     elif node.tag == "mrow":
         _fence_binomials(node)
+    if node.tag in ("msub", "msup", "msubsup", "munder", "munderover"):
+        for sign in (each for script in node[1:] for each in script.iter("mo")):
+            if not _text(sign).isalpha():
+                sign.attrib |= {"lspace": "0", "rspace": "0"}
 
 
 def _space(node: Element, before: Element | None, after: Element | None) -> None:
@@ -122,6 +126,8 @@ def _space(node: Element, before: Element | None, after: Element | None) -> None
         }
     elif text in ("∞", "…", "⋯") or (len(text) == 1 and "Α" <= text <= "Ω"):
         core.tag, core.attrib = "mi", {"mathvariant": "normal"}
+    elif text == ";":
+        core.tag, core.attrib = "mo", {"lspace": "0", "rspace": "0.2em"}
     elif text in ("⟺", "∼", "~"):
         core.tag, core.text = "mo", text.replace("~", "∼")
 

@@ -83,21 +83,23 @@ def _moment_name(key: str) -> str:
 
 def ranges_sentence(symbols: Sequence[Symbol], chances: Sequence[Basic], notation: Notation) -> str:
     """What the symbols were declared to be. A symbol is real unless this says more."""
-    bounds: list[str] = []
+    bounded: dict[str, list[str]] = {}
     counts: dict[str, list[str]] = {}
     for symbol in symbols:
         fact, sign = next(((f, s) for f, s in _SIGNS if getattr(symbol, f"is_{f}")), ("", ""))
         if symbol.is_integer:
             counts.setdefault(f"{fact} integer".strip(), []).append(notation.inline(symbol))
         elif symbol in chances:
-            bounds.append(f"$0 < {notation.latex(symbol)} < 1$")
+            bounded.setdefault("$0 < {} < 1$", []).append(notation.latex(symbol))
         elif sign:
-            bounds.append(f"${notation.latex(symbol)} {sign} 0$")
+            bounded.setdefault(f"${{}} {sign} 0$", []).append(notation.latex(symbol))
+    bounds = [form.format(", ".join(names)) for form, names in bounded.items()]
     clauses = [listing(bounds)] if bounds else []
     for kind, names in counts.items():
         article = "an" if kind[0] == "i" else "a"
         clauses.append(f"{listing(names)} " + (f"are {kind}s" if names[1:] else f"is {article} {kind}"))
-    return f"Here {', and '.join(clauses)}." if clauses else ""
+    joint = ", and " if any(" and " in clause for clause in clauses) else " and "
+    return f"Here {joint.join(clauses)}." if clauses else ""
 
 
 def declared_symbols(formulas: Sequence[Basic | Law]) -> list[Symbol]:

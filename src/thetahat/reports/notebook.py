@@ -6,6 +6,8 @@ from sympy import Basic
 
 from thetahat.checking.checked import check_written
 from thetahat.checking.derivation import Written
+from thetahat.checking.deriving import derive
+from thetahat.checking.judge import judge
 from thetahat.checking.results import Counterexample, Derived, Result, Step, Verdict
 from thetahat.reports import chains, markdown, models
 from thetahat.reports.formulas import fenced
@@ -52,9 +54,6 @@ def as_markdown(shown: Any) -> str:
         return markdown.prose(chains.counterexample_sentence(shown, Notation(shown.point)))
     blocks: list[Block]
     if isinstance(shown, Written):
-        from thetahat.checking.deriving import derive
-        from thetahat.checking.judge import judge
-
         section = section_of(check_written(shown, judge, derive))
         heading, blocks = [f"### {markdown.prose(section.heading)}"], list(section.blocks)
     else:

@@ -54,7 +54,9 @@ class _Typesetter:
     def blocks(self) -> Iterator[Block]:
         statements = self._statements()
         yield from statements.pop(0)
-        for _, group in groupby(enumerate(self.items), lambda pair: self._group_key(*pair, statements)):
+        for _, group in groupby(
+            enumerate(self.items), lambda pair: self._group_key(pair[0], pair[1], statements)
+        ):
             places, items = zip(*group, strict=True)
             yield from statements.get(places[0], [])
             entries = [item.entry for item in items]
@@ -144,8 +146,10 @@ class _Typesetter:
         if any(r"\begin" in each or width_of(each) > WIDEST_INLINE for each in equations):
             yield Paragraph("Let $$" + r", \qquad ".join(equations) + ".$$")
         else:
-            with self.notation.setting(slashes=True):
-                inline = [f"${equation(entry)}$" for entry in entries]
+            inline = []
+            for entry, displayed in zip(entries, equations, strict=True):
+                with self.notation.setting(slashes=r"\sum" not in displayed):
+                    inline.append(f"${equation(entry)}$")
             yield Paragraph(f"Let {listing(inline)}.")
 
     def _data(self, formulas: list[Any]) -> Iterator[Block]:

@@ -30,7 +30,7 @@ def name_to_latex(name: str) -> str:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9\xc0-\xd6\xd8-\xf6\xf8-\xff .,()/+*=-]", " ", name).strip() or "?"
+    return re.sub(r"[^A-Za-z0-9\xc0-\xd6\xd8-\xf6\xf8-\xff.,()/+*=-]+", " ", name).strip() or "?"
 
 
 def _from_identifier(name: str) -> str:

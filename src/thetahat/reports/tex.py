@@ -1,7 +1,7 @@
 """A report as LaTeX: a whole document, or a fragment for \\input."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from dataclasses import replace
 
 from thetahat.reports import sections as blocks
 from thetahat.reports.breaking import lines_of, prose_width
@@ -11,11 +11,11 @@ from thetahat.reports.tex_text import bookmark, escaped, foreign_characters, pro
 
 # Ems in a line, less the indent: of our page, and of the narrowest standard class.
 ROOM, ROOM_IN_FRAGMENT = 39.0, 30.5
+ROWS_ON_A_PAGE = 28
 SMALL = 0.86  # the size of a reason
 
 PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
-\usepackage[T1]{fontenc}
-\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
+\ifdefined\Umathchar\else\usepackage[T1]{fontenc}\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}\fi
 \usepackage{amsmath,amssymb,booktabs,graphicx,xcolor}
 \usepackage[textwidth=16cm,vmargin=2.5cm]{geometry}
 \usepackage[hidelinks,unicode]{hyperref}
@@ -96,7 +96,7 @@ class _Page:
 
     def section(self, section: Section) -> str:
         text = ""
-        for before, block in pairwise((None, *section.blocks)):
+        for before, block in zip((None, *section.blocks), section.blocks, strict=False):
             # A display belongs to the paragraph before it, and must not start one with an empty line.
             if not isinstance(block, blocks.Working) or not block.rows[0].right:
                 leads_in = isinstance(before, blocks.Paragraph) and (
@@ -125,7 +125,9 @@ class _Page:
             case blocks.Heading(text):
                 return rf"\subsubsection*{{{prose(text.replace('$$', '$'))}}}"
             case blocks.Grid():
-                return _centred(self.table(block), block.caption)
+                starts = range(0, len(block.rows), ROWS_ON_A_PAGE)
+                pages = [replace(block, rows=block.rows[start : start + ROWS_ON_A_PAGE]) for start in starts]
+                return "\n\n".join(_centred(self.table(page), block.caption) for page in pages)
             case blocks.Figure():
                 return _centred(rf"\hatPlot{{{self.figure_path(block)}}}", block.caption)
         return self.finding(block)
@@ -144,7 +146,9 @@ class _Page:
                 )
                 continue
             text += "\\begin{flalign*}\n" * (place == places[0]) + part
-            text += "\n\\end{flalign*}\n" if place == places[-1] else "\\\\\n"
+            text += (
+                "\n\\end{flalign*}\n" if place == places[-1] else "\\\\" + "*" * (r"\tag*" not in part) + "\n"
+            )
         return text.strip()
 
     def _parts(self, line: Line, room: float) -> Iterator[tuple[bool, str]]:

@@ -64,7 +64,11 @@ def _span(span: Span, room: float) -> str:
     if span.kind is Kind.SOURCE:
         return source(span.content)
     if span.kind is Kind.MATH:
-        return "$" + re.sub(r"(?<=\d), (?=[-\d])", r",\\allowbreak ", span.content) + "$"
+        return (
+            "$"
+            + (span.content.replace(", ", r",\allowbreak ") if span.content.count(", ") > 4 else span.content)
+            + "$"
+        )
     lines = "\\\\\n&\\qquad ".join(lines_of(span.content, room))
     return f"\n\\begin{{flalign*}}\n\\quad &{lines} &&\n\\end{{flalign*}}\n"
 

@@ -1,6 +1,7 @@
 """A report as one HTML file that needs no network and no script."""
 
 import base64
+import re
 from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
@@ -16,6 +17,9 @@ from thetahat.reports.sections import Block, Figure, Mark, Row
 # In ems: the widest piece that is left whole, and the widest line that a phone shows.
 WIDEST_PIECE, PHONE = 30, 18
 _TICK = '<span class="mark proved" title="proved" role="img" aria-label="proved">✓</span>'
+
+_BEFORE_PUNCTUATION = re.compile(r"<math>(?:(?!</math>).)*</math>[.,;:?!)]+")
+_ACCENTED = re.compile(r"\w[\u0300-\u036f]+")
 
 
 def html_of(report: Report) -> str:
@@ -53,12 +57,13 @@ def html_of(report: Report) -> str:
 
 
 def prose(text: str) -> str:
-    return "".join(map(_span, spans_of(text)))
+    markup = "".join(map(_span, spans_of(text)))
+    return _BEFORE_PUNCTUATION.sub(r'<span class="tied">\g<0></span>', markup)
 
 
 def _span(span: Span) -> str:
     if span.kind is Kind.TEXT:
-        return escape(span.content, quote=False)
+        return _ACCENTED.sub(r'<span class="accented">\g<0></span>', escape(span.content, quote=False))
     if span.kind is Kind.SOURCE:
         return f"<code>{escape(span.content)}</code>"
     if span.kind is Kind.DISPLAY:
