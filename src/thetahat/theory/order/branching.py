@@ -8,9 +8,9 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
 from thetahat.algebra.indexed import is_total
-from thetahat.algebra.logic import choice, eq, ne, negate
-from thetahat.algebra.prover import proves
-from thetahat.algebra.terms import NONNEGATIVE, NONZERO, NULL, POSITIVE, Sign, Sym, Term, has_sign
+from thetahat.algebra.logic import choice, ne, negate
+from thetahat.algebra.prover import is_impossible
+from thetahat.algebra.terms import NONNEGATIVE, NONZERO, NULL, POSITIVE, Sign, Sym, Term, has_sign, powers_of
 
 MOST_BRANCHES = 24
 
@@ -43,13 +43,15 @@ def piecewise(
             return True
 
         facts = context.facts.plus(*known, *path)
+        if facts.contradictory:
+            raise _Impossible("no value of the order statistics is allowed")
         inner = Context(facts, context.run, context, frozenset(symbols), random=True, settle=settle)
         try:
             value: Term | None = inner.simplify(compute(inner))
         except (Missing, Stuck) as error:
             if isinstance(error, TooLarge) or not (path or taken):
                 raise
-            if not proves(eq(0, 1), inner.facts):
+            if not is_impossible(facts.plus(*taken)):
                 raise Stuck(
                     "for some values of the order statistics: " + _text(error), *error.args[1:]
                 ) from None
@@ -102,4 +104,5 @@ def _joined(condition: Term, then: Term, otherwise: Term, facts: Facts) -> Term:
 def _is_polynomial_in(value: Term, condition: Term, facts: Facts) -> bool:
     """So that it exists on both sides of the condition."""
     parts = facts.collect(value, lambda part: part.has(*condition.leaves))
-    return all(map(is_total, parts))
+    factors = [pair for part in parts for pair in powers_of(part)[1]]
+    return all(is_total(base) and is_total(k) and k.integer and facts.knows(k >= 0) for base, k in factors)

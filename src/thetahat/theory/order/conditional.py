@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise, product
 
 from thetahat.algebra.budget import next_name
-from thetahat.algebra.context import Context
+from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import falling
 from thetahat.algebra.rules import theorem
@@ -90,13 +91,18 @@ def mean_given_ranks(
     else:
         known = [b > a for a, b in pairwise(ends)]
 
-    def compute(inner: Context) -> Term:
-        if ties:
-            return _with_ties(term, ranks, points, model, inner, recurse)
-        return _Split(ranks, ends, model, inner).mean(term, recurse)
+    def on_event(statistic: Term) -> Term:
+        compute = partial(_with_ties, statistic, ranks, points, model, recurse)
+        with sufficient("the statistic off the event"):
+            return piecewise(points, known, compute, context)
 
     with quietly(context):
-        value = piecewise(points, known, compute, context)
+        if ties:
+            value = on_event(term) / on_event(ONE)
+        else:
+            value = piecewise(
+                points, known, lambda inner: _Split(ranks, ends, model, inner).mean(term, recurse), context
+            )
     context.cite(WITH_TIES if ties else BETWEEN)
     return value.subs({point: model.array.ranked(rank) for point, rank in zip(points, ranks, strict=True)})
 
@@ -127,8 +133,9 @@ def _sample_within(model: Model, low: Term, high: Term, size: Term, context: Con
 
 
 def _with_ties(
-    term: Term, ranks: list[Term], points: list[Sym], model: Model, context: Context, recurse: Expect
+    term: Term, ranks: list[Term], points: list[Sym], model: Model, recurse: Expect, context: Context
 ) -> Term:
+    """The mean of the term times the indicator that the extremes take these values."""
     low, high = model.law.support()
     top = is_greatest(ranks[-1], model, context)
     lows = [(points[0], 1), (points[0] + 1, -1)] if len(ranks) == 2 or not top else [(low, 1)]
@@ -139,7 +146,7 @@ def _with_ties(
             weights.append(first * second * _chance(model.law, a, b, context) ** model.size)
             array = _sample_within(model, a, b, model.size, context)
             means.append(recurse(_moved(term, model.array, array), context))
-    return add(*map(mul, weights, means)) / add(*weights)
+    return add(*map(mul, weights, means))
 
 
 def _moved(term: Term, old: Array, new: Array) -> Term:

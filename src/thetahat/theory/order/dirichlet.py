@@ -30,6 +30,7 @@ from thetahat.algebra.terms import (
     small_integer,
 )
 from thetahat.laws.model import Model
+from thetahat.theory.one_variable import quantile_of
 from thetahat.theory.order.ranks import in_strict_order
 from thetahat.theory.order.shapes import Shape
 
@@ -62,23 +63,26 @@ class _Kernel:
 
 
 def mean_of_powers(
-    term: Term, members: list[Ranked], model: Model, shape: Shape, context: Context
+    term: Term, members: list[Ranked], model: Model, shape: Shape | None, context: Context
 ) -> Term | None:
     """By the rule DIRICHLET, which the caller cites."""
+    falling = bool(shape and shape.falling)
     ranks, places = in_strict_order((member.rank for member in members), context)
     sizes = [b - a for a, b in zip([ZERO, *ranks], [*ranks, model.size + 1], strict=True)]
     # One gap is left out, being 1 less the others: the one whose side the quantiles are not written from.
-    gaps = {place: fresh("d") for place in range(len(sizes)) if place != (0 if shape.falling else len(ranks))}
+    gaps = {place: fresh("d") for place in range(len(sizes)) if place != (0 if falling else len(ranks))}
 
     def level(place: int) -> Term:
-        if shape.falling:
+        if falling:
             return 1 - add(*(gap for own, gap in gaps.items() if own > place))
         return add(*(gap for own, gap in gaps.items() if own <= place))
 
     facts = context.facts.plus(
         *(gap > 0 for gap in gaps.values()), add(*gaps.values()) < 1, varying=gaps.values()
     )
-    body = facts.simplify(term.subs({each: shape.quantile(level(places[each.rank])) for each in members}))
+    inner = Context(facts, context.run, context, frozenset(gaps.values()))
+    quantile = shape.quantile if shape else lambda level: quantile_of(model.law, level, inner)
+    body = inner.simplify(term.subs({each: quantile(level(places[each.rank])) for each in members}))
     found = [_kernel(body, gaps)]
     if found[0] is None:
         parts = facts.collect(body, lambda part: part.has(*gaps.values()))

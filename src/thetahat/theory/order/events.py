@@ -31,10 +31,11 @@ from thetahat.algebra.terms import (
     powers_of,
     small_integer,
 )
+from thetahat.laws.family import is_whole
 from thetahat.laws.model import Model
 from thetahat.theory.moments.types import Expect
 from thetahat.theory.order.ranks import in_strict_order, is_greatest, is_least, members_of
-from thetahat.theory.order.steps import RANK_CDF, rank_cdf
+from thetahat.theory.order.steps import RANK_CDF, RANK_MASS, rank_cdf, serial_mass, serial_range
 
 MOST_COUNTED = 40
 
@@ -68,6 +69,11 @@ def mean_of_events(term: Term, model: Model, context: Context, recurse: Expect) 
         factors = [_as_belows(base.children[0], model, context) for base, _ in powers_of(monomial)[1]]
         if not all(factors):
             return None
+        if not model.replace and [[way for way, _ in each] for each in factors] == [[1, -1]]:
+            ((_, equal), _) = factors[0]
+            if equal:
+                total.append(weight * _serial_chance(equal[0], equal[1].point, model, context))
+                continue
         for chosen in product(*factors):
             chance = counter.chance([below for _, below in chosen if below])
             total.append(mul(weight, chance, *(way * ONE for way, _ in chosen)))
@@ -93,6 +99,13 @@ def _as_belows(condition: Term, model: Model, context: Context) -> list[tuple[in
     if context.case(line[1] > 0):
         return [(1, None), (-1, closed if condition.signs == POSITIVE else opened)]
     return [(1, opened if condition.signs == POSITIVE else closed)]
+
+
+def _serial_chance(rank: Term, point: Term, model: Model, context: Context) -> Term:
+    low, high = serial_range(rank, model)
+    context.cite(RANK_MASS)
+    possible = all(map(context.case, (is_whole(point), point >= low, point <= high)))
+    return serial_mass(rank, model, point) if possible else ZERO
 
 
 def choose(total: Term, count: Term, context: Context) -> Term:

@@ -32,8 +32,8 @@ from thetahat.algebra.terms import (
 from thetahat.laws import Beta, Exponential, Gamma
 from thetahat.laws.affine import Affine
 from thetahat.laws.model import Model
-from thetahat.theory.order.marginals import EXTREME, law_of_rank
-from thetahat.theory.order.ranks import by_parity, is_at_most, is_least
+from thetahat.theory.order.marginals import law_of_rank
+from thetahat.theory.order.ranks import by_parity, is_at_most
 from thetahat.theory.order.spacings import (
     PLACE,
     RENYI,
@@ -64,27 +64,16 @@ def law_of_statistic(term: Term, model: Model, context: Context) -> Affine | Non
     constant = parts.pop(ONE, ZERO)
     if len(parts) == 1:
         ((atom, weight),) = parts.items()
-        if not isinstance(atom, Ranked):
-            found = _law_of_ratio(atom, model, context)
-        elif model.indices:
-            found = _least_of_exponentials(model, context) if is_least(atom.rank, context) else None
-        else:
+        if isinstance(atom, Ranked):
             found = law_of_rank(atom.rank, model, context)
+        else:
+            found = _law_of_ratio(atom, model, context)
         if found:
             return found.moved(constant, weight)
     gaps = gaps_of(model, context)
     linear = in_gaps(term, gaps, context) if gaps else None
     found = _law_of_gaps(linear[1], gaps, context) if gaps and linear else None
     return found.moved(linear[0], gaps.scale) if found and linear and gaps else None
-
-
-def _least_of_exponentials(model: Model, context: Context) -> Affine | None:
-    entry = model.any_entry()
-    law = model.law_of(entry)
-    if not isinstance(law, Gamma) or law.shape != ONE:
-        return None
-    context.cite(EXTREME)
-    return Affine(Exponential(rate=model.sum(entry, law.rate)))
 
 
 def _law_of_ratio(atom: Term, model: Model, context: Context) -> Affine | None:

@@ -15,6 +15,7 @@ from thetahat.laws import (
     Density,
     Exponential,
     Finite,
+    Gamma,
     Geometric,
     Mass,
     Pareto,
@@ -43,8 +44,8 @@ from thetahat.theory.written_laws import as_named
 EXTREME = theorem(
     "law_of_extreme",
     "the tail of an extreme is a power of one draw's",
-    """The minimum of n independent draws exceeds t with the n-th power of one draw's chance. So exponential,
-    geometric, Weibull and Pareto laws are closed under minima, and likewise power laws under maxima.""",
+    """The minimum of independent draws exceeds t with the product of their chances of doing so. So
+    exponential, geometric, Weibull and Pareto laws are closed under minima, and power laws under maxima.""",
 )
 HEAVY_TAILS = theorem(
     "moments_of_order_statistic_of_student",
@@ -62,8 +63,9 @@ BY_PARTS = theorem(
 
 
 def law_of_rank(rank: Term, model: Model, context: Context) -> Affine | None:
-    """For draws from one law."""
     law, size = model.law, model.size
+    if model.indices:
+        return _least_of_exponentials(model, context) if is_least(rank, context) else None
     if not model.replace:
         j = fresh("j", integer=True)
         context.cite(RANK_MASS)
@@ -96,6 +98,15 @@ def law_of_rank(rank: Term, model: Model, context: Context) -> Affine | None:
         return Affine(Mass(mass, (x, low, high)))
     context.cite(RANK_DENSITY)
     return Affine(Density(rank_density(rank, size, level, density), (x, low, high)))
+
+
+def _least_of_exponentials(model: Model, context: Context) -> Affine | None:
+    entry = model.any_entry()
+    law = model.law_of(entry)
+    if not isinstance(law, Gamma) or law.shape != ONE:
+        return None
+    context.cite(EXTREME)
+    return Affine(Exponential(rate=context.simplify(model.sum(entry, law.rate))))
 
 
 def _named_law(rank: Term, model: Model, context: Context) -> Affine | None:

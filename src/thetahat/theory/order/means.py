@@ -5,16 +5,18 @@ from __future__ import annotations
 from itertools import combinations_with_replacement
 
 from thetahat.algebra.context import Context
+from thetahat.algebra.failures import Stuck, TooLarge
 from thetahat.algebra.logic import all_of, eq, indicator
 from thetahat.algebra.rules import Rule, theorem
 from thetahat.algebra.terms import Binder, Ranked, Term, add, is_infinite, mul, powers_of
+from thetahat.laws import Density
 from thetahat.laws.model import Model, model_of
 from thetahat.theory.moments.types import Expect
 from thetahat.theory.order.conditional import mean_given_ranks
 from thetahat.theory.order.dirichlet import DIRICHLET, mean_of_powers
 from thetahat.theory.order.enumeration import enumerated
 from thetahat.theory.order.events import mean_of_events
-from thetahat.theory.order.growth import is_dominated, keeps_sign
+from thetahat.theory.order.growth import degree_of, is_dominated, keeps_sign
 from thetahat.theory.order.linear import chance_of_linear
 from thetahat.theory.order.marginals import mean_of_one
 from thetahat.theory.order.ranks import (
@@ -61,8 +63,19 @@ def mean_of_one_sample(term: Term, model: Model, context: Context, recurse: Expe
             show_mean(term, only, value, rule, model, shape, context)
         return value
 
+    def by_quantiles() -> Term | None:
+        if not (members and model.is_iid and type(model.law) is Density) or shape:
+            return None
+        context.cite(DIRICHLET)
+        try:
+            return mean_of_powers(term, members, model, None, context)
+        except TooLarge:
+            raise
+        except Stuck:
+            return None  # the integral's own reason will say more
+
     def by_its_law() -> Term | None:
-        return None if only is None or model.indices else mean_of_one(term, only, model, context)
+        return None if only is None else mean_of_one(term, only, model, context)
 
     return first_answer(
         context,
@@ -79,9 +92,17 @@ def mean_of_one_sample(term: Term, model: Model, context: Context, recurse: Expe
         lambda: mean_by_symmetry(term, model, context, recurse) if model.is_iid and not shape else None,
         lambda: enumerated(term, context) if only is None else None,
         lambda: _by_table(term, members, model, context, recurse) if only is None or model.indices else None,
+        by_quantiles,
         by_its_law,
         lambda: None if only is not None else mean_in_stages(term, model, context, recurse),
+        lambda: _by_comparisons(term, context, recurse) if model.indices else None,
     )
+
+
+def _by_comparisons(term: Term, context: Context, recurse: Expect) -> Term | None:
+    """The order statistics of a very small sample are maxima and minima of its draws."""
+    written = context.facts.deep.prepared(term)
+    return None if any(type(part) is Ranked for part in written.walk()) else recurse(written, context)
 
 
 def _by_table(
@@ -116,6 +137,10 @@ def _common_values(model: Model, context: Context) -> list[Term] | None:
 
 def mean_in_stages(term: Term, model: Model, context: Context, recurse: Expect) -> Term | None:
     """Condition on one order statistic, which leaves a simpler question, and then average over it."""
+    if model.law.discrete and degree_of(term) and len(samples_in(term)) == 1:
+        monomials = context.facts.collect(term, lambda part: part.random)
+        if sum(each.random for each in monomials) > 1:
+            return None  # linearity leaves shorter sums
     pivot = _pivot(term, model, context)
     if pivot is None or not (keeps_sign(term, context) or is_dominated(term, context)):
         return None

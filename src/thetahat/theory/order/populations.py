@@ -10,18 +10,21 @@ from thetahat.algebra.budget import spend
 from thetahat.algebra.calculus import summate
 from thetahat.algebra.context import Context
 from thetahat.algebra.facts import Facts
-from thetahat.algebra.functions import falling
+from thetahat.algebra.functions import absolute, falling, maximum, minimum
 from thetahat.algebra.indexed import Range, flatten
 from thetahat.algebra.logic import eq, indicator
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     ONE,
     ZERO,
+    App,
     Binder,
     Entry,
+    Sym,
     Term,
     add,
     fresh,
+    is_call,
     mul,
     sum_over,
 )
@@ -75,7 +78,7 @@ def _mean_of_monomial(monomial: Term, model: Model, context: Context) -> Term | 
     low, high = model.law.support()
     units = [fresh("j", integer=True) for _ in draws]
     places = [draw.indices[0] for draw in draws]
-    factors = [factor.subs(dict(zip(draws, units, strict=True))) for factor in factors]
+    factors = [_by_cases(factor.subs(dict(zip(draws, units, strict=True))), units) for factor in factors]
     bound = [span.index for span in ranges]
     weights = [factor for factor in factors if not factor.has(*units)]
     values = [factor for factor in factors if factor.has(*units)]
@@ -119,6 +122,21 @@ def _mean_of_monomial(monomial: Term, model: Model, context: Context) -> Term | 
             continue
         total.append(part / falling(high - low + 1, len(pattern)))
     return add(*total)
+
+
+def _by_cases(term: Term, units: list[Sym]) -> Term:
+    """With indicators for the kinks, since a sum over the population takes those into its limits."""
+    if not term.has(*units) or isinstance(term, Entry | Binder):
+        return term
+    term = term.map(lambda part: _by_cases(part, units))
+    if is_call(term, absolute) and term.integer:
+        return term.children[0] * (2 * indicator(term.children[0] >= 0) - 1)
+    if type(term) is App and term.function in (maximum, minimum) and term.integer:
+        first, *others = term.arguments
+        for other in others:
+            first += (other - first) * indicator(other > first if term.function is maximum else other < first)
+        return first
+    return term
 
 
 def _made_equal(

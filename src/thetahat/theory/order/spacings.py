@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import pairwise, product, zip_longest
 from math import comb, prod
+
+from flint import fmpz
 
 from thetahat.algebra.budget import spend
 from thetahat.algebra.context import Context
@@ -20,15 +22,19 @@ from thetahat.algebra.rules import Rule, theorem
 from thetahat.algebra.terms import (
     ONE,
     ZERO,
+    Add,
     Binder,
+    Mul,
     Ranked,
     Sym,
     Term,
     add,
+    as_term,
     fresh,
     mul,
     powers_of,
     small_integer,
+    summands,
 )
 from thetahat.laws.model import Model
 from thetahat.theory.order.ranks import in_order, members_of
@@ -79,6 +85,20 @@ class Gaps:
         for _ in range(order - 1):
             found = MEAN_GAP * (1 + MEAN_GAP) * diff(found, MEAN_GAP)
         return found
+
+    def moment(self, count: Term, degree: int) -> Term:
+        """Of the total of `count` uniform gaps, with or without replacement."""
+        size, (low, high) = self.model.size, self.model.law.support()
+        if self.rule is UNIFORM_SPACINGS:
+            return rising(count, degree) / rising(size + 1, degree)
+        ways = ((k, (-1) ** (degree - k) * int(fmpz.stirling_s2(degree, k))) for k in range(degree + 1))
+        return add(
+            *(
+                way * rising(count, k) * rising(high - low + 2, k) / rising(size + 1, k)
+                for k, way in ways
+                if way
+            )
+        )
 
     def meaning(self, degree: int) -> Term:
         """What MEAN_GAP**degree stands for."""
@@ -146,11 +166,45 @@ def origin_weight(form: Weights) -> Term:
 
 def mean_of_polynomial(term: Term, gaps: Gaps, context: Context) -> Term | None:
     """The mean of a polynomial in linear combinations of order statistics. It always exists."""
+    members = members_of(term, gaps.model.array)
+    if len(members) == 1 and type(members[0]) is Ranked and not term.height:
+        parts = _coefficients(term, members[0], gaps) if gaps.rule is not RENYI else None
+        if parts is not None:
+            return add(
+                *(part * gaps.moment(members[0].rank, k) for k, part in enumerate(parts) if part != ZERO)
+            )
     total = mean_in_markers(term, gaps, context, [])
     powers = None if total is None else context.facts.coefficients(total, MEAN_GAP)
     if powers is None:
         return None
     return add(*(weight * gaps.meaning(degree) for degree, weight in enumerate(powers)))
+
+
+def _coefficients(term: Term, member: Ranked, gaps: Gaps) -> list[Term] | None:
+    """Those of the powers of the gaps' total. The commonest questions are spared a normal form."""
+    if term == member:
+        return None if member.rank.random else [gaps.origin, gaps.scale]
+    if not term.random:
+        return [term]
+    if type(term) is Add:
+        rows = [row for part in summands(term) if (row := _coefficients(part, member, gaps))]
+        if len(rows) < len(summands(term)):
+            return None
+        return [add(*column) for column in zip_longest(*rows, fillvalue=ZERO)]
+    if type(term) is not Mul:
+        return None
+    found = [as_term(term.coefficient)]
+    for base, exponent in term.factors:
+        if not (base.random or exponent.random):
+            found = [each * base**exponent for each in found]
+            continue
+        row, count = _coefficients(base, member, gaps), small_integer(exponent, 4) or 0
+        if row is None or count < 1 or len(found) + count * (len(row) - 1) > 5:
+            return None
+        for _ in range(count):
+            shifted = [[*[ZERO] * k, *(own * each for each in found)] for k, own in enumerate(row)]
+            found = [add(*column) for column in zip_longest(*shifted, fillvalue=ZERO)]
+    return found
 
 
 def mean_in_markers(term: Term, gaps: Gaps, context: Context, marked: Weights) -> Term | None:

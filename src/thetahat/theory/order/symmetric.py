@@ -23,7 +23,7 @@ from thetahat.algebra.terms import (
     small_integer,
     sqrt,
 )
-from thetahat.laws import Normal
+from thetahat.laws import Finite, Normal
 from thetahat.laws.family import Family
 from thetahat.laws.location_scale import LocationScale
 from thetahat.laws.model import Model, declare
@@ -99,8 +99,8 @@ def _standard_form(law: Family, context: Context) -> tuple[Family, Term, Term] |
 
 
 def _centre(law: Family, context: Context) -> Term | None:
-    (low, high), x = law.support(), fresh()
-    if law.discrete or is_infinite(low) != is_infinite(high):
+    (low, high), x = law.support(), fresh(integer=law.discrete)
+    if isinstance(law, Finite) or is_infinite(low) != is_infinite(high):
         return None
     centre = ZERO if is_infinite(low) else (low + high) / 2
     density, facts = law.density(x), context.facts.over(x, low, high)
