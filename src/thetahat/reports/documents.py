@@ -1,5 +1,6 @@
 """The report on a checked document: each formula with its verdict."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,6 +8,9 @@ from typing import Protocol
 
 from thetahat.reports.prose import listing, literal, safe_math
 from thetahat.reports.sections import Block, Finding, Heading, Mark, Paragraph, Section, slug
+
+# The report has no equation numbers to refer to.
+_REFERENCE = re.compile(r"\\(?:eqref|ref|label|tag\*?)\{[^{}]*\}")
 
 
 class Link(Protocol):
@@ -46,16 +50,16 @@ class Document(Protocol):
 def section_of(document: Document) -> Section:
     counts = Counter(Mark(link.verdict) for link in document.links)
     tally = [f"{counts[mark]} {mark}" for mark in Mark if counts[mark]]
-    name = Path(document.file).name
-    blocks: list[Block] = [Paragraph(literal(f"{name}: {listing(tally) if tally else 'no relation found'}."))]
+    name, summary = Path(document.file).name, f"{listing(tally)}." if tally else "No relation was found."
+    blocks: list[Block] = [Paragraph(literal(f"{name}: " * (name != document.title) + summary))]
     refuted = [_place(link, document) for link in document.links if link.verdict == Mark.REFUTED]
     if refuted:
-        blocks.append(Paragraph(literal(listing(list(dict.fromkeys(refuted)))) + ".", "To correct"))
+        blocks.append(Paragraph(literal(f"See {listing(list(dict.fromkeys(refuted)))}."), "To correct"))
     heading = ""
     for link in document.links:
         if link.section and link.section != heading:
             blocks.append(Heading(heading := link.section))
-        latex = safe_math(link.latex) if link.latex else None
+        latex = safe_math(_REFERENCE.sub("{}", link.latex)) if link.latex else None
         blocks.append(
             Finding(_place(link, document), Mark(link.verdict), latex or "", link.claim, _notes(link))
         )
@@ -72,6 +76,6 @@ def _notes(link: Link) -> tuple[str, ...]:
         f"needs {listing(list(link.conditions))}" if link.conditions else "",
         link.reason,
         link.help and f"help: {link.help}",
-        link.directive and f"to settle it, add: {link.directive}",
+        link.directive and f"to have it checked, add: {link.directive}",
     ]
     return tuple(literal(note) for note in dict.fromkeys(notes) if note)

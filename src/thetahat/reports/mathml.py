@@ -128,8 +128,10 @@ def _space(node: Element, before: Element | None, after: Element | None) -> None
         core.tag, core.attrib = "mi", {"mathvariant": "normal"}
     elif text == ";":
         core.tag, core.attrib = "mo", {"lspace": "0", "rspace": "0.2em"}
-    elif text in ("⟺", "∼", "~"):
-        core.tag, core.text = "mo", text.replace("~", "∼")
+    elif text in ("⟺", "⟹"):
+        core.tag, core.attrib = "mo", {"lspace": "0.56em", "rspace": "0.56em"}
+    elif text in ("∼", "~"):
+        core.tag, core.text = "mo", "∼"
 
 
 def _accent(node: Element) -> None:

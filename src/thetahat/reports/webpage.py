@@ -37,7 +37,9 @@ def html_of(report: Report) -> str:
             for place, block in enumerate(section.blocks):
                 inside.append(_block(block, f"{name}--{place}"))
                 if isinstance(block, blocks.Heading):
-                    contents.append(f'<li><a href="#{name}--{place}">{prose(block.text)}</a></li>')
+                    contents.append(
+                        f'<li class="minor"><a href="#{name}--{place}">{prose(block.text)}</a></li>'
+                    )
             body.append("\n".join([f'<section id="{name}">{heading}', *inside, "</section>"]))
     entries = "\n".join(contents)
     lines = [
