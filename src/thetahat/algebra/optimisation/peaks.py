@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Singular, Stuck
-from thetahat.algebra.logic import any_of, ne, negate
+from thetahat.algebra.logic import any_of, negate
+from thetahat.algebra.optimisation.ends import has_pole
 from thetahat.algebra.optimisation.intervals import End, Interval, two_points
 from thetahat.algebra.optimisation.optimum import Goal, Optimum, Tie, not_attained, unbounded
-from thetahat.algebra.questions import continuity, holds, is_continuous_at
+from thetahat.algebra.questions import continuity, holds
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.solving import Line, chart
-from thetahat.algebra.terms import FALSE, TRUE, Sym, Term, is_infinite
+from thetahat.algebra.terms import FALSE, TRUE, Sym, Term
 
 ONE_SIGN_CHANGE = theorem(
     "maximum_by_sign_of_slope",
@@ -112,14 +113,3 @@ def _is_continuous(problem: Problem, point: Term, context: Context) -> bool:
         and context.case(size >= 2)
         for size in sizes
     )
-
-
-def has_pole(slope: Term, x: Sym, point: Term, context: Context) -> bool:
-    """Whether the slope grows like a negative whole power of x - point, so that its integral diverges."""
-    if is_infinite(point):
-        return False
-    for order in range(1, 6):
-        rest = context.simplify(slope * (x - point) ** order)
-        if is_continuous_at(rest, {x: point}, context.facts):
-            return context.knows(ne(rest.subs({x: point}), 0))
-    return False

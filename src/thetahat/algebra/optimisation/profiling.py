@@ -11,10 +11,9 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, Singular, Stuck
 from thetahat.algebra.logic import conjuncts, eq, negate
-from thetahat.algebra.optimisation.intervals import interval_of
 from thetahat.algebra.optimisation.optimum import Goal, Optimum, Tie, Unbounded
-from thetahat.algebra.optimisation.peaks import Problem
-from thetahat.algebra.optimisation.single import maximise_on
+from thetahat.algebra.optimisation.regions import ranging
+from thetahat.algebra.optimisation.single import maximise, posed
 from thetahat.algebra.questions import continuity, holds, with_sign
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import NULL, TRUE, Array, Sign, Sym, Term, add, fresh, summands
@@ -74,13 +73,6 @@ class Maximiser:
         )
 
 
-def ranging(variables: Iterable[Sym | Array], conditions: Iterable[Term], context: Context) -> Context:
-    """Where fresh variables run over all that the conditions allow, so that no case can turn on them."""
-    local: frozenset[Any] = frozenset(variables)
-    real = [each for each in local if not each.integer]
-    return Context(context.facts.plus(*conditions, varying=real), context.run, context, local)
-
-
 def maximise_jointly(task: Task, context: Context) -> Maximiser:
     """The conditions must allow a point, and the context's facts must not mention the variables."""
     if not task.variables:
@@ -108,7 +100,7 @@ def _first_over(x: Sym, task: Task, context: Context) -> Maximiser:
     others = tuple(each for each in task.variables if each != x)
     if not others:
         optimum = _one(x, task.function, task, context)[0]
-        return _joined(x, optimum, Maximiser(stages=(Stage(x, task.function, optimum),)), {})
+        return joined(x, optimum, Maximiser(stages=(Stage(x, task.function, optimum),)), {})
     outside = [each for each in task.conditions if not each.has(x)]
     held = ranging(others, [*interior(outside), *(each for each in task.lemmas if not each.has(x))], context)
     try:
@@ -135,22 +127,20 @@ def _first_over(x: Sym, task: Task, context: Context) -> Maximiser:
     found = maximise_jointly(rest, context)
     found = replace(found, stages=(Stage(x, task.function, optimum), *found.stages))
     if found.on_edge:
-        return _joined(x, _again(x, task, found, held, context), found, {})
-    return _joined(x, optimum, found, found.values)
+        return joined(x, _again(x, task, found, held, context), found, {})
+    return joined(x, optimum, found, found.values)
 
 
 def _one(x: Sym, function: Term, task: Task, context: Context) -> tuple[Optimum, list[Term]]:
     """The maximum in x alone, and the conditions for x to have a value at all."""
     own = [each for each in task.conditions if each.has(x)]
-    interval, rest = interval_of(own, x, context)
+    problem, rest = posed(function, x, own, task.goal, context, task.lemmas)
     if any(each.has(*context.local) for each in rest) and len(task.variables) > 1:
         raise Stuck("no rule gives the range of {} for fixed values of the others", x)
-    feasible = interval.has_points()
+    feasible = problem.interval.has_points()
     if len(task.variables) > 1:
         context.learn(*interior(each for each in feasible if each.has(*context.local)))
-    lemmas = [each for each in (*own, *task.lemmas) if each.has(x) and each not in rest]
-    problem = Problem(function, x, interval, task.goal, tuple(lemmas))
-    return maximise_on(problem, rest, context), feasible
+    return maximise((problem, rest), context), feasible
 
 
 def _again(x: Sym, task: Task, found: Maximiser, held: Context, context: Context) -> Optimum:
@@ -171,7 +161,7 @@ def _again(x: Sym, task: Task, found: Maximiser, held: Context, context: Context
     return _one(x, alone.function, alone, context)[0]
 
 
-def _joined(x: Sym, optimum: Optimum, found: Maximiser, values: Mapping[Sym, Term]) -> Maximiser:
+def joined(x: Sym, optimum: Optimum, found: Maximiser, values: Mapping[Sym, Term]) -> Maximiser:
     point, choices = optimum.point.subs(values), found.choices
     if optimum.tie is not None:
         symbol = fresh(x.name.split("#")[0], integer=x.integer)

@@ -10,18 +10,20 @@ from sympy import Basic
 
 from thetahat.algebra.budget import next_name
 from thetahat.algebra.context import Context
+from thetahat.algebra.facts import occurs
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.logic import conjuncts
-from thetahat.algebra.optimisation.profiling import ranging
-from thetahat.algebra.terms import Array, Entry, Sym, Term, fresh
+from thetahat.algebra.logic import all_of, conjuncts
+from thetahat.algebra.optimisation.regions import ranging
+from thetahat.algebra.terms import Array, Entry, Num, Sym, Term, fresh
 from thetahat.laws.any_law import FINITE_MOMENTS
 from thetahat.laws.family import Family, is_whole
 from thetahat.laws.model import Model
 from thetahat.syntax.queries import Query
 from thetahat.syntax.samples import Sample
 from thetahat.theory.reader import Reader
+from thetahat.theory.writer import Writer
 
-Unknown = Sym | Array
+Unknown = Sym | Entry | Array  # an entry with numbers for indices, such as beta[0], is a parameter of its own
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Experiment:
 
     samples: tuple[Sample, ...]
     models: tuple[Model, ...]
-    candidates: Mapping[Unknown, Unknown]
+    candidates: Mapping[Unknown, Sym | Array]
     space: tuple[Term, ...]
 
     @property
@@ -62,7 +64,7 @@ def unknowns_of(
 ) -> list[Unknown]:
     """The symbols and arrays in the samples' laws, but for those listed as known and the observed sizes."""
     models = [context.run.models[read.names.samples[sample]] for sample in samples]
-    found: set[Unknown] = set()
+    found: set[Sym | Array] = set()
     for model in models:
         bound = {*model.indices, model.law.arguments.get("variable")}
         found.update(leaf for term in law_terms(model.law) for leaf in term.leaves if leaf not in bound)
@@ -70,7 +72,19 @@ def unknowns_of(
     found -= {read.names.symbols.get(each) for each in known} | {
         read.names.designs.get(each) for each in known
     }
-    return sorted(found, key=lambda leaf: leaf.name)
+    terms = [term for model in models for term in law_terms(model.law)]
+    return [each for leaf in sorted(found, key=lambda leaf: leaf.name) for each in _parameters(leaf, terms)]
+
+
+def _parameters(leaf: Sym | Array, terms: list[Term]) -> list[Unknown]:
+    if isinstance(leaf, Sym):
+        return [leaf]
+    entries = {
+        part for term in terms for part in term.walk() if isinstance(part, Entry) and part.array == leaf
+    }
+    if all(type(index) is Num for entry in entries for index in entry.indices):
+        return sorted(entries, key=repr)
+    return [leaf]
 
 
 def experiment_of(query: Query, read: Reader, context: Context) -> Experiment:
@@ -93,7 +107,7 @@ def experiment(
     samples: Iterable[Sample], unknowns: Iterable[Unknown], read: Reader, context: Context
 ) -> Experiment:
     samples = tuple(samples)
-    candidates = {true: _candidate(true, context) for true in unknowns}
+    candidates = {true: candidate_for(true, read, context) for true in unknowns}
     models, moved = [], {}
     for sample in samples:
         array, own = read.stand_ins.get(sample, (read.names.samples[sample], {}))
@@ -105,35 +119,59 @@ def experiment(
     given = [renamed(each, candidates).subs(moved) for each in hypotheses_on(candidates, context)]
     implied = [part for model in models for each in model.space() for part in conjuncts(each)]
     space = [each for each in dict.fromkeys([*given, *implied]) if each.has(*candidates.values())]
-    return _with_whole_numbers(Experiment(samples, tuple(models), candidates, tuple(space)))
+    return _with_whole_numbers(Experiment(samples, tuple(models), candidates, tuple(space)), read, context)
 
 
 def hypotheses_on(unknowns: Iterable[Unknown], context: Context) -> list[Term]:
     """What the assumptions, the laws and the hypotheses say of these, whatever this case took them to be."""
+    entries = [each for each in unknowns if isinstance(each, Entry)]
+    leaves = [each for each in unknowns if not isinstance(each, Entry)]
+    found = [bound for entry in entries for bound in bounds_on(entry, context)]
     while context.parent is not None:
         context = context.parent
-    return [
-        each
-        for each in context.facts.conditions
-        if each.has(*unknowns) and not each.random and each in context.run.given
-        if not any(name.name.startswith(FINITE_MOMENTS) for name in each.symbols)
-    ]
+    for each in context.facts.conditions:
+        if each.random or each not in context.run.given:
+            continue
+        if each.height and each.has(*(entry.array for entry in entries)):
+            raise Stuck("no rule applies the hypothesis {} to single entries", each)
+        if each.has(*leaves) or any(occurs(entry, each) for entry in entries):
+            found += [each] * (not any(name.name.startswith(FINITE_MOMENTS) for name in each.symbols))
+    return found
 
 
-def _candidate(true: Unknown, context: Context) -> Unknown:
-    if isinstance(true, Sym):
-        return fresh(true.name.split("#")[0], integer=true.integer)
-    array = Array(f"{true.name}#{next_name()}", integer=true.integer)
-    context.facts = context.facts.plus(arrays={array: context.facts.arrays[true]})
-    return array
+def bounds_on(entry: Entry, context: Context) -> list[Term]:
+    """The assumptions of its array."""
+    known = context.facts.arrays[entry.array]
+    low, high = known.bounds(entry)
+    return list(
+        conjuncts(all_of(entry > low, entry < high) if known.strict else all_of(entry >= low, entry <= high))
+    )
 
 
-def _with_whole_numbers(found: Experiment) -> Experiment:
+def candidate_for(true: Unknown, read: Reader, context: Context, *, whole: bool = False) -> Sym | Array:
+    """A fresh unknown, which messages and steps show under the true one's name."""
+    originals = read.names.originals
+    if isinstance(true, Array):
+        array = Array(f"{true.name}#{next_name()}", integer=true.integer)
+        context.facts = context.facts.plus(arrays={array: context.facts.arrays[true]})
+        originals[array] = originals[true]
+        return array
+    symbol = fresh(repr(true).split("#")[0], integer=whole or true.integer)
+    originals[symbol] = written(true, read)
+    return symbol
+
+
+def written(true: Unknown, read: Reader) -> Any:
+    """As the user wrote it."""
+    return Writer(read.names)(true) if isinstance(true, Entry) else read.names.originals[true]
+
+
+def _with_whole_numbers(found: Experiment, read: Reader, context: Context) -> Experiment:
     """A real symbol that a law needs to be whole gets an integer candidate."""
     whole: dict[Any, Any] = {
-        each: fresh(each.name.split("#")[0], integer=True)
-        for each in found.symbols
-        if not each.integer and is_whole(each) in found.space
+        each: candidate_for(true, read, context, whole=True)
+        for true, each in found.candidates.items()
+        if isinstance(each, Sym) and not each.integer and is_whole(each) in found.space
     }
     if not whole:
         return found
@@ -145,7 +183,7 @@ def _with_whole_numbers(found: Experiment) -> Experiment:
     )
 
 
-def renamed(term: Term, names: Mapping[Unknown, Unknown]) -> Term:
+def renamed(term: Term, names: Mapping[Any, Any]) -> Term:
     """With symbols replaced by symbols, and arrays by arrays."""
     arrays = {old: new for old, new in names.items() if isinstance(new, Array) and old in term.leaves}
 
@@ -156,4 +194,4 @@ def renamed(term: Term, names: Mapping[Unknown, Unknown]) -> Term:
             return Entry(arrays[part.array], tuple(map(visit, part.indices)))
         return part.map(visit)
 
-    return visit(term).subs({old: new for old, new in names.items() if isinstance(new, Sym)})
+    return visit(term).subs({old: new for old, new in names.items() if isinstance(new, Term)})

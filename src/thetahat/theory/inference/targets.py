@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, IndexedBase
+from sympy import Expr, Indexed, IndexedBase
 
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Singular, Stuck
 from thetahat.algebra.logic import all_of
+from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.questions import continuity, holds
-from thetahat.algebra.terms import Entry, Function, Sym, Term
+from thetahat.algebra.terms import Array, Entry, Function, Sym, Term
 from thetahat.syntax.queries import Query
-from thetahat.theory.inference.parameters import Experiment, Unknown
+from thetahat.theory.inference.parameters import Experiment, Unknown, written
 from thetahat.theory.reader import Reader, reads
 
 # The estimate of each entry of an array: (index, size, value at that index).
@@ -46,14 +47,17 @@ class Target:
 
     def __init__(self, node: Expr, experiment: Experiment, read: Reader) -> None:
         self.experiment, self.read = experiment, read
-        written = {true: read.names.originals[true] for true in experiment.candidates}
-        if node in written.values():
-            self.written = {true: each for true, each in written.items() if each == node}
-        else:
-            self.written = {true: each for true, each in written.items() if node.has(each)}
-        bases = [each for each in self.written.values() if not isinstance(each, Basic) or not each.is_Symbol]
+        names = {true: written(true, read) for true in experiment.candidates}
+        self.written = {
+            true: each for true, each in names.items() if (each == node if node.is_Symbol else node.has(each))
+        }
+        bases = [each for true, each in self.written.items() if isinstance(true, Array)]
         if not all(isinstance(each, IndexedBase) for each in bases):
             raise Stuck("no rule estimates an undefined function")
+        singly = [each.base for each in names.values() if isinstance(each, Indexed)]
+        for entry in node.atoms(Indexed) if singly else ():
+            if entry.base in singly and entry not in names.values():
+                raise Stuck(f"{entry} is not one of the entries in the law")
         self.has_query = not node.is_Symbol and node.has(Query)
         if bases and self.has_query:
             raise Stuck("no rule for a target that has both a query and an array of parameters")
@@ -94,12 +98,15 @@ class Target:
 
     def is_free_of(self, estimates: Mapping[Any, Term], symbol: Sym, context: Context) -> bool:
         """Whether the target is the same at these estimates whatever value a symbol in them has."""
-        if any(not isinstance(true, Sym) for true in self.written) or len(self.written) < 2:
+        if len(self.written) < 2:
             return False
         try:
             with context.tentatively(), sufficient("the target"):
-                term = self.in_candidates(context)
+                if any(isinstance(true, Array) for true in self.written):
+                    return not context.simplify(self.at(estimates, ranging([symbol], (), context))).has(
+                        symbol
+                    )
                 point = {self.experiment.candidates[true]: estimates[true] for true in self.written}
-                return not context.simplify(term.subs(point)).has(symbol)
+                return not context.simplify(self.in_candidates(context).subs(point)).has(symbol)
         except Stuck:
             return False

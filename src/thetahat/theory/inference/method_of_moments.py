@@ -1,0 +1,158 @@
+"""The method of moments."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from thetahat.algebra.context import Context
+from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.logic import eq
+from thetahat.algebra.optimisation.optimum import Goal
+from thetahat.algebra.optimisation.profiling import Task, without_equations
+from thetahat.algebra.optimisation.regions import regions
+from thetahat.algebra.questions import continuity, holds, with_sign
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.systems import Solution, solve_system
+from thetahat.algebra.terms import FALSE, ONE, ZERO, Sym, Term, fresh
+from thetahat.laws.model import Model
+from thetahat.syntax import queries
+from thetahat.theory import shown
+from thetahat.theory.inference.parameters import Experiment, experiment_of
+from thetahat.theory.inference.targets import Target
+from thetahat.theory.one_variable import moment_of
+from thetahat.theory.reader import Reader, reads
+
+MOST_ORDER = 8
+MOMENT_EQUATIONS = theorem(
+    "method_of_moments",
+    "equating the moments with the sample's, and solving",
+    """The first raw moments that depend on the unknowns, one for each, are equated with the sample's. A single
+    real solution is the estimate. Of several, it is the only one in the parameter space.""",
+)
+
+
+@dataclass(frozen=True)
+class MomentEquation:
+    """`population`, in the candidates, is the mean of `observed` where `conditions` hold."""
+
+    model: Model
+    order: int
+    population: Term
+    observed: Term
+    conditions: tuple[Term, ...]
+
+
+def moment_equations(task: Task, models: Sequence[Model], context: Context) -> list[MomentEquation]:
+    """One for each of the task's variables. With several samples, each gives its lowest moments first."""
+    found: list[MomentEquation] = []
+    needs = {place: {x for x in task.variables if _mentions(m, x)} for place, m in enumerate(models)}
+    active = [(place, model) for place, model in enumerate(models) if needs[place]]
+    given = dict.fromkeys(needs, 0)
+    for order in range(1, MOST_ORDER + 1):
+        for place, model in active:
+            if given[place] < len(needs[place]) and (equation := _equation(model, order, task, context)):
+                found.append(equation)
+                given[place] += 1
+        if len(found) > len(task.variables):
+            raise Stuck("the samples give more moment equations than there are unknowns, and no rule picks")
+        if len(found) == len(task.variables):
+            return found
+    raise Stuck(f"too few of the first {MOST_ORDER} moments depend on the unknowns")
+
+
+def _mentions(model: Model, x: Sym) -> bool:
+    return any(term.has(x) for term in model.law.terms())
+
+
+def _equation(model: Model, order: int, task: Task, context: Context) -> MomentEquation | None:
+    entry = model.any_entry()
+
+    def moment(inside: Context) -> Term:
+        if not model.indices:
+            return inside.simplify(moment_of(model.law, order, inside))
+        each = moment_of(model.law_of(entry), order, model.inside(entry, inside))
+        return inside.simplify(model.sum(entry, each) / model.size)
+
+    found, *others = regions(moment, task.variables, task.conditions, context)
+    if others:
+        raise Stuck("a moment takes different forms in different parts of the parameter space")
+    if not found.value.has(*task.variables):
+        return None
+    observed = model.sum(entry, entry**order) / model.size
+    return MomentEquation(model, order, found.value, observed, found.conditions)
+
+
+def solve_moments(experiment: Experiment, context: Context) -> tuple[Solution, list[MomentEquation]]:
+    """The estimate of each candidate, and the equations that it solves. `Missing` where there is none."""
+    if experiment.arrays:
+        raise Stuck("the method of moments needs finitely many unknowns: list known arrays in known=")
+    task, fixed = without_equations(Task(ZERO, tuple(experiment.symbols), experiment.space, Goal()), context)
+    if not task.variables:
+        return fixed, []
+    equations = moment_equations(task, [model.subs(dict(fixed)) for model in experiment.models], context)
+    # A solution need not be a whole number.
+    real = {x: fresh(x.name.split("#")[0]) if x.integer else x for x in task.variables}
+    terms = [each.population.subs(real) - each.observed for each in equations]
+    unknowns = list(real.values())
+    domain = [continuity(term, *unknowns) for term in terms]
+    if FALSE in domain:
+        raise Stuck("no rule solves the moment equation {} = 0", terms[0])
+    found = solve_system(terms, unknowns, domain, context)
+    space = [*task.conditions, *(part for each in equations for part in each.conditions)]
+    chosen = _the_one(found, [each.subs(real) for each in space], context)
+    values = {x: chosen[real[x]] for x in task.variables}
+    return values | {x: value.subs(values) for x, value in fixed.items()}, equations
+
+
+def _the_one(found: list[Solution], space: list[Term], context: Context) -> Solution:
+    if not found:
+        raise Missing("the moment equations have no solution")
+    for strict in (False, True):
+        if len(found) > 1:
+            inside = [
+                each
+                for each in found
+                if all(
+                    holds((c if strict else with_sign(c, strict=False)).subs(each), context) for c in space
+                )
+            ]
+            first = (inside or found)[0]
+            if all(holds(eq(each[x], first[x]), context) for each in (inside or found)[1:] for x in each):
+                return first
+            if not inside:
+                break
+            found = inside
+    if len(found) > 1:
+        raise Missing("the moment equations have several solutions, and not just one in the parameter space")
+    return found[0]
+
+
+@reads(queries.MoM)
+def _by_moments(node: queries.MoM, read: Reader, context: Context) -> Term:
+    experiment = experiment_of(node, read, context)
+    target = Target(node.target, experiment, read)
+    values, equations = solve_moments(experiment, context)
+    value = target.at({true: values[experiment.candidates[true]] for true in target.unknowns}, context)  # type: ignore[index]
+    if read.bound or read.stand_ins:
+        context.cite(MOMENT_EQUATIONS)
+        return value
+    for each in equations:
+        draw = each.model.array[(ONE,) * len(each.model.shape)]
+        context.cite(
+            MOMENT_EQUATIONS,
+            shown.E(each.observed if each.model.indices else draw**each.order),
+            partial(experiment.at_truth, each.population),
+            reason=f"the moment of order {each.order}",
+            where=map(experiment.at_truth, each.conditions),
+        )
+    for x, estimate in (
+        values.items() if len(values) > 1 or node.target not in target.written.values() else ()
+    ):
+        if read.names.originals[x] != node.target:
+            left = partial(queries.MoM, read.names.originals[x], list(node.data), known=list(node.known))
+            context.cite(MOMENT_EQUATIONS, left, estimate)
+    direct = node.target in target.written.values()
+    context.cite(MOMENT_EQUATIONS, node, value, reason="" if direct else "substituting the estimates")
+    return value
