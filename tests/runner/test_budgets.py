@@ -29,27 +29,34 @@ judge.judge = unruly
 
 
 @pytest.mark.parametrize(
-    ("right", "budget", "verdict", "reason"),
+    ("budget", "expected"),
     [
-        (101, {"seconds": 0.7}, "undecided", "time budget of 0.7 s"),
-        (102, {}, "undecided", "crashed"),
-        (103, {"gigabytes": 0.4}, "undecided", "memory budget of 0.4 GB"),
-        (104, {}, "undecided", "a bug in thetahat: KeyError"),
-        (105, {"seconds": 0.7}, "refuted", ""),
+        ({"seconds": 1}, {101: ("undecided", "time budget of 1 s"), 105: ("refuted", "")}),
+        (
+            {"gigabytes": 0.4},
+            {
+                102: ("undecided", "crashed"),
+                103: ("undecided", "memory budget of 0.4 GB"),
+                104: ("undecided", "a bug in thetahat: KeyError"),
+            },
+        ),
     ],
-    ids=["time", "crash", "memory", "bug", "advice"],
+    ids=["time", "crash-memory-bug"],
 )
-def test_an_unruly_link_costs_only_itself(write, reports_of, right, budget, verdict, reason):
+def test_an_unruly_link_costs_only_itself(write, reports_of, budget, expected):
     text = f"""
 @derivation("A")
 def a(d):
-    for right in (1, {right}, 1):
+    for right in (1, *{list(expected)}, 1):
         d.show(1, equals(right))
 """
     with closing(Supervisor(Settings(**budget))) as supervisor:
         _, report = reports_of(write("a.py", UNRULY + text), supervisor)
-    assert [link.verdict for link in report.links] == ["proved", verdict, "proved"]
-    assert reason in report.links[1].reason
+    first, *unruly, last = report.links
+    assert first.verdict == last.verdict == "proved"
+    for link, (verdict, reason) in zip(unruly, expected.values(), strict=True):
+        assert link.verdict == verdict
+        assert reason in link.reason
 
 
 def test_code_that_never_ends_is_undecided_at_its_line(write, reports_of):

@@ -96,6 +96,7 @@ def _run(
     verbose: bool = False,
 ) -> Run:
     run = Run(problems)
+    stated: set[str] = set()
 
     def show(found: list[messages.Styled]) -> None:
         for message in () if quiet else found:
@@ -108,7 +109,7 @@ def _run(
             run.problems += report.problems
             if verbose and report.links:
                 show([messages.of_title(report)])
-            show(messages.of_report(report, verbose=verbose))
+            show(messages.of_report(report, verbose=verbose, stated=stated))
             advance(share)
     empty = list(map(finding.nothing_in, _fruitless(run.reports)))
     run.problems += empty

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from thetahat.runner.records import LinkReport, Place, Problem, Report
 
@@ -14,10 +15,21 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LONGEST = 2000
 
 
-def of_report(report: Report, *, verbose: bool = False) -> list[Styled]:
-    """A message for each link that needs one, and for each problem."""
+def of_report(report: Report, *, verbose: bool = False, stated: set[str] | None = None) -> list[Styled]:
+    """A message for each link that needs one, and for each problem.
+
+    `stated` collects the theorems that were stated in full. Their later uses give only the name.
+    """
     shown = [link for link in report.links if not link.meaningless and (verbose or is_notable(link))]
-    return [*(of_link(link) for link in shown), *map(of_problem, report.problems)]
+    if stated is not None:
+        shown = [_without_repeats(link, stated) for link in shown]
+    return [*map(of_link, shown), *map(of_problem, report.problems)]
+
+
+def _without_repeats(link: LinkReport, stated: set[str]) -> LinkReport:
+    theorems = tuple((name, "" if name in stated else statement) for name, statement in link.theorems)
+    stated.update(name for name, _ in theorems)
+    return replace(link, theorems=theorems)
 
 
 def of_title(report: Report) -> Styled:

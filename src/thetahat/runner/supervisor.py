@@ -148,10 +148,13 @@ class _Meter:
         try:
             process = psutil.Process(self._pid)
             clock, memory = sum(process.cpu_times()[:2]), process.memory_info().rss
+            # Other systems call every process running.
+            is_queued = psutil.LINUX and process.status() == psutil.STATUS_RUNNING
         except psutil.Error:
             return ""  # It has just ended, and the end of its output follows.
-        # Processor time, so that a busy machine changes no verdict. A worker that only waits pays in full.
-        self._spent += (clock - self._clock if self._clock is not None else 0) or _POLL_SECONDS
+        # Processor time, so that a busy machine changes no verdict. A worker that sleeps pays in full.
+        used = 0.0 if self._clock is None else clock - self._clock
+        self._spent += used if used or is_queued else _POLL_SECONDS
         self._clock = clock
         if memory > self._gigabytes * 2**30:
             return f"stopped at the memory budget of {self._gigabytes:g} GB"

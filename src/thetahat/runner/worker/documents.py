@@ -16,7 +16,8 @@ def check(file: str, engine: Engine, settings: Settings) -> tuple[CheckedDocumen
         result = engine.judge(claim)
         if settings.audit and result and claim.link.origin:
             proved[claim.link.origin.file, claim.link.origin.line].append(claim)
-        return result
+        # The steps serve only to name the theorems, and are dear.
+        return result if settings.theorems or settings.typeset else replace(result, explain=tuple)
 
     document = check_document(file, judge)
     links = [

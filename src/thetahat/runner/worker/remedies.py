@@ -12,6 +12,7 @@ from sympy.core.alphabets import greeks
 import thetahat
 from thetahat.errors import CannotDerive, InputError
 from thetahat.runner.records import Place, Problem
+from thetahat.runner.worker.guard import describe_fault
 from thetahat.runner.worker.loading import PACKAGE
 from thetahat.runner.worker.places import place_of_error, place_of_syntax_error
 
@@ -55,7 +56,19 @@ def problem_of(error: BaseException, fallback: Place) -> Problem:
             place = place_of_syntax_error(error, fallback.file)
     elif isinstance(error, ImportError):
         text = text.removesuffix(f" ({error.path})")
-    return Problem(place, f"{type(error).__name__}: {text:.500}", _remedy(error, text))
+    remedy = _remedy(error, text)
+    if not remedy and _is_our_fault(error):
+        return Problem(place, describe_fault(error))
+    return Problem(place, f"{type(error).__name__}: {text:.500}".removesuffix(": "), remedy)
+
+
+def _is_our_fault(error: BaseException) -> bool:
+    """Raised in our own code, and not of a kind that a wrong argument explains."""
+    frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+    is_ours = frame.f_globals.get("__name__", "").startswith("thetahat.")
+    return is_ours and not isinstance(
+        error, AttributeError | SyntaxError | TypeError | ValueError | RecursionError
+    )
 
 
 def _remedy(error: BaseException, text: str) -> str:
