@@ -69,10 +69,12 @@ def expect(term: Term, context: Context) -> Term:
         lambda: _of_one_draw(term, context),
         lambda: independent.expect(term, context, expect),
         lambda: order.expect(term, context, expect),
+        lambda: distributions.by_scale(term, context, expect),
         lambda: distributions.expect(term, context, expect),
         lambda: _by_independence(term, context),
         lambda: _by_linearity(term, context),
         lambda: order.enumerated(term, context),
+        lambda: distributions.integrate_out(term, context, expect),
         lambda: _refuse(term),
     )
 

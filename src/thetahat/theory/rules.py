@@ -1,13 +1,25 @@
 """Every theorem, and every kind of node that can be read. Importing a module registers what it holds."""
 
 from thetahat.algebra.rules import RULES, theorem
-from thetahat.theory import comparisons, elementary, inference, limits, moment_queries, operators, statistics
+from thetahat.theory import (
+    comparisons,
+    elementary,
+    inference,
+    law_claims,
+    law_queries,
+    limits,
+    moment_queries,
+    operators,
+    statistics,
+)
 
 __all__ = [
     "RULES",
     "comparisons",
     "elementary",
     "inference",
+    "law_claims",
+    "law_queries",
     "limits",
     "moment_queries",
     "operators",

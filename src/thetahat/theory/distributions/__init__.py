@@ -1,9 +1,12 @@
-"""Trusted: see the modules."""
+"""Trusted: the laws of statistics, and expectations through them.
 
-from thetahat.algebra.context import Context
-from thetahat.algebra.terms import Term
-from thetahat.theory.moments.types import Expect
+A statistic is rewritten, with the same law, in as few independent variables as possible. `sums` and `normal`
+replace the sums over samples, `merging` joins variables two at a time, and `images` gives the law of a
+function of the last one. Where several remain, `iterated` averages over them in turn.
+"""
 
+from thetahat.theory.distributions.iterated import integrate_out
+from thetahat.theory.distributions.means import by_scale, expect
+from thetahat.theory.distributions.statistics import law_of
 
-def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
-    return None
+__all__ = ["by_scale", "expect", "integrate_out", "law_of"]

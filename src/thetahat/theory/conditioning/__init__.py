@@ -1,0 +1,92 @@
+"""Trusted: conditional expectations, given events, statistics and samples."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from thetahat.algebra.budget import next_name
+from thetahat.algebra.context import Context
+from thetahat.algebra.failures import Stuck
+from thetahat.algebra.indexed import is_total
+from thetahat.algebra.logic import all_of, choice, conjuncts, indicator, is_condition
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import NULL, ONE, ZERO, Entry, Sign, Sym, Term
+from thetahat.theory import order
+from thetahat.theory.conditioning.fixing import core_of, mean_at
+from thetahat.theory.distributions.densities import is_discrete
+from thetahat.theory.distributions.draws import attempt, renamed
+from thetahat.theory.distributions.holding import held_symbols, holding
+from thetahat.theory.expectation import expect
+
+ON_EVENT = theorem(
+    "mean_given_event",
+    "the definition of a conditional expectation",
+    "E[T | A] is E[T 1(A)] / P(A). It exists exactly if P(A) > 0 and T has a mean on A.",
+)
+
+
+def mean_given(term: Term, given: list[Term], context: Context) -> Term:
+    """`given` holds statistics, events, and samples as `Reader.statistics` gives them.
+
+    The context is from `expectation.averaging`. The result is a function of the statistics and samples.
+    """
+    statistics = [each for each in given if each.random and not is_condition(each)]
+    event = all_of(*filter(is_condition, given))
+    if not conjuncts(event):
+        return _given_statistics(term, statistics, context)
+    chance = context.simplify(_given_statistics(indicator(event), statistics, context))
+    equations = [part for part in conjuncts(event) if isinstance(part, Sign) and part.signs == NULL]
+    if chance == ZERO and not all(is_discrete(part.term, context) for part in equations):
+        raise Stuck(
+            "a continuous statistic takes any one value with probability 0, so that is no event to condition on: "
+            "condition on the statistic itself, as in given=T"
+        )
+    (context.require if chance.random else context.need)(
+        chance > 0, "the event conditioned on has probability 0"
+    )
+    context.cite(ON_EVENT)
+
+    def as_values() -> Term | None:
+        if statistics or len(equations) != len(conjuncts(event)) or not event.random:
+            return None
+        return mean_at(term, [(part.term, ZERO) for part in equations], context, by_definition=False)
+
+    def as_ratio() -> Term:
+        on_event = term * indicator(event) if is_total(term) else choice(event, term, ZERO)
+        return _given_statistics(on_event, statistics, context) / chance
+
+    return context.first(as_values, as_ratio)
+
+
+def _is_whole_sample(statistic: Term, context: Context) -> bool:
+    """A draw at fresh indices, of which nothing is known, stands for all the draws."""
+    return (
+        isinstance(statistic, Entry)
+        and bool(statistic.indices)
+        and all(type(index) is Sym and "#" in index.name for index in statistic.indices)
+        and not any(fact.has(*statistic.symbols) for fact in context.facts.conditions)
+    )
+
+
+def _given_statistics(term: Term, statistics: list[Term], context: Context) -> Term:
+    term = context.facts.prepared(term)
+    if not (statistics and term.random):
+        return expect(term, context)
+    whole = [each.array for each in statistics if isinstance(each, Entry) and _is_whole_sample(each, context)]
+    if (
+        not whole
+        and (found := attempt(context, lambda: order.mean_given(term, statistics, context, expect)))
+        is not None
+    ):
+        return found
+    samples = {array: replace(array, name=f"{array.name}#{next_name()}", random=False) for array in whole}
+
+    def frozen(statistic: Term) -> Term:
+        for sample, fixed in samples.items():
+            statistic = renamed(statistic, sample, fixed)
+        return statistic
+
+    cores = [core_of(each, ONE, context, invertible=True)[0] for each in statistics if frozen(each).random]
+    held = held_symbols(core for core in cores if core.random)
+    fixed = [(frozen(core), symbol) for core, symbol in held.items()]
+    return holding(lambda inner: inner.simplify(mean_at(frozen(term), fixed, inner)), held, context, samples)  # type: ignore[arg-type]

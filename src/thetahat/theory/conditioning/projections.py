@@ -1,0 +1,108 @@
+"""Conditioning by moving the sample onto the set where the statistic has its value."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from thetahat.algebra.context import Context
+from thetahat.algebra.derivative import diff, smoothness
+from thetahat.algebra.logic import ne
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import Entry, Member, Term, fresh, rational
+from thetahat.laws.model import model_of
+from thetahat.theory.distributions.draws import is_plainly_drawn, members, samples_in, with_members
+from thetahat.theory.distributions.means import SCALE_FREE, radii
+from thetahat.theory.distributions.normal import mean_and_variance
+from thetahat.theory.expectation import expect
+
+Fixed = list[tuple[Term, Term]]
+# The mean of a term where statistics are fixed.
+Onwards = Callable[[Term, Fixed], Term]
+REGRESSION = theorem(
+    "normal_given_linear_form",
+    "the conditional law of jointly normal variables",
+    """If L is a linear form in independent normal draws, each X − L Cov(X, L)/Var(L) is independent of L, jointly. So
+    given L = l the draws are distributed as X + (l − L) Cov(X, L)/Var(L).""",
+)
+
+
+def given_linear_form(term: Term, fixed: Fixed, context: Context, onwards: Onwards) -> Term | None:
+    for place, (form, value) in enumerate(fixed):
+        covariances = _covariances(form, context)
+        if covariances is None:
+            continue
+        rest = fixed[:place] + fixed[place + 1 :]
+        terms = [term, *(statistic for statistic, _ in rest)]
+        variance = context.simplify(expect(form**2, context) - expect(form, context) ** 2)
+        if context.case(variance > 0):
+            gap = fresh()
+            for draw, covariance in covariances.items():
+                sorts = any(type(part) is not Entry for each in terms for part in members(each, draw.array))
+                if sorts and covariance.has(*draw.symbols):
+                    return None
+                terms = [_moved(each, draw, gap * covariance / variance) for each in terms]
+            terms = [context.simplify(each.subs({gap: value - form})) for each in terms]
+        context.cite(REGRESSION)
+        return onwards(
+            terms[0], [(statistic, own) for statistic, (_, own) in zip(terms[1:], rest, strict=True)]
+        )
+    return None
+
+
+def _covariances(form: Term, context: Context) -> dict[Entry, Term] | None:
+    """For a draw at fresh indices from each sample, its covariance with a linear form in normal draws."""
+    found = {}
+    for array in samples_in(form):
+        model = model_of(array, context)
+        moments = mean_and_variance(model, context)
+        if moments is None or not is_plainly_drawn(form, array, context):
+            return None
+        draw = model.any_entry()
+        inner = model.inside(draw, context)
+        slope = inner.simplify(diff(form, draw))
+        if slope.random or not inner.knows(smoothness(form, draw)):
+            return None
+        found[draw] = slope * moments[1].subs(dict(zip(model.indices, draw.indices, strict=False)))
+    return found
+
+
+def _moved(term: Term, draw: Entry, step: Term) -> Term:
+    def move(member: Member) -> Term:
+        return member + step.subs(dict(zip(draw.indices, member.indices, strict=False)))
+
+    return with_members(term, draw.array, move)
+
+
+def given_radius(term: Term, fixed: Fixed, context: Context, onwards: Onwards) -> Term | None:
+    """Given a gamma sample's total or a normal sample's sum of squares, rescale the sample to have that value."""
+    for place, (statistic, value) in enumerate(fixed):
+        rest, arrays = fixed[:place] + fixed[place + 1 :], samples_in(statistic)
+        if len(arrays) != 1 or any(other.has(*arrays) for other, _ in rest):
+            continue
+        model = model_of(arrays[0], context)
+        for radius, centre, order in radii(model.array, context):
+            own = _value_of(radius, statistic, value, context)
+            if own is None:
+                continue
+            if centre is None:
+                draw = model.any_entry()
+                centre = model.sum(draw, draw) / model.size
+                if not context.case(model.size >= 2):
+                    return onwards(term, rest)
+            context.learn(own > 0)
+            stretch = (own / radius) ** rational(1, order)
+            context.cite(SCALE_FREE)
+            return onwards(
+                with_members(term, model.array, lambda draw: centre + stretch * (draw - centre)), rest
+            )
+    return None
+
+
+def _value_of(radius: Term, statistic: Term, value: Term, context: Context) -> Term | None:
+    """If the radius is a linear function of the statistic."""
+    theirs, own = (context.facts.collect(each, lambda part: part.random) for each in (statistic, radius))
+    shared = next((monomial for monomial in theirs if monomial.random), None)
+    if shared not in own or shared is None or not context.knows(ne(theirs[shared], 0)):
+        return None
+    found = context.simplify(radius + (value - statistic) * own[shared] / theirs[shared])
+    return None if found.random else found

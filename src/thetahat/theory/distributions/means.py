@@ -1,0 +1,83 @@
+"""Expectations through the laws of statistics."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from thetahat import laws
+from thetahat.algebra.context import Context, sufficient
+from thetahat.algebra.failures import Missing
+from thetahat.algebra.logic import ne
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import ZERO, Array, Term, fresh, power, powers_of, small_integer
+from thetahat.laws.affine import Affine
+from thetahat.laws.model import model_of
+from thetahat.theory.distributions.draws import samples_in, standing_in, with_members
+from thetahat.theory.distributions.families import additive
+from thetahat.theory.distributions.statistics import in_few_variables
+from thetahat.theory.moments.types import Expect
+
+SCALE_FREE = theorem(
+    "scale_free_independent_of_size",
+    "a scale-free statistic is independent of the scale (Basu's theorem)",
+    """Let R be the sum of an iid gamma sample; or an iid normal sample's sum of squares about the true mean; or that
+    about its own mean, for statistics that no common shift changes. A statistic that no rescaling of the sample
+    about that centre changes is independent of R.""",
+)
+
+
+def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
+    """The mean of a term with the same law and fewer variables, if there is one."""
+
+    with standing_in(context) as stand:
+        simple = in_few_variables(term, stand, recurse)
+        return None if simple == term else recurse(simple, context)
+
+
+def by_scale(term: Term, context: Context, recurse: Expect) -> Term | None:
+    """E[f R**p] for f homogeneous of degree d in R is E[f] E[R**(d + p)] / E[R**d]."""
+    arrays = samples_in(term)
+    if len(arrays) != 1 or not term.height:
+        return None
+    term = context.simplify(term)
+    for base, count in powers_of(term)[1]:
+        if not base.random or count.random or (small_integer(count) or 0) > 0:
+            continue
+        rest = term / power(base, count)
+        for radius, centre, order in radii(arrays[0], context) if rest.random else ():
+            if context.simplify(base / radius).random or not context.knows(base > 0):
+                continue
+            degree = _degree(rest, arrays[0], fresh() if centre is None else centre, context)
+            if degree is None:
+                continue
+            with sufficient("the numerator"):
+                ratio = recurse(rest, context) / recurse(power(base, degree / order), context)
+            context.cite(SCALE_FREE)
+            try:
+                return ratio * recurse(power(base, degree / order + count), context)
+            except Missing:
+                context.require(ne(rest, 0), "the statistic may vanish")
+                raise
+    return None
+
+
+def radii(array: Array, context: Context) -> Iterator[tuple[Term, Term | None, int]]:
+    """Each measure of size, with the centre of rescaling and its own degree. None is the sample mean."""
+    model = model_of(array, context)
+    kind = additive(Affine(model.law), context) if model.is_iid else None
+    draw = model.any_entry()
+    if kind and kind.family is laws.Gamma:
+        yield model.sum(draw, draw - kind.shift), kind.shift, 1
+    elif kind and kind.family is laws.Normal:
+        yield model.sum(draw, (draw - kind.shift) ** 2), kind.shift, 2
+        yield model.sum(draw, draw**2) - model.sum(draw, draw) ** 2 / model.size, None, 2
+
+
+def _degree(term: Term, array: Array, centre: Term, context: Context) -> Term | None:
+    """The d for which stretching the sample about the centre by c multiplies the term by c**d."""
+    c = fresh("c")
+    stretched = with_members(term, array, lambda draw: centre + c * (draw - centre))
+    coefficient, factors = powers_of(context.facts.plus(c > 0, varying=[c]).simplify(stretched / term))
+    if coefficient != 1 or any(base != c or count.random or count.has(c) for base, count in factors):
+        return None
+    return factors[0][1] if factors else ZERO

@@ -1,0 +1,303 @@
+"""Changes of variables that turn two independent variables into one, or into two that the statistic keeps apart.
+
+Each change holds for any statistic. It is kept only if it leaves a simpler one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import combinations
+
+from thetahat import laws
+from thetahat.algebra.budget import spend
+from thetahat.algebra.context import Context
+from thetahat.algebra.functions import absolute, log, maximum, minimum
+from thetahat.algebra.logic import any_of, ne
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import (
+    HALF,
+    ONE,
+    ZERO,
+    Add,
+    App,
+    Entry,
+    Mul,
+    Term,
+    add,
+    exp,
+    fresh,
+    small_integer,
+    sqrt,
+)
+from thetahat.laws.affine import Affine
+from thetahat.theory.distributions.draws import (
+    StandIns,
+    attempt,
+    is_plainly_drawn,
+    law_at,
+    random_parts,
+    variables,
+)
+from thetahat.theory.distributions.families import CLOSURE, Additive, additive, shown
+from thetahat.theory.distributions.images import image
+from thetahat.theory.distributions.normal import LINEAR_FORMS
+
+DIFFERENCE = theorem(
+    "law_of_exponential_difference",
+    "a difference of exponential variables",
+    "The difference of two independent exponential variables with mean b is Laplace with scale b.",
+)
+RATIO = theorem(
+    "law_of_ratio",
+    "the definition of the law as a ratio",
+    """For independent Z and Z′ standard normal, and U and V chi-squared with m and n degrees of freedom: Z/√(V/n) is
+    Student's t with n, (U/m)/(V/n) is F with m and n, and Z/Z′ is standard Cauchy.""",
+)
+GAMMA_SHARE = theorem(
+    "gamma_share_independent_of_total",
+    "the share of a gamma total is independent of the total",
+    """For independent gamma variables U and V with shapes a and b and one rate, U/(U + V) is Beta(a, b), and is
+    independent of U + V, which is gamma with shape a + b.""",
+)
+Change = Callable[[], Term | None]
+
+
+def merged(term: Term, stand: StandIns) -> Term | None:
+    """A term with the same law and fewer variables, or fewer that are entangled. Named draws are distinct."""
+    context = stand.context
+    term = context.simplify(term)
+    free = free_variables(term, context)
+    if len(free) < 2:
+        return None
+    before = _difficulty(term)
+
+    def kept(change: Change) -> Term | None:
+        spend(200)
+        found = change()
+        if found is None:
+            return None
+        found = context.simplify(found)
+        return found if _difficulty(found) < before else None
+
+    for change in _changes(term, free, stand):
+        found = attempt(context, partial(kept, change))
+        if found is not None:
+            return found
+    return None
+
+
+def free_variables(term: Term, context: Context) -> list[Entry]:
+    """The named draws that no sum and no order statistic in the term depends on."""
+    others = [part for part in random_parts(term) if type(part) is not Entry]
+    return [
+        entry
+        for entry in variables(term)
+        if is_plainly_drawn(term, entry.array, context) and not any(part.has(entry.array) for part in others)
+    ]
+
+
+def _difficulty(term: Term) -> tuple[int, int]:
+    entangled: set[Term] = set()
+
+    def visit(part: Term) -> None:
+        if type(part) is Add:
+            for piece in part.children:
+                visit(piece)
+        elif type(part) is Mul:
+            for base, count in part.factors:
+                if (small_integer(count) or 0) > 0:
+                    visit(base)
+                elif len(inside := random_parts(base, count)) > 1:
+                    entangled.update(inside)
+        elif len(inside := random_parts(part)) > 1:
+            entangled.update(inside)
+
+    visit(term)
+    return len(random_parts(term)), len(entangled)
+
+
+def _changes(term: Term, free: list[Entry], stand: StandIns) -> Iterator[Change]:
+    context = stand.context
+    kinds = {entry: additive(Affine(law_at(entry, context)), context) for entry in free}
+    sums = [
+        part
+        for part in term.walk()
+        if type(part) is Add and len(random_parts(part)) > 1 and part.leaves <= term.leaves
+    ]
+    collected = {part: context.facts.collect(part, lambda each: each.random) for part in reversed(sums)}
+    for weights in collected.values():
+        for u, v in combinations([entry for entry in free if entry in weights and kinds[entry]], 2):
+            yield partial(_sum, term, u, weights[u], v, weights[v], stand)
+    for part in term.walk():
+        if type(part) is App and part.function in (maximum, minimum) and part.leaves <= term.leaves:
+            yield partial(_extreme, term, part, stand)
+    pairs = [
+        (u, first, v, second)
+        for u, first in kinds.items()
+        for v, second in kinds.items()
+        if first and second and u != v
+    ]
+    for u, first, v, second in pairs:
+        if first.family is laws.Normal and second.family in (laws.Normal, laws.Gamma):
+            yield partial(_studentised, term, u, first, v, second, stand)
+    for u, first, v, second in pairs:
+        if first.family is second.family is laws.Gamma and free.index(u) < free.index(v):
+            yield partial(_gamma_ratio, term, u, first, v, second, stand)
+    for part, weights in collected.items():
+        for entry in free:
+            own = add(*(each * weight for each, weight in weights.items() if random_parts(each) == [entry]))
+            if own.random and own != weights.get(entry, ZERO) * entry:
+                yield partial(_absorbed, term, part, own, entry, stand)
+    yield partial(_by_logarithms, term, [entry for entry in free if not kinds[entry]], stand)
+
+
+def _sum(term: Term, u: Entry, a: Term, v: Entry, b: Term, stand: StandIns) -> Term | None:
+    """Make a u + b v a variable."""
+    context = stand.context
+    first, second = (
+        additive(Affine(law_at(entry, context), ZERO, weight), context) for entry, weight in ((u, a), (v, b))
+    )
+    assert first and second
+    if first.family is second.family is laws.Normal:
+        return _rotated(term, u, a, v, b, stand)
+    total, rule = first.plus(second, context), CLOSURE
+    opposite = first.family is second.family is laws.Gamma and context.facts.is_zero(
+        first.scale + second.scale
+    )
+    if not (total or (opposite and first.amount == second.amount == ONE)) or not context.case(ne(a, 0)):
+        return None
+    if total:
+        law = total.law(context)
+    else:
+        law, rule = (
+            Affine(laws.Laplace(first.shift + second.shift, context.simplify(absolute(first.scale)))),
+            DIFFERENCE,
+        )
+    context.cite(rule, *shown(law, a * u + b * v), relation="~")
+    found = context.simplify(term.subs({u: (stand.like(law, a * u + b * v) - b * v) / a}))
+    return None if v in variables(found) else found
+
+
+def _rotated(term: Term, u: Entry, a: Term, v: Entry, b: Term, stand: StandIns) -> Term | None:
+    context = stand.context
+    first, second = (additive(Affine(law_at(entry, context)), context) for entry in (u, v))
+    assert first and second
+    if not context.case(any_of(ne(a, 0), ne(b, 0))):
+        return None
+    variance = context.simplify(a**2 * first.amount + b**2 * second.amount)
+    context.learn(variance > 0)
+    x, y, law = u - first.shift, v - second.shift, laws.Normal(ZERO, var=variance)
+    along = stand.variable(law, a * x + b * y)
+    across = stand.variable(
+        laws.Normal(ZERO, var=context.simplify(first.amount * second.amount / variance)),
+        (b * second.amount * x - a * first.amount * y) / variance,
+    )
+    context.cite(LINEAR_FORMS, along, law, relation="~")
+    return term.subs(
+        {
+            u: first.shift + a * first.amount / variance * along + b * across,
+            v: second.shift + b * second.amount / variance * along - a * across,
+        }
+    )
+
+
+def _extreme(term: Term, part: App, stand: StandIns) -> Term | None:
+    """The greater or the less of two functions of normal variables, by their difference."""
+    context = stand.context
+    if len(part.arguments) == 2 and all(
+        isinstance(law_at(each, context), laws.Normal) for each in variables(part)
+    ):
+        first, second = part.arguments
+        gap = absolute(first - second) * (1 if part.function is maximum else -1)
+        return merged(term.subs({part: (first + second + gap) / 2}), stand)
+    return None
+
+
+def _studentised(
+    term: Term, u: Entry, first: Additive, v: Entry, second: Additive, stand: StandIns
+) -> Term | None:
+    context = stand.context
+    law: laws.Cauchy | laws.StudentT
+    if second.family is laws.Normal:
+        law, unit = laws.Cauchy(ZERO, ONE), (v - second.shift) / sqrt(second.amount)
+    else:
+        law = laws.StudentT(context.simplify(2 * second.amount))
+        unit = sqrt((v - second.shift) / (second.scale * second.amount))
+    unit *= sqrt(first.amount)
+    ratio = stand.variable(law, (u - first.shift) / unit)
+    found = context.simplify(term.subs({u: first.shift + ratio * unit}))
+    context.cite(RATIO, ratio, law, relation="~")
+    return None if v in variables(found) else found
+
+
+def _gamma_ratio(
+    term: Term, u: Entry, first: Additive, v: Entry, second: Additive, stand: StandIns
+) -> Term | None:
+    """As an F ratio or as a share of the total, whichever leaves the shorter term."""
+    context = stand.context
+    x, y = (u - first.shift) / first.scale, (v - second.shift) / second.scale
+    a, b = first.amount, second.amount
+    share = stand.variable(laws.Beta(a, b), x / (x + y))
+    total = stand.variable(laws.Gamma(shape=context.simplify(a + b), rate=ONE), x + y)
+    law = laws.FisherF(context.simplify(2 * a), context.simplify(2 * b))
+    ratio = stand.variable(law, x * b / (y * a))
+    by_share = context.simplify(
+        term.subs(
+            {
+                u: first.shift + first.scale * share * total,
+                v: second.shift + second.scale * (1 - share) * total,
+            }
+        )
+    )
+    if total not in variables(by_share):
+        by_ratio = context.simplify(term.subs({u: first.shift + first.scale * ratio * y * a / b}))
+        if v not in variables(by_ratio) and _length(by_ratio) <= _length(by_share):
+            context.cite(RATIO, ratio, law, relation="~")
+            return by_ratio
+    context.cite(GAMMA_SHARE, share, laws.Beta(a, b), relation="~")
+    return by_share
+
+
+def _length(term: Term) -> int:
+    """How many times a draw is written, with each sum that holds one counted too."""
+    if not term.random or type(term) is Entry:
+        return int(term.random)
+    return sum(map(_length, term.children)) + (type(term) is Add)
+
+
+def _absorbed(term: Term, part: Term, own: Term, entry: Entry, stand: StandIns) -> Term | None:
+    """Make a function of a draw a variable, where that is all that the term uses of it and it can be added."""
+    context, x = stand.context, fresh(integer=entry.integer)
+    rest = context.facts.expand(part - own)
+    if entry in variables(term.subs({part: rest + x})):
+        # An even function of a centred normal variable is a function of its square.
+        law = law_at(entry, context)
+        if not (
+            isinstance(law, laws.Normal)
+            and law["mean"] == 0
+            and context.facts.is_zero(term - term.subs({entry: -entry}))
+        ):
+            return None
+        square = stand.variable(laws.Gamma(shape=HALF, rate=HALF), entry**2 / law.var)
+        return merged(term.subs({entry: sqrt(law.var * square)}), stand)
+    found = image(law_at(entry, context), x, own.subs({entry: x}), context)
+    if found is None or additive(found, context) is None:
+        return None
+    changed = term.subs({part: rest + stand.like(found, own)})
+    return merged(changed, stand)
+
+
+def _by_logarithms(term: Term, entries: list[Entry], stand: StandIns) -> Term | None:
+    """A product of variables whose logarithms can be added."""
+    context, x = stand.context, fresh()
+    changed: dict[Term, Term] = {}
+    for entry in entries:
+        law = law_at(entry, context)
+        if not law.discrete and context.knows(entry > 0):
+            found = attempt(context, partial(image, law, x, log(x), context))
+            if found is not None and additive(found, context):
+                changed[entry] = exp(stand.like(found, log(entry)))
+    if len(changed) < 2:
+        return None
+    return merged(term.subs(changed), stand)

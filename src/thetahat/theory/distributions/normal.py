@@ -1,0 +1,226 @@
+"""Linear and quadratic forms of a normal sample, in terms of independent normal and chi-squared variables."""
+
+from __future__ import annotations
+
+from thetahat import laws
+from thetahat.algebra.context import Context
+from thetahat.algebra.failures import Stuck
+from thetahat.algebra.functions import log
+from thetahat.algebra.indexed import flatten, is_finite_sum
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import (
+    ONE,
+    ZERO,
+    Array,
+    Binder,
+    Entry,
+    Member,
+    Sym,
+    Term,
+    add,
+    exp,
+    fresh,
+    mul,
+    sum_over,
+)
+from thetahat.laws.affine import Affine
+from thetahat.laws.model import Model, model_of
+from thetahat.theory.distributions.blocks import separated, totals
+from thetahat.theory.distributions.draws import StandIns, members, samples_in, variables, with_members
+from thetahat.theory.distributions.families import additive
+
+LINEAR_FORMS = theorem(
+    "normal_linear_forms",
+    "a linear combination of independent normal variables is normal",
+    "Linear forms in independent normal variables are jointly normal, and uncorrelated ones are independent.",
+)
+RESIDUAL_SQUARES = theorem(
+    "normal_residual_squares",
+    "Cochran's theorem: it is independent of the linear part",
+    """Of n independent standard normal variables, take r orthonormal linear forms. The sum of the squares of the
+    variables, less that of the forms, is chi-squared with n − r degrees of freedom, and independent of the forms.""",
+)
+
+
+def mean_and_variance(model: Model, context: Context) -> tuple[Term, Term] | None:
+    """Of a draw at the model's own indices, if it is normal."""
+    found = additive(Affine(model.law), context)
+    return (found.shift, found.amount) if found and found.family is laws.Normal else None
+
+
+def centred(terms: list[Term], array: Array, stand: StandIns) -> tuple[list[Term], Array] | None:
+    """In terms of the errors of a normal sample, or of the logarithms of a log-normal one."""
+    context = stand.context
+    model = model_of(array, context)
+    law = model.law
+    moments = (law["mu"], law.var) if isinstance(law, laws.LogNormal) else mean_and_variance(model, context)
+    if moments is None:
+        return None
+    forth, back = (exp, log) if isinstance(law, laws.LogNormal) else (add, add)
+
+    def mean(indices: tuple[Term, ...]) -> Term:
+        return moments[0].subs(dict(zip(model.indices, indices, strict=False)))
+
+    errors = stand.sample(
+        laws.Normal(ZERO, var=moments[1]), model.shape, model.indices, lambda *at: back(array[at]) - mean(at)
+    )
+    moved = (
+        with_members(term, array, lambda draw: forth(mean(draw.indices) + errors[draw.indices]))
+        for term in terms
+    )
+    return [context.simplify(term) for term in moved], errors
+
+
+def in_independent_parts(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]:
+    """With the same joint law, and no sum over the centred normal sample. Stuck unless the forms allow it."""
+    before = {array for array in samples_in(*terms) if array != errors}
+    if len(model_of(errors, stand.context).shape) == 2:
+        terms = _by_margins(terms, errors, stand)
+    else:
+        terms = separated(terms, errors, stand, named_apart=False)
+    for array in samples_in(*terms):
+        if array not in before and totals(terms, array):
+            terms = _orthogonal(terms, array, stand)
+    return terms
+
+
+def _variance(entry: Entry, context: Context) -> Term:
+    law = model_of(entry.array, context).law_of(entry)
+    assert isinstance(law, laws.Normal)
+    return law.var
+
+
+def _orthogonal(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]:
+    """Gram–Schmidt on the linear forms. What it leaves of the sum of squares is chi-squared."""
+    context = stand.context
+    model, index = model_of(errors, context), fresh("i", integer=True)
+    size, draw = model.size, errors[index]
+    inner, variance = context.facts.over(index, ONE, size), _variance(draw, context)
+    weights: dict[Term, Term] = {}
+    squares: dict[Term, Term] = {}
+    for total in totals(terms, errors):
+        body = total.at(index)
+        if not is_finite_sum(total) or total.low != ONE or not context.facts.is_zero(total.high - size):
+            raise Stuck("{} is no sum over the whole sample", total)
+        if not (body / draw).random:
+            weights[total] = body / draw
+        elif not (unit := inner.simplify(body * variance / draw**2)).random and not unit.has(index):
+            squares[total] = unit
+        else:
+            raise Stuck("{} is neither a linear form nor a sum of standardised squares", total)
+
+    def covariance(first: Term, second: Term) -> Term:
+        if isinstance(second, Entry):
+            if isinstance(first, Entry):
+                return _variance(first, context) if first == second else ZERO
+            return (weights[first] * variance).subs({index: second.indices[0]})
+        return sum_over(index, weights[first] * weights[second] * variance, ONE, size)
+
+    forms = [
+        *sorted(weights, key=lambda total: len(weights[total].leaves)),
+        *(e for e in variables(*terms) if e.array == errors),
+    ]
+    # Each new variable, with its variance, and the form that brought it in with that form's coordinates.
+    basis: list[tuple[Term, Term, Term, list[Term]]] = []
+    moved: dict[Term, Term] = {}
+    for form in forms:
+        own: list[Term] = []
+        for _, spread, other, theirs in basis:
+            shared = add(*(a * b * row[1] for a, b, row in zip(own, theirs, basis, strict=False)))
+            own.append(context.simplify((covariance(other, form) - shared) / spread))
+        moved[form] = add(*(a * row[0] for a, row in zip(own, basis, strict=True)))
+        left = context.simplify(
+            covariance(form, form) - add(*(a**2 * row[1] for a, row in zip(own, basis, strict=True)))
+        )
+        if context.case(left > 0):
+            law = laws.Normal(ZERO, var=left)
+            new = stand.variable(law, form - moved[form])
+            context.cite(LINEAR_FORMS, new, law, relation="~")
+            basis.append((new, left, form, own))
+            moved[form] += new
+    if squares:
+        explained = add(*(new**2 / spread for new, spread, _, _ in basis))
+        origin = sum_over(index, draw**2 / variance, ONE, size) - explained
+        if [weights.get(row[2]) for row in basis] == [ONE] and not variance.has(index):
+            origin = sum_over(index, (draw - basis[0][2] / size) ** 2, ONE, size) / variance
+        total = explained + _chi_squared(size - len(basis), origin, stand)
+        moved |= {square: unit * total for square, unit in squares.items()}
+    return [context.simplify(term.subs(moved)) for term in terms]
+
+
+def _chi_squared(df: Term, origin: Term, stand: StandIns) -> Term:
+    df = stand.context.simplify(df)
+    if not stand.context.case(df > 0):
+        return ZERO
+    new = stand.variable(laws.ChiSquared(df), origin)
+    stand.context.cite(RESIDUAL_SQUARES, new, laws.ChiSquared(df), relation="~")
+    return new
+
+
+def _by_margins(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]:
+    """A table's row totals, its centred column totals and its residual sum of squares are independent."""
+    context = stand.context
+    model = model_of(errors, context)
+    if model.indices or any(entry.array == errors for entry in variables(*terms)):
+        raise Stuck("no rule for single cells of a table, or for unequal variances in it")
+    (height, width), cell = model.shape, model.any_entry()
+    i, j = cell.indices
+    assert isinstance(i, Sym) and isinstance(j, Sym)
+    variance = _variance(cell, context)
+    rows = stand.sample(
+        laws.Normal(ZERO, var=width * variance),
+        (height,),
+        origin=lambda a: sum_over(j, errors[a, j], ONE, width),
+    )
+    columns = stand.sample(
+        laws.Normal(ZERO, var=height * variance),
+        (width,),
+        origin=lambda b: sum_over(i, errors[i, b], ONE, height),
+    )
+    squares = fresh()
+
+    def column(place: Term) -> Term:
+        return (
+            columns[place] + (sum_over(i, rows[i], ONE, height) - sum_over(j, columns[j], ONE, width)) / width
+        )
+
+    def by_margins(total: Binder) -> Term:
+        ranges, factors = flatten(total)
+        whole = {span.index: span for span in ranges if span.low == ONE}
+
+        def runs(draw: Member, axis: int, rest: list[Term]) -> bool:
+            span = whole.get(draw.indices[axis])  # type: ignore[call-overload]
+            if span is None or not context.facts.is_zero(span.high - model.shape[axis]):
+                return False
+            ends = [end for other in ranges for end in (other.low, other.high)]
+            return not any(each.has(span.index) for each in [*rest, *ends, draw.indices[1 - axis]])
+
+        for place, factor in enumerate(factors):
+            if factor.has(errors):
+                draw, rest = members(factor, errors)[0], factors[:place] + factors[place + 1 :]
+                axes = [axis for axis in (1, 0) if runs(draw, axis, rest)]
+                if factor == draw and axes:
+                    axes = axes[:1]
+                    factors[place] = rows[draw.indices[0]] if axes == [1] else column(draw.indices[1])
+                elif factor == draw**2 and len(axes) == 2:
+                    factors[place] = squares
+                else:
+                    raise Stuck("{} is not made of a table's margins and its sum of squares", total)
+                ranges = [span for span in ranges if all(span.index != draw.indices[axis] for axis in axes)]
+        found = mul(*factors)
+        for span in reversed(ranges):
+            found = sum_over(span.index, found, span.low, span.high)
+        return found
+
+    moved = {total: by_margins(total) for total in totals(terms, errors)}
+    terms = [term.subs(moved) for term in terms]
+    if any(term.has(squares) for term in terms):
+        explained, df = sum_over(i, rows[i] ** 2, ONE, height) / width, height * (width - 1)
+        if any(term.has(columns) for term in terms):
+            spread = (
+                sum_over(j, columns[j] ** 2, ONE, width) - sum_over(j, columns[j], ONE, width) ** 2 / width
+            )
+            explained, df = explained + spread / height, df - (width - 1)
+        residual = _chi_squared(df, (model.sum(cell, cell**2) - explained) / variance, stand)
+        terms = [term.subs({squares: explained + variance * residual}) for term in terms]
+    return [context.simplify(term) for term in terms]
