@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Generator
 from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,7 @@ def _is_ours(file: Path, config: pytest.Config) -> bool:
     return file.resolve() not in included[home] and bool(_MATHEMATICS.search(finding.skim(file)))
 
 
+@cache
 def _uses_thetahat(folder: Path) -> bool | None:
     """None if the folder holds no Python to tell by. Other projects have folders of this name too."""
     answer = None
