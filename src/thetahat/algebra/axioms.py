@@ -206,10 +206,19 @@ def _of_several(generators: list[Term], facts: Facts) -> Iterator[Term]:
     for span in dict.fromkeys((total.low, total.high) for total in sums):
         if facts.knows(span[1] >= span[0] - 1):
             yield from _gram([total for total in sums if (total.low, total.high) == span], facts)
+    for pair in combinations([each for each in generators if type(each) is Mul], 2):
+        yield from _same_exponent(*pair, facts)
     for first_call, second_call in combinations(
         [each for each in generators if type(each) is App and each.arguments], 2
     ):
         yield from (*_monotone(first_call, second_call, facts), *_monotone(second_call, first_call, facts))
+
+
+def _same_exponent(first: Mul, second: Mul, facts: Facts) -> Iterator[Term]:
+    """A positive power increases with its base."""
+    (x, exponent), (y, other) = first.factors[0], second.factors[0]
+    if exponent == other and all(map(facts.knows, (exponent > 0, x >= 0, y >= 0))):
+        yield has_sign(second - first, facts.sign(y - x))
 
 
 def _ordering(lower: Member, upper: Member, facts: Facts) -> Iterator[Term]:

@@ -34,11 +34,10 @@ from thetahat.algebra.terms import (
     linear_parts,
     powers_of,
     small_integer,
-    summands,
 )
 
 MOST_CASES = 200
-MOST_DEPTH = 3
+MOST_DEPTH = 2
 
 
 def proves(condition: Term, facts: Facts) -> bool:
@@ -127,14 +126,14 @@ class _Prover:
             self.cases += len(cases)
             attempts = (self.attack(has_sign(start, signs), facts.plus(case), depth) for case in cases)
             return next(filter(None, attempts), None)
-        if self.quick:
-            return facts
         if (
             signs in (POSITIVE, NONNEGATIVE)
             and depth > 0
             and self._by_analysis(simple, signs, facts, depth - 1)
         ):
             return None
+        if self.quick:
+            return facts
         # A goal that analysis set up is not worth z3's time.
         return (
             None
@@ -165,7 +164,7 @@ class _Prover:
             return False
         try:
             return self._by_powers(goal, facts, depth) or any(
-                self._by_slope(goal, x, facts, depth) for x in goal.term.symbols[:3]
+                self._by_slope(goal, x, facts, depth) for x in goal.term.symbols[: 0 if self.quick else 3]
             )
         except TooLarge:
             raise
@@ -174,7 +173,9 @@ class _Prover:
 
     def _by_powers(self, goal: Sign, facts: Facts, depth: int) -> bool:
         """Compare two positive sides by their squares, or by their logarithms."""
-        pieces = summands(facts.expand(goal.term))
+        pieces = [
+            part * weight for part, weight in facts.collect(goal.term, lambda part: not part.plain).items()
+        ]
         above = add(*(piece for piece in pieces if facts.knows(piece >= 0)))
         below = above - add(*pieces)
         if not facts.knows(below >= 0):
@@ -198,7 +199,7 @@ class _Prover:
         start, t = Num(bound[0]), fresh("t")
         along = goal.term.subs({x: t})
         path = facts.plus(t >= start, t <= x, varying=(t,))
-        if not path.knows(all_of(smoothness(along, t), _exists(along))):
+        if not (path.knows(_exists(along)) and path.knows(smoothness(along, t))):
             return False
         slope, first = diff(along, t), goal.term.subs({x: start})
         inside = path.plus(t > start)
@@ -214,9 +215,9 @@ def _exists(term: Term) -> Term:
     for part in term.walk():
         if type(part) is Mul:
             conditions += [base > 0 for base, count in part.factors if (small_integer(count) or -1) < 0]
-        elif type(part) is App and part.arguments:
-            conditions += [argument > 0 for argument in part.arguments]
-        elif type(part) not in (Add, Num, Sym, App):
+        elif is_call(part, log):
+            conditions.append(part.children[0] > 0)
+        elif part.children and type(part) is not Add or not part.plain and part.leaves and not part.children:
             raise Stuck("not an elementary function")
     return all_of(*conditions)
 

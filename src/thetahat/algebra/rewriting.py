@@ -105,6 +105,9 @@ def reduced(condition: Sign, facts: Facts) -> Term:
             elif count > 0:
                 kept.append(base**2)
     term = mul(*kept)
+    if len(kept) == 1 and type(term) is Mul and term.factors[0][1] == 2:
+        # A square is only ever zero or not.
+        return has_sign(term.factors[0][0], signs & NULL | NONZERO * bool(signs & POSITIVE))
     if signs in (NULL, NONZERO) and len(kept) > 1:
         return (any_of if signs == NULL else all_of)(*(has_sign(factor, signs) for factor in kept))
     found = has_sign(term, signs)

@@ -292,6 +292,8 @@ class App(Term):
         return self.arguments
 
     def map(self, function: Callable[[Term], Term]) -> Term:
+        if not self.arguments:
+            return self  # constants are told apart by identity
         if self.function.lazy_map:
             return self.function.lazy_map(function, *self.arguments)
         return self.function(*map(function, self.arguments))

@@ -20,7 +20,7 @@ _INEQUALITIES = (
     Relation.GREATER_THAN,
     Relation.DIFFERS_FROM,
 )
-MOST_THRESHOLD = 2**12
+MOST_THRESHOLD = 2 * 4**6
 
 
 def advice(result: Result, judge: Callable[[Claim], Result]) -> str:
@@ -62,9 +62,9 @@ def _threshold(result: Result, judge: Callable[[Claim], Result]) -> str:
                 return False
 
         fails, step = int(value), 2
-        while step <= MOST_THRESHOLD and not is_proved_from(fails + step):
-            step *= 4
-        if step <= MOST_THRESHOLD:
+        if is_proved_from(fails + MOST_THRESHOLD):
+            while step < MOST_THRESHOLD and not is_proved_from(fails + step):
+                step *= 4
             holds = fails + step
             while holds - fails > 1:
                 middle = (holds + fails) // 2

@@ -10,7 +10,7 @@ from typing import Any
 
 from sympy import Basic, preorder_traversal
 
-from thetahat.algebra.budget import allowance, metered
+from thetahat.algebra.budget import MOST_STEPS, allowance, metered
 from thetahat.algebra.context import Context
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
@@ -50,17 +50,17 @@ def check(subject: Any, *links: Link, assuming: Any = ()) -> Result:
     )
 
 
-def judge(claim: Claim) -> Result:
+def judge(claim: Claim, steps: float = MOST_STEPS) -> Result:
     trial = None
     try:
-        with metered():
+        with metered(steps):
             trial = _Trial(claim)
             result = trial.result()
     except Stuck as error:
         return Result(Verdict.UNDECIDED, claim, reason=spelled(error, trial and trial.setting))
     except RecursionError:
         return Result(Verdict.UNDECIDED, claim, reason="the claim nests too deeply")
-    return replace(result, advise=lambda: advice(result, judge))
+    return replace(result, advise=lambda: advice(result, lambda other: judge(other, MOST_STEPS // 60)))
 
 
 class _Trial:

@@ -59,7 +59,9 @@ def unknown_mean(term: Term, context: Context) -> Term | None:
     means = []
     for monomial, coefficient in context.facts.collect(term, lambda part: part.random).items():
         mean = (
-            _arbitrary(monomial, context) if _is_arbitrary(monomial, context) else _surely(monomial, context)
+            _arbitrary(monomial, context)
+            if _is_arbitrary(monomial, context)
+            else certain_mean(monomial, context)
         )
         mean = _bounded(monomial, context) if mean is None else mean
         if mean is None:
@@ -68,7 +70,7 @@ def unknown_mean(term: Term, context: Context) -> Term | None:
     return add(*means)
 
 
-def _surely(term: Term, context: Context) -> Term | None:
+def certain_mean(term: Term, context: Context) -> Term | None:
     """The closed form of a mean that exists throughout this case."""
     waiting = len(context.run.later)
     try:
@@ -104,12 +106,12 @@ def _bounded(statistic: Term, context: Context) -> Term | None:
     bounds = [(ZERO, signs)]
     if all(is_call(base, indicator) for base, _ in powers_of(statistic)[1]):
         return _opaque(statistic, context, *bounds, (ONE, NONPOSITIVE))
-    square = _surely(statistic**2, context)
+    square = certain_mean(statistic**2, context)
     if square is None:
         return None
     above = POSITIVE if context.knows(ne(statistic**2, square)) else NONNEGATIVE
     bounds += [(-sqrt(square), above), (sqrt(square), flipped(above))]
-    if is_call(statistic, absolute) and (mean := _surely(statistic.children[0], context)) is not None:
+    if is_call(statistic, absolute) and (mean := certain_mean(statistic.children[0], context)) is not None:
         bounds.append((absolute(mean), NONNEGATIVE))
     context.cite(JENSEN)
     return _opaque(statistic, context, *bounds)
@@ -144,14 +146,14 @@ def _chance(event: Sign, context: Context) -> Term:
 
 
 def _tail_bounds(moving: Term, level: Term, context: Context) -> Iterator[Term]:
-    mean, square = _surely(moving, context), _surely(moving**2, context)
+    mean, square = certain_mean(moving, context), certain_mean(moving**2, context)
     if context.knows(level > 0):
         context.cite(MARKOV)
         if mean is not None and context.knows(moving >= 0):
             yield mean / level
         if square is not None:
             yield square / level**2
-            if (fourth := _surely(moving**4, context)) is not None:
+            if (fourth := certain_mean(moving**4, context)) is not None:
                 yield fourth / level**4
     if mean is not None and square is not None and context.knows(level > mean):
         context.cite(MARKOV)

@@ -151,7 +151,10 @@ class Writer:
         if not term.arguments:
             return _CONSTANTS[term]
         if term.function is f.gamma and term.arguments[0].integer:
-            return sympy.factorial(self(term.arguments[0] - 1))
+            return sympy.factorial(self(term.arguments[0] - 1), evaluate=False)
+        if term.function in (f.gamma, f.binomial, f.polygamma, shown.HARMONIC) and not term.leaves:
+            # The engine has worked out all that are small enough.
+            return _FUNCTIONS[term.function](*map(self, term.arguments), evaluate=False)
         if term.function is shown.E and is_call(term.arguments[0], indicator):
             return queries.P(self(term.arguments[0].children[0]))
         return _FUNCTIONS[term.function](*map(self, term.arguments))
@@ -230,7 +233,7 @@ class Writer:
             sample, number = name.name.removeprefix(FINITE_MOMENTS).rsplit("#", 1)
             finite = pairs[0][1] > 0
             order = abs(int(constant.p)) + (condition.signs == (POSITIVE if finite else NONNEGATIVE))
-            moment = queries.E(abs(self._first_draw(sample, int(number), [])) ** order)
+            moment = queries.E(_absolute_power(self._first_draw(sample, int(number), []), order))
             return (sympy.Lt if finite else sympy.Eq)(moment, sympy.oo, evaluate=False)
         if type(name) is Sym and name.name.startswith(FINITE_MEAN):
             mean = sympy.Symbol(f"E|{name.name.removeprefix(FINITE_MEAN)}|")
@@ -244,6 +247,10 @@ class Writer:
                 above, below = (name, -Num(constant / pairs[0][1]))[:: 1 if pairs[0][1] > 0 else -1]
         found = _RELATIONS[condition.signs](self(above), self(below), evaluate=False)
         return found.reversed if not above.leaves or (below.random and not above.random) else found
+
+
+def _absolute_power(draw: Draw, order: int) -> sympy.Expr:
+    return sympy.Abs(draw**order, evaluate=False) if order % 2 else draw**order
 
 
 def _weight(piece: Term) -> Any:

@@ -1,0 +1,1 @@
+"""Expansions as one symbol grows, each with a proved order of error."""

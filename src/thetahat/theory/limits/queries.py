@@ -1,0 +1,202 @@
+"""Plim, AsymptoticVar, SymPy's Limit, and the link `tends_to`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import sympy
+
+from thetahat.algebra.asymptotics.expansion import EXPANSION, refined
+from thetahat.algebra.asymptotics.series import TooCoarse
+from thetahat.algebra.calculus import closed
+from thetahat.algebra.context import Context
+from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.logic import eq
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import (
+    FALSE,
+    MINUS_ONE,
+    NEGATIVE,
+    POSITIVE,
+    TRUE,
+    Binder,
+    Mul,
+    Sym,
+    Term,
+    fresh,
+    is_infinite,
+    sqrt,
+)
+from thetahat.syntax import queries
+from thetahat.syntax.links import Link, Relation
+from thetahat.theory import shown
+from thetahat.theory.findings import Finding, examines
+from thetahat.theory.limits.statistics import StatisticExpansion
+from thetahat.theory.reader import Reader, reads
+
+T = TypeVar("T")
+CONTINUOUS_MAPPING = theorem(
+    "limit_of_continuous_function",
+    "the continuous mapping theorem",
+    """A function of statistics that converge in probability, continuous at their limits, tends to its value there.
+    One whose limit law is not a single point has no constant limit in probability.""",
+)
+DELTA_METHOD = theorem(
+    "delta_method",
+    "the delta method",
+    """A smooth function of jointly asymptotically normal statistics is asymptotically normal, with the variance of
+    its linear part.""",
+)
+
+
+class Growing:
+    """Where a symbol grows without bound. `inner` takes each condition on it as it stands in the end."""
+
+    def __init__(self, n: Sym, context: Context) -> None:
+        self.outer, self.n = context, n
+        self.inner = context.varying(
+            [n], settle=lambda condition: self.ask(lambda at: at.eventually(condition))
+        )
+        fixed = self.inner.facts.substituted(n)
+        if fixed != n:
+            if not isinstance(fixed, Sym):
+                raise Stuck("a hypothesis fixes {}, so it cannot grow", n)
+            self.n = fixed
+            self.inner = context.varying([n, fixed], settle=self.inner._settle)
+        self.inner.facts = self.inner.facts.without(lambda fact: fact.random)
+        for fact in self.inner.facts.conditions:
+            if (
+                fact.has(self.n)
+                and type(fact) is not Binder
+                and not self.ask(lambda at, fact=fact: at.eventually(fact))
+            ):  # type: ignore[misc]
+                raise Stuck("{} cannot grow, since it is given that {}", self.n, fact)
+
+    def ask(self, question: Callable[[StatisticExpansion], T], *, normal: bool = False) -> T:
+        def make(length: int) -> StatisticExpansion:
+            # Coefficients are free of n, so forks on them go straight to the outer case.
+            return StatisticExpansion(self.n, self.inner.given(TRUE), length, self.inner, normal=normal)
+
+        return refined(make, question)  # type: ignore[arg-type]
+
+    def read(self, node: sympy.Basic, read: Reader) -> Term:
+        term = self.inner.simplify(read(node, self.inner))
+        return self.inner.simplify(closed(term, self.inner)) if term.height and not term.random else term
+
+    def limit(self, term: Term) -> Term | None:
+        """The limit in probability, which may be infinite. None if there is shown to be none."""
+        try:
+            found = self.ask(lambda at: _limit(at, term))
+        except TooCoarse:
+            return self._by_parity(term)
+        self.outer.cite(
+            CONTINUOUS_MAPPING if term.random else EXPANSION,
+            *(() if found is None or is_infinite(found) else (shown.PLIM(term, self.n), found)),
+        )
+        return found
+
+    def _by_parity(self, term: Term) -> Term | None:
+        swings = any(
+            type(part) is Mul and any(base == MINUS_ONE for base, _ in part.factors) for part in term.walk()
+        )
+        if term.random or not (swings and self.n.integer):
+            raise Stuck("no rule gives the limit of {}", term)
+        halves = (self.inner.simplify(term.subs({self.n: 2 * self.n + rest})) for rest in (0, 1))
+        even, odd = (self.ask(lambda at, half=half: at.limit(half)) for half in halves)  # type: ignore[misc]
+        if is_infinite(even) or is_infinite(odd):
+            return even if even == odd else None
+        return even if self.outer.case(eq(even, odd)) else None
+
+
+def _limit(at: StatisticExpansion, term: Term) -> Term | None:
+    large = at.do.parts(at(term))[0].terms
+    if (
+        large
+        and large[0][1].has(*at.noise)
+        and at.context.facts.sign(large[0][1]) not in (NEGATIVE, POSITIVE)
+    ):
+        if at.stays_random(large[0][1]):
+            return None
+        raise Stuck("no rule gives the limit of {}", term)
+    value = at.limit(term)
+    if not value.has(*at.noise):
+        return value
+    if at.stays_random(value):
+        return None
+    raise Stuck("no rule shows whether {} settles down", term)
+
+
+def _finite(value: Term | None, what: str) -> Term:
+    if value is None or is_infinite(value):
+        raise Missing(
+            f"{what} has no {'limit' if value is None else 'finite limit'}", diverges=value is not None
+        )
+    return value
+
+
+@reads(queries.Plim)
+def _plim(node: queries.Plim, read: Reader, context: Context) -> Term:
+    growing = Growing(read.symbol(node.size), context)
+    return _finite(growing.limit(growing.read(node.statistic, read)), "the statistic")
+
+
+@reads(queries.AsymptoticVar)
+def _asymptotic_variance(node: queries.AsymptoticVar, read: Reader, context: Context) -> Term:
+    growing = Growing(read.symbol(node.size), context)
+    term = growing.read(node.statistic, read)
+    centre = _finite(growing.limit(term), "the statistic")
+
+    def variance(at: StatisticExpansion) -> Term:
+        scaled = sqrt(growing.n) * (term - centre)
+        large = at.do.parts(at(scaled))[0].terms
+        if large and large[0][1].has(*at.noise) and at.stays_random(large[0][1]):
+            raise Missing("the error is of larger order than 1/sqrt(n)")
+        return at.limit_variance(_finite(at.limit(scaled), "sqrt(n) times the error"))
+
+    value = growing.ask(variance, normal=True)
+    context.cite(DELTA_METHOD)
+    return value
+
+
+@reads(sympy.Limit)
+def _ordinary_limit(node: sympy.Limit, read: Reader, context: Context) -> Term:
+    return _finite(limit_of(node, read, context), "it")
+
+
+def limit_of(node: sympy.Limit, read: Reader, context: Context) -> Term | None:
+    body, variable, target, side = node.args
+    if target is sympy.oo:
+        growing = Growing(read.symbol(variable), context)
+        return growing.limit(growing.read(body, read))
+    if variable.is_integer and not target.is_infinite:
+        raise Stuck("an integer cannot approach a finite point")
+    values = []
+    for way in {"+": (1,), "-": (-1,), "+-": (1, -1)}[str(side)] if not target.is_infinite else (0,):
+        n = fresh("n")
+        growing = Growing(n, context)
+        growing.inner.learn(n > 0)
+        point = read(target, context) + way / n if way else -n
+        values.append(growing.limit(growing.read(body, read.binding({variable: point}))))
+    first, last = values[0], values[-1]
+    if first is None or last is None or is_infinite(first) or is_infinite(last):
+        return first if first == last else None
+    return first if context.case(eq(first, last)) else None
+
+
+@examines(Relation.TENDS_TO)
+def _tends_to(line: sympy.Basic, link: Link, read: Reader, context: Context) -> Finding:
+    growing = Growing(read.symbol(link.variable), context)
+    value = growing.limit(growing.read(line, read))
+    try:
+        claimed = read.limit(link.right, context.varying([growing.n]))
+    except Missing as error:
+        error.on_the_right = True
+        raise
+    if claimed.has(growing.n):
+        raise Stuck("a limit cannot depend on {}: state the limit of the difference or the ratio", growing.n)
+    if value is None:
+        return Finding(FALSE, note="the left side has no limit in probability")
+    if is_infinite(value) or is_infinite(claimed):
+        return Finding(TRUE if value == claimed else FALSE, value, claimed)
+    return Finding(eq(value, claimed), value, claimed)
