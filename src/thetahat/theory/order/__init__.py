@@ -2,7 +2,7 @@
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.logic import all_of, any_of
-from thetahat.algebra.terms import ONE, ZERO, Ranked, Term
+from thetahat.algebra.terms import ONE, ZERO, Entry, Member, Ranked, Term
 from thetahat.laws.affine import Affine
 from thetahat.laws.family import is_whole
 from thetahat.laws.model import model_of
@@ -10,7 +10,9 @@ from thetahat.laws.written import Finite
 from thetahat.theory.moments.types import Expect
 from thetahat.theory.order import conditional, linear, means, populations
 from thetahat.theory.order.enumeration import enumerated
+from thetahat.theory.order.pairs import density_of_pair
 from thetahat.theory.order.ranks import by_parity, samples_in
+from thetahat.theory.order.ratios import mean_through_law
 
 __all__ = ["density", "enumerated", "expect", "law_of", "mean_given"]
 
@@ -26,7 +28,10 @@ def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
         return means.mean_of_several_samples(term, context, recurse) if _is_sorted(term) else None
     model = model_of(arrays[0], context)
     if not _is_sorted(term):
-        return None if model.replace else populations.mean_of_draws(term, model, context)
+        if model.replace:
+            return None
+        found = populations.mean_of_draws(term, model, context)
+        return mean_through_law(term, model, populations.law_of_count, context) if found is None else found
     found = means.mean_of_one_sample(term, model, context, recurse)
     return None if found is None else by_parity(found, context)
 
@@ -46,7 +51,12 @@ def law_of(term: Term, context: Context) -> Affine | None:
 def density(term: Term, point: Term, context: Context) -> Term | None:
     """The density or mass at any point but an end of a continuous support."""
     found = law_of(term, context)
-    if found is None or isinstance(found.law, Finite) or not context.knows(found.scale**2 > 0):
+    if found is None:
+        term, arrays = context.facts.prepared(term), samples_in(term)
+        return (
+            density_of_pair(term, point, model_of(arrays[0], context), context) if len(arrays) == 1 else None
+        )
+    if isinstance(found.law, Finite) or not context.knows(found.scale**2 > 0):
         return None
     law, z = found.law, context.simplify(found.standardised(point))
     low, high = law.support()
@@ -59,7 +69,7 @@ def density(term: Term, point: Term, context: Context) -> Term | None:
 
 
 def mean_given(term: Term, given: list[Term], context: Context, recurse: Expect) -> Term | None:
-    """The mean given order statistics of one sample, each perhaps shifted and scaled."""
+    """Given one sample's order statistics, or its draws without replacement, perhaps shifted and scaled."""
     members = []
     for statistic in given:
         parts = context.facts.collect(statistic, lambda part: part.random)
@@ -67,11 +77,21 @@ def mean_given(term: Term, given: list[Term], context: Context, recurse: Expect)
         if len(parts) != 1:
             return None
         ((member, weight),) = parts.items()
-        if not isinstance(member, Ranked) or not context.knows(weight**2 > 0):
+        if (
+            not isinstance(member, Member)
+            or any(index.random for index in member.indices)
+            or not context.knows(weight**2 > 0)
+        ):
             return None
         members.append(member)
     if len({member.array for member in members}) != 1:
         return None
     model = model_of(members[0].array, context)
-    value = conditional.mean_given_ranks(context.facts.prepared(term), members, model, context, recurse)
+    ranked = [each for each in members if isinstance(each, Ranked)]
+    draws = [each for each in members if isinstance(each, Entry)]
+    term = context.facts.prepared(term)
+    if draws:
+        plain = not (ranked or model.replace)
+        return populations.mean_given_draws(term, draws, model, context, recurse) if plain else None
+    value = conditional.mean_given_ranks(term, ranked, model, context, recurse)
     return None if value is None else by_parity(value, context)

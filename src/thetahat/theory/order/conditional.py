@@ -47,7 +47,6 @@ from thetahat.theory.order.ranks import (
     members_of,
     replaced,
 )
-from thetahat.theory.order.steps import quietly
 
 MOST_NAMED_DRAWS = 4
 BETWEEN = theorem(
@@ -96,13 +95,10 @@ def mean_given_ranks(
         with sufficient("the statistic off the event"):
             return piecewise(points, known, compute, context)
 
-    with quietly(context):
-        if ties:
-            value = on_event(term) / on_event(ONE)
-        else:
-            value = piecewise(
-                points, known, lambda inner: _Split(ranks, ends, model, inner).mean(term, recurse), context
-            )
+    def between(inner: Context) -> Term:
+        return _Split(ranks, ends, model, inner).mean(term, recurse)
+
+    value = on_event(term) / on_event(ONE) if ties else piecewise(points, known, between, context)
     context.cite(WITH_TIES if ties else BETWEEN)
     return value.subs({point: model.array.ranked(rank) for point, rank in zip(points, ranks, strict=True)})
 

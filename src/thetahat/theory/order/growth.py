@@ -22,36 +22,37 @@ from thetahat.laws.family import Family
 from thetahat.laws.model import model_of
 from thetahat.theory.one_variable import moment_of
 from thetahat.theory.order.ranks import samples_in
-from thetahat.theory.order.steps import quietly
+from thetahat.theory.pieces import without_lines
 
 
-def degree_of(term: Term) -> int | None:
+def degree_of(term: Term, tables: bool = False) -> int | None:
     """That of a polynomial in the sizes of the draws which bounds the term."""
     if not term.random or is_call(term, indicator):
         return 0
     if isinstance(term, Member):
-        return 1 if term.array.random else None
+        # A table's entry at a random place is bounded if there are finitely many places.
+        return 1 if term.array.random else 0 if tables else None
     if type(term) is Mul:
         total = 0
         for base, exponent in term.factors:
             if base.random or exponent.random:
-                own, count = degree_of(base), small_integer(exponent)
+                own, count = degree_of(base, tables), small_integer(exponent)
                 if own is None or count is None or count < 0:
                     return None
                 total += own * count
         return total
     if isinstance(term, Binder):
         fixed = is_finite_sum(term) and not (term.low.random or term.high.random)
-        return degree_of(term.body) if fixed else None
+        return degree_of(term.body, tables) if fixed else None
     if type(term) is Add or (type(term) is App and term.function in (absolute, maximum, minimum, choice)):
-        degrees = [degree_of(part) for part in term.children[is_call(term, choice) :]]
+        degrees = [degree_of(part, tables) for part in term.children[is_call(term, choice) :]]
         return None if None in degrees else max(each or 0 for each in degrees)
     return None
 
 
 def require_moment(law: Family, order: int, context: Context) -> None:
     if order and any(map(is_infinite, law.support())):
-        with sufficient("a moment of one draw"), quietly(context):
+        with sufficient("a moment of one draw"), without_lines(context):
             moment_of(law, order, context)
 
 

@@ -17,7 +17,7 @@ from thetahat.theory.order.dirichlet import DIRICHLET, mean_of_powers
 from thetahat.theory.order.enumeration import enumerated
 from thetahat.theory.order.events import mean_of_events
 from thetahat.theory.order.growth import degree_of, is_dominated, keeps_sign
-from thetahat.theory.order.linear import chance_of_linear
+from thetahat.theory.order.linear import chance_of_linear, law_of_statistic
 from thetahat.theory.order.marginals import mean_of_one
 from thetahat.theory.order.ranks import (
     first_answer,
@@ -34,8 +34,9 @@ from thetahat.theory.order.ranks import (
 from thetahat.theory.order.ratios import mean_over_total, mean_through_law
 from thetahat.theory.order.shapes import shape_of
 from thetahat.theory.order.spacings import RENYI, gaps_of, mean_of_polynomial
-from thetahat.theory.order.steps import BY_ITS_LAW, quietly, show_mean
+from thetahat.theory.order.steps import BY_ITS_LAW, show_mean
 from thetahat.theory.order.symmetric import mean_by_symmetry
+from thetahat.theory.pieces import without_lines
 from thetahat.theory.shown import E
 
 MOST_TABULATED = 12
@@ -87,7 +88,7 @@ def mean_of_one_sample(term: Term, model: Model, context: Context, recurse: Expe
             else None
         ),
         lambda: chance_of_linear(term, model, context),
-        lambda: mean_through_law(term, model, context) if gaps and only is None else None,
+        lambda: mean_through_law(term, model, law_of_statistic, context) if gaps and only is None else None,
         lambda: mean_over_total(term, gaps, context) if gaps else None,
         lambda: mean_by_symmetry(term, model, context, recurse) if model.is_iid and not shape else None,
         lambda: enumerated(term, context) if only is None else None,
@@ -116,7 +117,7 @@ def _by_table(
     total = []
     for chosen in combinations_with_replacement(values, len(ranks)):
         event = mul(*(indicator(eq(model.array.ranked(r), v)) for r, v in zip(ranks, chosen, strict=True)))
-        with quietly(context):
+        with without_lines(context):
             chance = mean_of_events(event, model, context, recurse)
         if chance is None:
             return None

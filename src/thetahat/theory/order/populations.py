@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import combinations
 from math import factorial, prod
 
 from thetahat.algebra.budget import spend
@@ -12,7 +13,7 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.functions import absolute, falling, maximum, minimum
 from thetahat.algebra.indexed import Range, flatten
-from thetahat.algebra.logic import eq, indicator
+from thetahat.algebra.logic import eq, indicator, ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     ONE,
@@ -31,8 +32,10 @@ from thetahat.algebra.terms import (
 from thetahat.laws import Hypergeometric
 from thetahat.laws.affine import Affine
 from thetahat.laws.model import Model
+from thetahat.theory.moments.types import Expect
+from thetahat.theory.order.branching import piecewise
 from thetahat.theory.order.growth import degree_of
-from thetahat.theory.order.ranks import members_of
+from thetahat.theory.order.ranks import is_same, members_of
 
 MOST_DRAWS = 6
 DISTINCT_DRAWS = theorem(
@@ -73,7 +76,9 @@ def _mean_of_monomial(monomial: Term, model: Model, context: Context) -> Term | 
     if not all(type(draw) is Entry and not draw.indices[0].random for draw in draws):
         return None
     # Inclusion and exclusion evaluates a factor where its draws are equal.
-    if any(len(members_of(factor, array)) > 1 and degree_of(factor) is None for factor in factors):
+    if any(
+        len(members_of(factor, array)) > 1 and degree_of(factor, tables=True) is None for factor in factors
+    ):
         return None
     low, high = model.law.support()
     units = [fresh("j", integer=True) for _ in draws]
@@ -181,6 +186,25 @@ def _coarser(partition: Partition) -> Iterator[tuple[Partition, int]]:
             tuple(sorted(item for place in group for item in partition[place])) for group in groups
         )
         yield tuple(blocks), prod((-1) ** (len(group) - 1) * factorial(len(group) - 1) for group in groups)
+
+
+def mean_given_draws(
+    term: Term, given: list[Entry], model: Model, context: Context, recurse: Expect
+) -> Term | None:
+    """For draws at different positions: the mean on the event of these values, over its chance."""
+    # The statistic is formed off the event too, so no part of it may need two draws to differ.
+    if degree_of(term, tables=True) is None:
+        return None
+    pairs = list(combinations(range(len(given)), 2))
+    if any(is_same(given[a].indices[0], given[b].indices[0], context) for a, b in pairs):
+        return None
+    low, high = model.law.support()
+    units = [fresh("x", integer=True) for _ in given]
+    known = [*(Range(x, low, high).holds(x) for x in units), *(ne(units[a], units[b]) for a, b in pairs)]
+    values: dict[Term, Term] = dict(zip(given, units, strict=True))
+    on_event = mul(term.subs(values), *(indicator(eq(draw, x)) for draw, x in values.items()))
+    value = piecewise(units, known, lambda inner: recurse(on_event, inner), context)
+    return value.subs(dict(zip(units, given, strict=True))) * falling(high - low + 1, len(given))
 
 
 def law_of_count(term: Term, model: Model, context: Context) -> Affine | None:

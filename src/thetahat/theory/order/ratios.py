@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from thetahat.algebra.context import Context
 from thetahat.algebra.logic import all_of, any_of, ne
 from thetahat.algebra.rules import theorem
@@ -9,6 +11,7 @@ from thetahat.algebra.terms import (
     ONE,
     ZERO,
     Add,
+    Binder,
     Term,
     add,
     as_term,
@@ -18,10 +21,11 @@ from thetahat.algebra.terms import (
     powers_of,
     small_integer,
 )
+from thetahat.laws.affine import Affine
 from thetahat.laws.model import Model
 from thetahat.theory.one_variable import mean_under
 from thetahat.theory.order.dirichlet import gamma_ratio
-from thetahat.theory.order.linear import Run, common_weight, in_gaps, law_of_statistic, used_runs
+from thetahat.theory.order.linear import Run, common_weight, in_gaps, used_runs
 from thetahat.theory.order.spacings import (
     MARKED_GAP,
     MEAN_GAP,
@@ -39,21 +43,22 @@ PROPORTIONS = theorem(
     independent of their proportions. So a form of degree d in them, times the power a of the total, has the
     mean of the form times Γ(K + d + a)/Γ(K + d), and has one exactly if K + d + a > 0.""",
 )
+LawOf = Callable[[Term, Model, Context], Affine | None]
 
 
-def mean_through_law(term: Term, model: Model, context: Context) -> Term | None:
-    """If the draws enter only through one combination, such as the range, whose law is known."""
+def mean_through_law(term: Term, model: Model, law_of: LawOf, context: Context) -> Term | None:
+    """If the draws enter only through one combination, such as the range or a count, whose law is known."""
     for part in term.walk():
-        if type(part) is not Add or not part.random or not part.leaves <= term.leaves:
+        if type(part) not in (Add, Binder) or not part.random or not part.leaves <= term.leaves:
             continue
         weights = context.facts.collect(part, lambda each: each.random)
         line = part - weights.pop(ONE, ZERO)
         atom = next((each for each, own in weights.items() if context.knows(ne(own, 0))), None)
-        if len(weights) < 2 or atom is None or any(powers_of(each)[1] != ((each, ONE),) for each in weights):
+        if atom is None or any(powers_of(each)[1] != ((each, ONE),) for each in weights):
             continue
         z = fresh("z")
         body = context.simplify(term.subs({atom: atom + (z - line) / weights[atom]}))
-        found = None if body.random else law_of_statistic(line, model, context)
+        found = None if body.random else law_of(line, model, context)
         if found:
             x = fresh("t", integer=found.law.discrete)
             context.cite(BY_ITS_LAW)

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 
 from thetahat.algebra.context import Context
@@ -122,14 +119,3 @@ def show_mean(
             context.cite(RANK_DENSITY, law_line, density, where=where)
     context.cite(BY_ITS_LAW, shown.E(term), total, reason=f"the {'density' if shape else 'law'} of {name}")
     context.cite(rule, total, lambda: facts.simplify(value), reason="integrating" if shape else "summing")
-
-
-@contextmanager
-def quietly(context: Context) -> Iterator[None]:
-    """For work on samples that the user never declared: keep the theorems used, but print no line."""
-    notes = context.run.notes
-    start = len(notes)
-    try:
-        yield
-    finally:
-        notes[start:] = [replace(note, left=None, right=None, where=()) for note in notes[start:]]

@@ -31,7 +31,7 @@ from thetahat.theory.moments.types import Expect
 from thetahat.theory.order.growth import degree_of, is_dominated
 from thetahat.theory.order.marginals import require_finite
 from thetahat.theory.order.ranks import by_parity, named_ranks, replaced
-from thetahat.theory.order.steps import quietly
+from thetahat.theory.pieces import without_lines
 from thetahat.theory.written_laws import as_named
 
 STANDARD = theorem(
@@ -68,7 +68,7 @@ def mean_by_symmetry(term: Term, model: Model, context: Context, recurse: Expect
         law, location, spread = moved
         array = declare(law, context, model.shape)
         context.cite(STANDARD)
-        with quietly(context):
+        with without_lines(context):
             return recurse(
                 replaced(term, model.array, lambda each: location + spread * type(each)(array, each.indices)),
                 context,
