@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
-from thetahat.algebra.context import Context
+from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.derivative import diff, smoothness
+from thetahat.algebra.facts import occurs
 from thetahat.algebra.logic import ne
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import Entry, Member, Term, fresh, rational
+from thetahat.algebra.terms import TRUE, Array, Entry, Member, Num, Term, add, fresh, powers_of, rational
 from thetahat.laws.model import model_of
 from thetahat.theory.distributions.draws import is_plainly_drawn, members, samples_in, with_members
 from thetahat.theory.distributions.means import SCALE_FREE, radii
@@ -60,7 +62,7 @@ def _covariances(form: Term, context: Context) -> dict[Entry, Term] | None:
         draw = model.any_entry()
         inner = model.inside(draw, context)
         slope = inner.simplify(diff(form, draw))
-        if slope.random or not inner.knows(smoothness(form, draw)):
+        if slope.random or smoothness(form, draw) is not TRUE:
             return None
         found[draw] = slope * moments[1].subs(dict(zip(model.indices, draw.indices, strict=False)))
     return found
@@ -90,12 +92,32 @@ def given_radius(term: Term, fixed: Fixed, context: Context, onwards: Onwards) -
                 if not context.case(model.size >= 2):
                     return onwards(term, rest)
             context.learn(own > 0)
-            stretch = (own / radius) ** rational(1, order)
             context.cite(SCALE_FREE)
-            return onwards(
-                with_members(term, model.array, lambda draw: centre + stretch * (draw - centre)), rest
+            k = fresh("k")
+            stretched = context.facts.plus(k > 0, varying=[k]).collect(
+                _stretched(term, model.array, centre, k), partial(occurs, k)
             )
+            degrees = [add(*(count for _, count in powers_of(each)[1])) for each in stretched]
+            if all(
+                type(d) is Num and d.value >= 0 and each == k**d
+                for d, each in zip(degrees, stretched, strict=True)
+            ):
+                # Each homogeneous part is a power of the radius times something independent of it.
+                with sufficient("a homogeneous part of the statistic"):
+                    return add(
+                        *(
+                            onwards(part, rest)
+                            * own ** (degree / order)
+                            / expect(radius ** (degree / order), context)
+                            for degree, part in zip(degrees, stretched.values(), strict=True)
+                        )
+                    )
+            return onwards(_stretched(term, model.array, centre, (own / radius) ** rational(1, order)), rest)
     return None
+
+
+def _stretched(term: Term, array: Array, centre: Term, factor: Term) -> Term:
+    return with_members(term, array, lambda draw: centre + factor * (draw - centre))
 
 
 def _value_of(radius: Term, statistic: Term, value: Term, context: Context) -> Term | None:

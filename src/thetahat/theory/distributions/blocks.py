@@ -20,7 +20,14 @@ from thetahat.algebra.terms import (
     mul,
 )
 from thetahat.laws.model import model_of
-from thetahat.theory.distributions.draws import StandIns, members, random_parts, variables, with_members
+from thetahat.theory.distributions.draws import (
+    StandIns,
+    members,
+    random_parts,
+    told_apart,
+    variables,
+    with_members,
+)
 
 
 def totals(terms: list[Term], array: Array) -> list[Binder]:
@@ -63,7 +70,10 @@ def sliced(terms: list[Term], array: Array, stand: StandIns) -> list[Term] | Non
 
 def offset_in(total: Binder, array: Array) -> Term:
     """The c for which the sum holds X[i + c] and no other draw of the sample."""
-    offsets = {member.indices[0] - total.variable for member in members(total.body, array)}
+    used = members(total.body, array)
+    if not used or any(len(member.indices) != 1 for member in used):
+        raise Stuck("the terms of {} are not independent", total)
+    offsets = {member.indices[0] - total.variable for member in used}
     offset = offsets.pop()
     ends = total.low, total.high
     if offsets or not offset.leaves <= total.leaves or total.kind not in ("sum", "product"):
@@ -89,6 +99,7 @@ def separated(terms: list[Term], array: Array, stand: StandIns, *, named_apart: 
     """For a sample with one index. With `named_apart`, no sum holds a draw that is also named on its own."""
     context = stand.context
     model, expand = model_of(array, context), context.facts.expand
+    terms = told_apart(terms, context)
     offsets = {total: offset_in(total, array) for total in totals(terms, array)}
     spans = {total: (expand(total.low + c - 1), expand(total.high + c)) for total, c in offsets.items()}
     named = [entry for entry in variables(*terms) if entry.array == array]

@@ -8,8 +8,8 @@ from thetahat import laws
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck
-from thetahat.algebra.functions import absolute, floor, log
-from thetahat.algebra.logic import all_of, choice, eq, indicator, ne
+from thetahat.algebra.functions import absolute, erfinv, floor, gamma, log, maximum, minimum, polygamma
+from thetahat.algebra.logic import all_of, choice, eq, indicator, ne, negate
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     NEGATIVE,
@@ -18,6 +18,7 @@ from thetahat.algebra.terms import (
     POSITIVE,
     TRUE,
     ZERO,
+    App,
     Mul,
     Num,
     Sign,
@@ -153,7 +154,33 @@ def weighted_density(term: Term, weight: Term, y: Sym, context: Context, recurse
         context.cite(CONVOLUTION)
         return recurse(inner, context)
 
-    return context.first(*(partial(given_the_rest, place) for place in range(min(len(free), 2))))
+    def on_each_side() -> Term | None:
+        """Of a comparison between several draws, such as decides which is the greatest."""
+        for part in term.walk():
+            if len(random_parts(part)) > 1 and part.leaves <= term.leaves and (found := _alternatives(part)):
+                holds, *values = found
+                sides = zip((holds, negate(holds)), values, strict=True)
+                return add(
+                    *(
+                        weighted_density(
+                            term.subs({part: value}), weight * indicator(side), y, context, recurse
+                        )
+                        for side, value in sides
+                    )
+                )
+        return None
+
+    return context.first(
+        *(partial(given_the_rest, place) for place in range(min(len(free), 2))), on_each_side
+    )
+
+
+def _alternatives(part: Term) -> tuple[Term, Term, Term] | None:
+    """A condition, the value where it holds, and the value where it fails. Both values exist everywhere."""
+    if not isinstance(part, App) or part.function not in (maximum, minimum):
+        return None
+    first, rest = part.arguments[0], part.function(*part.arguments[1:])
+    return first > rest if part.function is maximum else first < rest, first, rest
 
 
 def _beside(formula: Term, y: Sym, point: Term, way: int, context: Context) -> Term:
@@ -192,7 +219,11 @@ def _singular_where_zero(term: Term, y: Sym) -> list[Term]:
             for base, count in term.factors
             if base.has(y) and not (type(count) is Num and count.value > 0)
         ]
-    return [*found, term.children[0]] if is_call(term, log) else found
+    if is_call(term, erfinv):
+        return [*found, 1 - term.children[0] ** 2]
+    if any(is_call(term, function) for function in (log, gamma, polygamma)):
+        return [*found, term.children[-1]]
+    return found
 
 
 def _regular(term: Term, y: Sym) -> Term:

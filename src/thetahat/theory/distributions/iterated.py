@@ -14,17 +14,20 @@ from thetahat.algebra.terms import (
     ONE,
     Add,
     App,
+    Binder,
     Entry,
+    Member,
     Mul,
     Num,
     Term,
     add,
     fresh,
+    is_infinite,
     mul,
     power,
     summands,
 )
-from thetahat.theory.distributions.draws import law_at, random_parts, told_apart
+from thetahat.theory.distributions.draws import law_at, random_parts, told_apart, variables
 from thetahat.theory.distributions.holding import held_symbols, holding
 from thetahat.theory.distributions.images import finite_table
 from thetahat.theory.distributions.merging import free_variables
@@ -49,6 +52,9 @@ TOTAL_PROBABILITY = theorem(
 
 
 def integrate_out(term: Term, context: Context, recurse: Expect) -> Term | None:
+    found = _given_count(term, context, recurse)
+    if found is not None:
+        return found
     (term,) = told_apart([term], context)
     free = [
         entry
@@ -68,6 +74,28 @@ def integrate_out(term: Term, context: Context, recurse: Expect) -> Term | None:
         _need_integrable(term, context, recurse)
     free.sort(key=lambda entry: _awkwardness(entry, term, context))
     return context.first(*(partial(_inner_first, term, entry, context, recurse) for entry in free[:2]))
+
+
+def _given_count(term: Term, context: Context, recurse: Expect) -> Term | None:
+    """Where a bounded integer variable says how many draws are added, or which is taken."""
+    places = [end for part in term.walk() if isinstance(part, Binder) for end in (part.low, part.high)]
+    places += [
+        index
+        for part in term.walk()
+        if isinstance(part, Member) and part.array.random
+        for index in part.indices
+    ]
+    for entry in variables(*places):
+        if (
+            entry.integer
+            and not entry.indices
+            and not any(map(is_infinite, law_at(entry, context).support()))
+        ):
+            held = held_symbols([entry])
+            inner = holding(partial(recurse, term.subs(held)), held, context)
+            context.cite(TOTAL_PROBABILITY)
+            return recurse(inner, context)
+    return None
 
 
 def _awkwardness(entry: Entry, term: Term, context: Context) -> tuple[bool, bool, int]:

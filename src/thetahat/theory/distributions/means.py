@@ -66,7 +66,7 @@ def radii(array: Array, context: Context) -> Iterator[tuple[Term, Term | None, i
     model = model_of(array, context)
     kind = additive(Affine(model.law), context) if model.is_iid else None
     draw = model.any_entry()
-    if kind and kind.family is laws.Gamma:
+    if kind and kind.family is laws.Gamma and context.knows(kind.scale > 0):
         yield model.sum(draw, draw - kind.shift), kind.shift, 1
     elif kind and kind.family is laws.Normal:
         yield model.sum(draw, (draw - kind.shift) ** 2), kind.shift, 2

@@ -37,6 +37,7 @@ from thetahat.theory.distributions.draws import (
     is_plainly_drawn,
     law_at,
     random_parts,
+    told_apart,
     variables,
 )
 from thetahat.theory.distributions.families import CLOSURE, Additive, additive, shown
@@ -60,13 +61,18 @@ GAMMA_SHARE = theorem(
     """For independent gamma variables U and V with shapes a and b and one rate, U/(U + V) is Beta(a, b), and is
     independent of U + V, which is gamma with shape a + b.""",
 )
+LEAST = theorem(
+    "law_of_least_exponential",
+    "the least of independent exponential variables",
+    "The least of independent exponential variables is exponential, and its rate is the sum of theirs.",
+)
 Change = Callable[[], Term | None]
 
 
 def merged(term: Term, stand: StandIns) -> Term | None:
-    """A term with the same law and fewer variables, or fewer that are entangled. Named draws are distinct."""
+    """A term with the same law and fewer variables, or fewer that are entangled."""
     context = stand.context
-    term = context.simplify(term)
+    (term,) = told_apart([context.simplify(term)], context)
     free = free_variables(term, context)
     if len(free) < 2:
         return None
@@ -89,7 +95,11 @@ def merged(term: Term, stand: StandIns) -> Term | None:
 
 def free_variables(term: Term, context: Context) -> list[Entry]:
     """The named draws that no sum and no order statistic in the term depends on."""
-    others = [part for part in random_parts(term) if type(part) is not Entry]
+    others = [
+        part
+        for part in random_parts(term)
+        if type(part) is not Entry or any(index.random for index in part.indices)
+    ]
     return [
         entry
         for entry in variables(term)
@@ -131,7 +141,7 @@ def _changes(term: Term, free: list[Entry], stand: StandIns) -> Iterator[Change]
             yield partial(_sum, term, u, weights[u], v, weights[v], stand)
     for part in term.walk():
         if type(part) is App and part.function in (maximum, minimum) and part.leaves <= term.leaves:
-            yield partial(_extreme, term, part, stand)
+            yield partial(_extreme, term, part, free, stand)
     pairs = [
         (u, first, v, second)
         for u, first in kinds.items()
@@ -202,8 +212,8 @@ def _rotated(term: Term, u: Entry, a: Term, v: Entry, b: Term, stand: StandIns) 
     )
 
 
-def _extreme(term: Term, part: App, stand: StandIns) -> Term | None:
-    """The greater or the less of two functions of normal variables, by their difference."""
+def _extreme(term: Term, part: App, free: list[Entry], stand: StandIns) -> Term | None:
+    """An extreme of two normal variables by their difference, and the least of exponential ones by their rates."""
     context = stand.context
     if len(part.arguments) == 2 and all(
         isinstance(law_at(each, context), laws.Normal) for each in variables(part)
@@ -211,7 +221,24 @@ def _extreme(term: Term, part: App, stand: StandIns) -> Term | None:
         first, second = part.arguments
         gap = absolute(first - second) * (1 if part.function is maximum else -1)
         return merged(term.subs({part: (first + second + gap) / 2}), stand)
-    return None
+    rates: dict[Term, Term] = {}
+    for argument in part.arguments if part.function is minimum else ():
+        entries = variables(argument)
+        if len(entries) == 1 and entries[0] in free and not (weight := argument / entries[0]).random:
+            kind = additive(Affine(law_at(entries[0], context), ZERO, weight), context)
+            if (
+                kind
+                and (kind.family, kind.amount, kind.shift) == (laws.Gamma, ONE, ZERO)
+                and context.knows(kind.scale > 0)
+            ):
+                rates[argument] = 1 / kind.scale
+    if len(variables(*rates)) != len(rates) or len(rates) < 2:
+        return None
+    law = laws.Exponential(rate=context.simplify(add(*rates.values())))
+    least = stand.variable(law, minimum(*rates))
+    context.cite(LEAST, least, law, relation="~")
+    found = term.subs({part: minimum(least, *(each for each in part.arguments if each not in rates))})
+    return None if set(variables(*rates)) & set(variables(found)) else found
 
 
 def _studentised(

@@ -26,7 +26,14 @@ from thetahat.algebra.terms import (
 from thetahat.laws.affine import Affine
 from thetahat.laws.model import Model, model_of
 from thetahat.theory.distributions.blocks import separated, totals
-from thetahat.theory.distributions.draws import StandIns, members, samples_in, variables, with_members
+from thetahat.theory.distributions.draws import (
+    StandIns,
+    members,
+    samples_in,
+    told_apart,
+    variables,
+    with_members,
+)
 from thetahat.theory.distributions.families import additive
 
 LINEAR_FORMS = theorem(
@@ -93,6 +100,7 @@ def _variance(entry: Entry, context: Context) -> Term:
 def _orthogonal(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]:
     """Gram–Schmidt on the linear forms. What it leaves of the sum of squares is chi-squared."""
     context = stand.context
+    terms = told_apart(terms, context)
     model, index = model_of(errors, context), fresh("i", integer=True)
     size, draw = model.size, errors[index]
     inner, variance = context.facts.over(index, ONE, size), _variance(draw, context)
