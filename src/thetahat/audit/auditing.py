@@ -21,7 +21,6 @@ for _module in ("calculus", "estimators", "expectations", "information", "large_
 WORK = 6e8
 # Past this much work, one point that holds is enough.
 AMPLE_WORK = 5e7
-ROWS = 6
 
 
 def audit(claim: Claim) -> Opinion:
@@ -48,7 +47,7 @@ def _opinion(claim: Claim) -> Opinion:
     held: list[tuple[Point, Finding]] = []
     doubt, obstacle = "", ""
     try:
-        for point in space.points(wanted + 5, ROWS * tester.needs_data):
+        for point in space.points(wanted + 5):
             try:
                 finding = tester.at(point)
             except Unreliable as error:

@@ -19,7 +19,7 @@ from thetahat.audit.rules import (
     switches_of,
 )
 from thetahat.audit.run import Unreliable, Value
-from thetahat.audit.scope import Data, Scope, compute, in_floats, is_random, lifted, needs, refuse_larger
+from thetahat.audit.scope import Data, Scope, compute, in_floats, lifted, needs, refuse_larger
 from thetahat.syntax.samples import Draw
 
 LONGEST_PRECISE_SUM = 2000
@@ -97,13 +97,10 @@ def _integral(node: sp.Integral, scope: Scope) -> Value:
     if np.all(low == high) or np.all(np.isnan(low)):
         return 0 * low
     single = math.prod(extent) == 1
-    ends = (np.ravel(end)[0] for end in (low, high))
-    start, stop = resolved_range(*ends, REACH) if single else (-REACH / 2, REACH / 2)
-    nested = (
-        not single
-        or integrand.has(sp.Integral)
-        or any(part.is_Atom and is_random(part) for part in sp.preorder_traversal(integrand))
+    start, stop = (
+        resolved_range(np.ravel(low)[0], np.ravel(high)[0], REACH) if single else (-REACH / 2, REACH / 2)
     )
+    nested = not single or integrand.has(sp.Integral)
     # Large numbers can put a narrow peak far from the origin.
     sharp = any(max(abs(each.p), each.q) > 50 for each in node.atoms(sp.Rational))
 

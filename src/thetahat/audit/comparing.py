@@ -45,7 +45,7 @@ class Finding:
 
 
 def _words(left: Value, right: Value, error: float = 0.0) -> str:
-    digits = 12 if not error else int(np.clip(np.log10(max(abs(left), abs(right), error) / error) + 2, 3, 12))
+    digits = 12 if not error else int(np.clip(np.log10(max(abs(left), abs(right), error) / error) + 1, 3, 12))
     text = f"the left side is {float(left):.{digits}g} and the right side is {float(right):.{digits}g}"
     return text + (f", give or take {error:.1g}" if error else "")
 
@@ -121,7 +121,7 @@ def _exactly(
     run.uses(f"{DIGITS}-digit arithmetic")
     exists = ~(missing(sides[0]) | missing(sides[1]))
     if not exists.any() or any(abs(each) == np.inf for side in sides for each in side[exists]):
-        return _infinite(*map(FLOATS.of, sides), signs)
+        return _infinite(FLOATS.of(sides[0]), FLOATS.of(sides[1]), signs)
     finer: list[np.ndarray] = []
     for row in np.flatnonzero(exists).tolist():
         left, right = sides[0][row], sides[1][row]

@@ -29,7 +29,7 @@ from thetahat.audit.rules import (
     switches_of,
     tensor_nodes,
 )
-from thetahat.audit.run import Run, Unreliable
+from thetahat.audit.run import Run, Unreliable, Value
 from thetahat.audit.scope import Data, Scope
 from thetahat.audit.usage import Usage
 from thetahat.audit.witnesses import gauss_rule
@@ -172,7 +172,10 @@ def _cube(model: Model, usage: Usage) -> Cube | None:
     def ranked(z: np.ndarray) -> Data:
         # Going down the ranks, each uniform order statistic is a Beta share of the one above.
         tops = [*places[1:], model.size]
-        shares = [_log_share(r + 1, top - r, row, model.scope.run) for r, top, row in zip(places, tops, z)]  # noqa: B905
+        shares = [
+            _log_share(r + 1, top - r, row, model.scope.run)
+            for r, top, row in zip(places, tops, z, strict=True)
+        ]
         logs = np.cumsum(shares[::-1], axis=0)[::-1]
         values = laws[0].quantile(logs - np.log(-np.expm1(logs)))
         return Data(model.shape, values, None if usage.whole else tuple(places), ordered=True)
@@ -242,7 +245,8 @@ def _integrated(
         parts = np.split(z, np.cumsum([cube.dimension for cube in cubes.values()])[:-1])
         return {sample: cube.data_at(part) for (sample, cube), part in zip(cubes.items(), parts, strict=True)}
 
-    scattered, blind, at_break, reach = False, 0.0, np.False_, REACH * (0.4 if costly else 1)
+    at_break: Value = False
+    scattered, blind, reach = False, 0.0, REACH * (0.4 if costly else 1)
     if smooth and dimension <= (2 if costly else 3):
         z, weights = tensor_nodes(
             dimension, ((50, 20) if costly else (160, 56, 26))[dimension - 1], run, reach

@@ -1,6 +1,7 @@
 """Whether two conditions agree along lines through a point, at their roots and between them."""
 
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -11,7 +12,7 @@ from thetahat.audit.marginals import family_of, is_discrete, kind_of
 from thetahat.audit.models import Model
 from thetahat.audit.points import Space
 from thetahat.audit.rules import crossings, line_edges, switches_of
-from thetahat.audit.run import Unreliable
+from thetahat.audit.run import Unreliable, Value
 from thetahat.audit.scope import Scope, lifted, model_needs, needs, needs_of
 from thetahat.syntax import queries as q
 from thetahat.syntax.samples import Sample
@@ -19,7 +20,7 @@ from thetahat.syntax.samples import Sample
 # Below the first a gap is a tie, and above the second it is not. Between them floats cannot tell.
 TIED, APART = 1e-9, 1e-3
 # What moves: a symbol, the first draw of a sample, or nothing.
-Key = sp.Symbol | Sample | None
+Key: TypeAlias = sp.Symbol | Sample | None
 
 
 def equivalence(left: sp.Basic, right: sp.Basic, space: Space, scope: Scope) -> Finding:
@@ -66,7 +67,7 @@ def _moved(key: Key, places: np.ndarray, scope: Scope) -> Scope:
     return Scope(scope.run, scope.values | values, rank=1)
 
 
-def _places(key: Key, sides: list[sp.Basic], count: int, scope: Scope) -> tuple[np.ndarray, np.ndarray]:
+def _places(key: Key, sides: list[sp.Basic], count: int, scope: Scope) -> tuple[np.ndarray, Value]:
     """Values to try, and whether a tie at each is real: a gap at a grid point may be merely tiny."""
     if key is None:
         return np.zeros(1), np.True_

@@ -163,7 +163,7 @@ def _given(
     rows: Scope,
 ) -> tuple[Value, Value]:
     """The average over the rows whose statistics have the values `at`."""
-    count, at = len(rule.weights), np.broadcast_arrays(*at)
+    count, at = len(rule.weights), list(np.broadcast_arrays(*at))
     values, statistics = (
         [np.broadcast_to(np.ravel(each), count) for each in row] for row in (values, statistics)
     )
@@ -243,7 +243,7 @@ def _by_pieces(
     rule: Weights,
     rows: Scope,
 ) -> tuple[Value, Value]:
-    """A conditional average at all values, as the best broken line. Good on average, and poor in the tails."""
+    """A conditional average at all values, as the best broken line. It is poor in the tails."""
     rows.run.uses("regression")
     rows.run.approximate = rows.run.tentative = True
     kept = np.isfinite(statistic + sum(values))

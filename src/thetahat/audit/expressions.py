@@ -133,7 +133,7 @@ def _function(node: sp.Function, scope: Scope) -> Value:
     if scope.numbers.precise and name in ("erf", "erfc", "tanh", "exp", "lowergamma", "cos"):
         scope.run.absorbed |= bool(np.any(np.isin(FLOATS.of(found), (-1, 1, 2))))
     if not scope.numbers.precise and name in ("factorial", "binomial", "gamma"):
-        return np.where(np.abs(found - np.rint(found)) < 1e-12 * found, np.rint(found), found)[()]
+        return _where(np.abs(found - np.rint(found)) < 1e-12 * found, np.rint(found), found)
     return found
 
 
@@ -146,7 +146,8 @@ def _extreme(node: sp.Expr, scope: Scope) -> Value:
 
 
 def _where(condition: Value, first: Value, second: Value) -> Value:
-    return np.where(condition, first, second)[()]
+    chosen: Value = np.where(condition, first, second)
+    return chosen[()]
 
 
 def _slack(node: sp.Basic, scope: Scope) -> Value:
@@ -231,7 +232,7 @@ def _entry(node: sp.Indexed, scope: Scope) -> Value:
 
 def inner_part(node: Any) -> sp.Expr:
     """The summand or integrand under the outermost limits."""
-    return _inner_part(type(node), node.args)
+    return _inner_part(node.func, node.args)
 
 
 @lru_cache(maxsize=1024)
@@ -251,7 +252,7 @@ def finite_fold(node: sp.Sum | sp.Product, scope: Scope, low: Value, high: Value
         steps = lifted(np.arange(count, dtype=float), scope.rank)
         index = np.add(scope(node.limits[-1][1]), scope.numbers.of(steps))
         terms = scope.bind({node.limits[-1][0]: index}, axes=1)(inner_part(node))
-        terms = np.where(steps < counts, terms, neutral)
+        terms = _where(steps < counts, terms, neutral)
         found = terms.prod(axis=0) if isinstance(node, sp.Product) else terms.sum(axis=0)
     return _where(exists, found, scope.numbers.nan)
 

@@ -1,6 +1,7 @@
 """Each kind of link as a test at one point."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -23,6 +24,7 @@ from thetahat.audit.scope import Scope, is_random, needs
 from thetahat.audit.sufficiency import sufficiency, use_of_sufficient_statistic
 from thetahat.checking.results import Claim
 from thetahat.syntax import queries as q
+from thetahat.syntax.law import Law
 from thetahat.syntax.links import Relation
 
 LEVELS = np.array([0.03, 0.2, 0.45, 0.7, 0.93])
@@ -31,7 +33,8 @@ LEVELS = np.array([0.03, 0.2, 0.45, 0.7, 0.93])
 def best_unbiased(claim: Claim) -> tuple[q.UMVUE, sp.Expr] | None:
     """The two sides of a claim that names the best unbiased estimator."""
     if claim.link.relation is Relation.EQUALS:
-        for best, other in ((claim.left, claim.link.right), (claim.link.right, claim.left)):
+        sides: list[sp.Expr] = [claim.left, claim.link.right]
+        for best, other in (sides, sides[::-1]):
             best = q.unnamed(best)
             if isinstance(best, q.UMVUE) and not other.has(q.UMVUE) and not best.carried.changes():
                 return best, other
@@ -73,10 +76,6 @@ class Tester:
             (abs(float(each)) for value in laws for each in value.atoms(sp.Rational, sp.Float)), default=0
         )
         self.floor = 1e-10 + 1e-15 * largest**2
-
-    @property
-    def needs_data(self) -> bool:
-        return self.link.relation not in (Relation.HAS_LAW, Relation.IS_SUFFICIENT_FOR)
 
     def at(self, point: Point) -> Finding:
         base = replace(self.space.run(point.number), methods={})
@@ -121,20 +120,19 @@ class Tester:
         here = scope(variable)
         for value in (here + 2, here - 2) if variable.is_integer else (here * 9 / 8, here * 7 / 8):
             other = moved(variable, value, scope)
-            try:
-                if (value > 0 or not variable.is_nonnegative) and self.space.allows(other.floats):
-                    if all(
-                        np.all(other(each) == 1)
-                        for each in self.space.random_conditions
-                        if needs(each) <= other.values.keys()
-                    ):
-                        return other
-            except Unreliable:
-                continue
+            about_data = (each for each in self.space.random_conditions if needs(each) <= other.values.keys())
+            signed = value > 0 or not variable.is_nonnegative
+            with suppress(Unreliable):
+                if (
+                    signed
+                    and self.space.allows(other.floats)
+                    and all(np.all(other(c) == 1) for c in about_data)
+                ):
+                    return other
         raise Unreliable(f"no second value of {variable} is allowed")
 
     def _rounding(self, point: Point, runs: Callable[[int], Run], numbers: Numbers) -> Finding:
-        decimal = Decimal(self.link.right)
+        decimal = Decimal(str(self.link.right))
         half = Fraction(10) ** int(decimal.as_tuple().exponent) / 2
 
         @cache
@@ -158,7 +156,7 @@ class Tester:
 
     def _distribution_functions(self, point: Point) -> Sides:
         statistic, law = self.claim.left, self.link.right
-        if kind_of(law) == "AnyLaw":
+        if not isinstance(law, Law) or kind_of(law) == "AnyLaw":
             raise Unreliable("AnyLaw has no distribution function")
         query, at = q.E(statistic), sp.Dummy("t", real=True)
         below = sp.Le(statistic, at, evaluate=False)

@@ -37,13 +37,15 @@ def logistic(z: Value) -> Value:
 
 def stretched(s: Value, low: Value, high: Value) -> tuple[Value, Value]:
     """A map from the real line onto (low, high), and its derivative."""
-    if np.all(np.isfinite(low) & np.isfinite(high)):
+    if any(np.any(np.isinf(end)) and np.any(np.isfinite(end)) for end in (low, high)):
+        raise Unreliable("a range is bounded at some points only")
+    if not np.any(np.isinf(low) | np.isinf(high)):
         left, right = logistic(s), logistic(-s)
         x = np.where(s < 0, low + (high - low) * left, high - (high - low) * right)
         return x, (high - low) * left * right
-    if np.all(np.isfinite(low)):
+    if not np.any(np.isinf(low)):
         return low + np.exp(s), np.exp(s)
-    if np.all(np.isfinite(high)):
+    if not np.any(np.isinf(high)):
         return high - np.exp(-s), np.exp(-s)
     return np.sinh(s), np.cosh(s)
 
@@ -118,7 +120,7 @@ class Continuous:
         (start, stop), mode, width = resolved_range(self.low, self.high, 300), 0.0, 1.0
         for zoom in range(9):
             ends = np.arcsinh((np.array([start, stop]) - mode) / width)
-            edges = mode + width * np.sinh(np.linspace(*ends, count))
+            edges = mode + width * np.sinh(np.linspace(ends[0], ends[1], count))
             if zoom == 8:
                 break
             heights = self._log_height(edges)
@@ -192,6 +194,7 @@ def formula_at(law: Law, scope: Scope, x: Value) -> tuple[Value, Value]:
 def marginal_of(law: Law, scope: Scope) -> Marginal:
     """The table for a law whose arguments are single numbers. Raises `Unreliable` if it is no law."""
     kind = kind_of(law)
+    key: tuple[object, ...]
     if kind in FAMILIES or kind == "AnyLaw":
         key = (kind, *law.options.values(), *((name, float(scope(v))) for name, v in law.arguments.items()))
     else:

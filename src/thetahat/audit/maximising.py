@@ -56,10 +56,32 @@ def _line_search(along: Callable[[Value], Value], reach: float, count: int, zoom
     gaps = np.diff(grid, prepend=grid[0], append=grid[-1])
     step, width = grid[best], np.maximum(gaps[best], gaps[best + 1])
     offsets = np.linspace(-1, 1, 2 * zoom + 1)
+    smooth = True
     while np.any(width > 3e-9 * (1 + np.abs(step))):
+        if smooth and np.mean(width < 0.05) > 0.9:
+            vertex = _by_parabolas(along, step)
+            if _is_summit(along, vertex, step):
+                return vertex
+            smooth = False
         step = step + width * offsets[_best(along(step + width * offsets[:, None]), run)]
         width = width / zoom
     return step
+
+
+def _by_parabolas(along: Callable[[Value], Value], step: Value) -> Value:
+    for width in (1e-2, 1e-3, 1e-4, 1e-4):
+        before, here, after = np.split(along(step + width * np.array([[-1], [0], [1]])), 3, axis=-2)
+        move = width * (after - before) / (2 * (2 * here - before - after))
+        step = step + np.where(np.abs(move) < 1, move, 0)
+    return step
+
+
+def _is_summit(along: Callable[[Value], Value], step: Value, rival: Value) -> bool:
+    """Whether, in every problem, neither `rival` nor a step to either side is better."""
+    near = step + 2 * PRECISION * np.array([[0], [-1], [1]])
+    values = along(np.concatenate([near, rival + 0 * step], axis=-2))
+    here = values[..., :1, :]
+    return not np.any(values - here > 1e-14 * (1 + np.abs(np.nan_to_num(here, neginf=0))))
 
 
 def _newton(objective: Callable[[Value], Value], count: int) -> np.ndarray:
@@ -126,6 +148,8 @@ def maximisers(
             def along(step: Value, place: int = place) -> Value:
                 return shifted({place: step}, None if place in scalars else place)
 
+            if sweep and effort < 24 and _is_summit(along, 0 * t[place], 0.0):
+                continue
             move(
                 {place: _line_search(along, 100 if axis.sign else 1e7, count if sweep < 2 else 12, zoom, run)}
             )

@@ -83,7 +83,7 @@ class Model:
         self.scope.run.budget.spend(10 * self.size * rows)
         scope = Model(self.sample, self.scope.bind({}, axes=1 - self.scope.rank)).over_draws(self.shape)
         if not self.sample.replace:
-            values = _distinct(family_of(law, scope), extent, random)
+            values: Value = _distinct(family_of(law, scope), extent, random)
         elif kind_of(law) in FAMILIES:
             values = family_of(law, scope).draw(random, extent)  # type: ignore[misc]
         elif not self.sample.indices:

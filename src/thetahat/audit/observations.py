@@ -76,7 +76,7 @@ def _observed(node: Observed, outer: Scope) -> Value:
 def projected(
     measure: Callable[[np.ndarray], np.ndarray], start: np.ndarray, wanted: np.ndarray
 ) -> np.ndarray | None:
-    """Draws near `start` at which `measure` is `wanted`, by Gauss-Newton. `measure` maps columns to columns."""
+    """Draws near `start` at which `measure`, a map of columns, is `wanted` (Gauss-Newton)."""
     x, lengths = start, np.array([1, 0.5, 0.1, 0.01])
     for _ in range(40):
         steps = 1e-7 * (1e-3 + np.abs(x))
@@ -100,7 +100,7 @@ def split(columns: np.ndarray, models: list[Model]) -> dict[Sample, Data]:
 
 
 def _with_matching_data(summary: dict[sp.Expr, sp.Expr], scope: Scope) -> Scope:
-    """Any data that have the summary. Each run finds others, so a value that it leaves open shows as spread."""
+    """Any data that have the summary. Each run finds others, so what it leaves open shows as spread."""
     scope.run.uses("data made to fit the summary")
     plain = scope.mapped(
         [key for key in scope.values if not isinstance(key, Sample)], lambda value, _: value, 0

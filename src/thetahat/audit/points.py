@@ -27,10 +27,14 @@ from thetahat.audit.witnesses import order_of, witness
 from thetahat.checking.results import Claim
 from thetahat.syntax import queries as q
 from thetahat.syntax.law import Law
+from thetahat.syntax.links import Relation
 from thetahat.syntax.observed import Observed
 from thetahat.syntax.samples import Sample, samples_in
 
 ATTEMPTS = 400
+ROWS = 6
+# At these points the integers start from their least values, 1 and 0.
+BOUNDARY_POINTS = (2, 4)
 # The size that each point tries first. Small sizes keep the rules exact.
 SIZES = (2, 3, 1, 4, 2, 5, 3, 7)
 _SMALL = [Fraction(k, 20) for k in (7, 12, 9, 14, 11, 17, 6)]
@@ -104,6 +108,7 @@ class Space:
     def __init__(self, claim: Claim, budget: Budget) -> None:
         link, self.budget, self.hypotheses = claim.link, budget, claim.hypotheses
         self.sides = [claim.left, *([link.right] if isinstance(link.right, sp.Basic) else [])]
+        self.of_laws = link.relation in (Relation.HAS_LAW, Relation.IS_SUFFICIENT_FOR)
         self.obstacle = ""
         self.samples = samples_in(*self.sides, *claim.hypotheses, *claim.samples)
         self.random_conditions = [each for each in claim.hypotheses if is_random(each)]
@@ -127,43 +132,37 @@ class Space:
     def run(self, point: int) -> Run:
         return Run(self.budget, point, hypotheses=self.hypotheses)
 
-    def points(self, count: int, rows: int) -> Iterator[Point]:
-        """Up to `count` distinct points. With `rows`, each has that many data sets for its random sides."""
-        seen = []
+    def points(self, count: int) -> Iterator[Point]:
+        """Up to `count` distinct points, each with a few data sets if a side is random."""
+        seen: list[dict[sp.Symbol, Fraction]] = []
         for number in range(count):
-            random = np.random.default_rng([number, len(self.symbols)])
-            for attempt in range(
-                (ATTEMPTS if seen or not number else 40)
-                if self.symbols or self.bases or self.random_conditions
-                else 1
-            ):
-                try:
-                    point = self._proposed(number, attempt, random)
-                    if (
-                        point.symbols in seen
-                        and attempt < 30
-                        and self.symbols
-                        and len(self.fixed) < len(self.symbols)
-                    ):
-                        continue
-                    values = point.symbols.values()
-                    if attempt < 40 and number % 8 not in (2, 4) and len(set(values)) < len(values) < 7:
-                        continue
-                    if self.allows(point.scope(self.run(number))):
-                        self._draw(point, rows, random)
-                        break
-                except Unreliable as error:
-                    self.obstacle = str(error)
-            else:
-                continue
-            if (
-                point.symbols not in seen
-                or point.data
-                or point.tables
-                or any(kind_of(each.law) == "AnyLaw" for each in self.samples)
-            ):
+            point = self._found(number, seen)
+            if point and (point.symbols not in seen or point.data or self._varies_beyond_symbols):
                 seen.append(point.symbols)
                 yield point
+
+    @property
+    def _varies_beyond_symbols(self) -> bool:
+        return bool(self.bases) or any(kind_of(sample.law) == "AnyLaw" for sample in self.samples)
+
+    def _found(self, number: int, seen: list[dict[sp.Symbol, Fraction]]) -> Point | None:
+        random = np.random.default_rng([number, len(self.symbols)])
+        free = [symbol for symbol in self.symbols if symbol not in self.fixed]
+        attempts = ATTEMPTS if seen or not number else ATTEMPTS // 8
+        for attempt in range(attempts if free or self.bases or self.random_conditions else 1):
+            try:
+                point = self._proposed(number, attempt, random)
+                values = point.symbols.values()
+                # Equal values would hide a formula that swaps two symbols.
+                ties = number not in BOUNDARY_POINTS and len(set(values)) < len(values) < 7
+                if free and attempt < 40 and (ties or point.symbols in seen):
+                    continue
+                if self.allows(point.scope(self.run(number))):
+                    self._draw(point, random)
+                    return point
+            except Unreliable as error:
+                self.obstacle = str(error)
+        return None
 
     def allows(self, scope: Scope) -> bool:
         if not all(np.all(scope(condition) == 1) for condition in self.conditions):
@@ -205,11 +204,10 @@ class Space:
                 return Fraction(int(pick(self.landmarks)) * pick((1, 1, 1, 2)) + pick((-1, 0, 1, 1, 2, 3, 5)))
             size = SIZES[number % len(SIZES)]
             if symbol in self.sizes:
-                # Sizes that coincide would hide a formula that swaps them.
                 before = [each for each in self.symbols if each in self.sizes].index(symbol)
                 size = SIZES[(number + before) % len(SIZES)]
                 return Fraction(size + int(random.integers(1 + attempt // 3 % 12)))
-            if number in (2, 4):
+            if number in BOUNDARY_POINTS:
                 return Fraction(sign * ((number == 2) + int(random.integers(1 + attempt))))
             if (
                 number >= 9
@@ -274,7 +272,7 @@ class Space:
         point.rounded |= abs(point.symbols[symbol] - root) > 1e-40
 
     def _scale(self, base: sp.IndexedBase, equation: sp.Eq, point: Point) -> None:
-        """Meets an equation that is linear in the entries, such as weights that sum to 1, by scale or shift."""
+        """Meets a linear equation, such as weights that sum to 1, by a scale or a shift."""
         entries = np.array(point.tables[base].entries)
         point.rounded = True
 
@@ -290,14 +288,14 @@ class Space:
                 return
         raise Unreliable(f"no entries were found with {equation}")
 
-    def _draw(self, point: Point, rows: int, random: np.random.Generator) -> None:
+    def _draw(self, point: Point, random: np.random.Generator) -> None:
         samples = samples_among(needs_of([*self.sides, *self.random_conditions]))
-        if not rows or not samples_among(needs_of(self.sides)):
+        if self.of_laws or not samples_among(needs_of(self.sides)):
             return
         scope = point.scope(self.run(point.number))
         models = [Model(sample, scope) for sample in samples]
         size = sum(model.size for model in models)
-        rows = max(1, min(rows, 200 // size))
+        rows = max(1, min(ROWS, 200 // size))
         drawn = rows * (min(50, 1 + 20_000 // size) if self.random_conditions else 1)
         data = {model.sample: model.simulated(drawn, random) for model in models}
         inner = scope.bind(data, axes=1)
@@ -308,18 +306,12 @@ class Space:
         if not len(kept):
             raise Unreliable("no data meet the hypotheses")
         point.data = {sample: Data(each.shape, each.values[:, kept]) for sample, each in data.items()}
-        inexact = (
-            (kind_of(model.sample.law) in ("Finite", "AnyLaw")
-            and len(np.unique(data[model.sample].values)) < 3)
-            or kind_of(model.sample.law) == "Finite"
-            for model in models
-        )
-        point.rounded |= any(inexact) or size > 2000
+        point.rounded |= any(kind_of(sample.law) in ("Finite", "AnyLaw") for sample in samples)
 
 
 def _table(base: sp.IndexedBase, attempt: int, random: np.random.Generator) -> Table:
     # Few binary digits, so that floats hold them exactly.
-    entries = random.integers(4, 32 if attempt % 2 else 96, 127) / 32
+    entries: Value = random.integers(4, 32 if attempt % 2 else 96, 127) / 32
     if base.is_integer:
         entries = random.integers(1, 6, 127) * 1.0
     if base.is_nonpositive:

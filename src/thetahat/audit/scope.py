@@ -24,7 +24,7 @@ from thetahat.syntax.observed import Observed
 from thetahat.syntax.samples import Aggregate, Element, Sample
 
 LARGEST_ARRAY = 4_000_000
-COST_OF_NODE, COST_OF_QUERY = 1500, 100_000
+COST_OF_NODE, COST_OF_QUERY = 4000, 100_000
 
 # An `IndexedBase` is bound to a function from its indices to floats.
 Entries = Callable[..., Value]
@@ -126,7 +126,7 @@ class Scope:
 
     def extent(self, keys: Iterable[Any]) -> tuple[int, ...]:
         """The shape over which the values of `keys` vary."""
-        values = (self.values.get(key) for key in keys)
+        values = (self.values.get(key, 0) for key in keys)
         shapes = (each.values.shape[1:] if isinstance(each, Data) else np.shape(each) for each in values)
         return np.broadcast_shapes(*shapes)
 

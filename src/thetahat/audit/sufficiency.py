@@ -20,7 +20,7 @@ Pair = tuple[np.ndarray, np.ndarray]
 
 
 def sufficiency(statistic: sp.Basic, link: Link, scope: Scope) -> Finding:
-    samples = link.right
+    samples: sp.Tuple = link.right
     unknowns = unknowns_of(samples, link.known)
     parts = list(statistic) if isinstance(statistic, sp.Tuple) else [statistic]
     if not set(samples_among(needs(statistic))) <= set(samples) or needs(statistic) & set(
@@ -39,7 +39,7 @@ def sufficiency(statistic: sp.Basic, link: Link, scope: Scope) -> Finding:
     pairs = _pairs(models, measure, scope, 12)
     if not pairs:
         raise Unreliable("no two data sets were found that share the statistic")
-    columns = np.array(pairs).reshape(2 * len(pairs), -1).T
+    columns: np.ndarray = np.array(pairs).reshape(2 * len(pairs), -1).T
     inner = with_values(
         unknowns, _other_values(unknowns, columns.shape[0], scope), scope.bind(split(columns, models), 1), 1
     )
@@ -98,8 +98,8 @@ def use_of_sufficient_statistic(estimator: sp.Expr, query: UMVUE, scope: Scope) 
             for model, data in zip(models, split(columns, models).values(), strict=True)
         )
         if possible and abs(one - other) > 1e-2 * (0.1 + abs(one)):
-            text = f"the data {_shown(first, second)} have proportional likelihoods, but the estimates {one:.6g} and {other:.6g}"
-            return Finding(State.FAILS, text)
+            text = f"the data {_shown(first, second)} have proportional likelihoods"
+            return Finding(State.FAILS, f"{text}, but the estimates {one:.6g} and {other:.6g}")
     return Finding(State.HOLDS)
 
 
