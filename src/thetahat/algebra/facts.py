@@ -64,6 +64,7 @@ class ArrayFacts:
     continuous: bool = False  # the entries have a joint density
     distinct: bool = False  # no two entries are equal
     indices: tuple[Sym, ...] = ()
+    values: tuple[Term, ...] = ()  # distinct numbers, if each entry is one of a few
 
     def bounds(self, member: Member) -> tuple[Term, Term]:
         if not self.indices:

@@ -15,7 +15,7 @@ from flint import fmpq_poly
 from thetahat.algebra.budget import MOST_EXPANDED
 from thetahat.algebra.failures import Singular
 from thetahat.algebra.functions import gamma, log
-from thetahat.algebra.logic import all_of, choice, for_all, indicator, negate
+from thetahat.algebra.logic import all_of, choice, eq, for_all, indicator, negate
 from thetahat.algebra.terms import (
     FALSE,
     NONNEGATIVE,
@@ -252,6 +252,16 @@ def _by_value(span: Range, monomial: Term, member: Member, facts: Facts) -> Term
             return None
         if zero != ZERO or monomial != one * member:
             return _sum(span, zero + (one - zero) * member, facts)
+    elif facts.thorough and known.values:
+        # A function of one of a few values is a combination of the indicators of all but the first.
+        marks = [indicator(eq(member, value)) for value in known.values[1:]]
+        try:
+            first, *others = (monomial.subs({member: value}) for value in known.values)
+        except Singular:
+            return None
+        if not any(monomial == other * mark for other, mark in zip(others, marks, strict=True)):
+            steps = ((other - first) * mark for other, mark in zip(others, marks, strict=True))
+            return add(_sum(span, first, facts), *(_sum(span, step, facts) for step in steps))
     return None
 
 

@@ -8,10 +8,10 @@ from thetahat.algebra.budget import next_name
 from thetahat.algebra.context import Context
 from thetahat.algebra.facts import ArrayFacts
 from thetahat.algebra.logic import all_of, for_all
-from thetahat.algebra.terms import ONE, Array, Entry, Sym, Term, fresh, mul, product_over, sum_over
+from thetahat.algebra.terms import ONE, Array, Entry, Num, Sym, Term, fresh, mul, product_over, sum_over
 from thetahat.laws.any_law import AnyLaw
 from thetahat.laws.family import Family
-from thetahat.laws.written import Finite
+from thetahat.laws.written import Finite, Mass
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,23 @@ class Model:
 
     def array_facts(self) -> ArrayFacts:
         smooth = not (self.law.discrete or isinstance(self.law, AnyLaw))
-        return ArrayFacts(self.shape, *self.law.support(), smooth, smooth, not self.replace, self.indices)
+        low, high = self.law.support()
+        values = self._few_values(low, high)
+        return ArrayFacts(self.shape, low, high, smooth, smooth, not self.replace, self.indices, values)
+
+    def _few_values(self, low: Term, high: Term) -> tuple[Term, ...]:
+        values: list[Term] = []
+        if isinstance(self.law, Finite):
+            values = [value for value, _ in self.law.table]
+        elif (
+            isinstance(self.law, Mass)
+            and type(low) is Num
+            and type(high) is Num
+            and int(high) - int(low) < 12
+        ):
+            values = [low + step for step in range(int(high) - int(low) + 1)]
+        numbers = all(type(value) is Num for value in values)
+        return tuple(dict.fromkeys(values)) if numbers and len(values) <= 12 else ()
 
     def subs(self, mapping: dict[Term, Term]) -> Model:
         return replace(
