@@ -35,6 +35,7 @@ from thetahat.algebra.terms import (
     as_term,
     exp,
     fresh,
+    has_sign,
     is_call,
     is_infinite,
     mul,
@@ -268,7 +269,13 @@ class _Charting:
                 return self.of(base - power(maximum(level, 0), 1 / exponent))
             if (self.exact or way < 0 or not context.knows(level >= 0)) and not holds(level > 0, context):
                 return Chart(1)
-            return Chart(way) * self.of(base - power(level, 1 / exponent))
+            root = power(level, 1 / exponent)
+            for end in (self.line.low, self.line.high) if base == self.x and not self.exact else ():
+                if not is_infinite(end) and context.knows(end > 0):
+                    context.learn(
+                        has_sign(root - end, context.facts.sign(way * (level - power(end, exponent))))
+                    )
+            return Chart(way) * self.of(base - root)
         if way > 0 and count is not None and count % 2:
             side = 1 if holds(level >= 0, context) else -1
             return self.of(base - side * power(side * level, 1 / exponent))

@@ -7,7 +7,7 @@ from functools import partial
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.logic import conjuncts, ne
+from thetahat.algebra.logic import conjuncts, eq, ne
 from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.questions import holds
 from thetahat.algebra.solving import solve
@@ -77,7 +77,12 @@ def _linear_root(equation: Term, x: Sym, conditions: list[Term], held: Context) 
     parts = facts.coefficients(mul(*top), x)
     if parts is None or len(parts) != 2 or any(type(count) is not Num for _, count in factors):
         return None
-    fixed = [part for part in reversed(parts) if not part.has(*held.local)]
-    if not any(held.knows(ne(part, 0)) for part in parts) and not any(holds(ne(p, 0), held) for p in fixed):
-        return None
+    if not held.knows(ne(parts[1], 0)):
+        # The constant term must not vanish together with the slope.
+        rest = (
+            parts[0] if not parts[1].has(*held.local) else held.facts.plus(eq(parts[1], 0)).simplify(parts[0])
+        )
+        fixed = [part for part in (parts[1], rest) if not part.has(*held.local)]
+        if not held.knows(ne(parts[0], 0)) and not any(holds(ne(part, 0), held) for part in fixed):
+            return None
     return held.simplify(-parts[0] / parts[1]), ne(parts[1], 0)

@@ -12,10 +12,9 @@ from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.functions import absolute, ceiling, floor, maximum, minimum
 from thetahat.algebra.logic import all_of, eq, negate
-from thetahat.algebra.optimisation.ends import limit_at_top
 from thetahat.algebra.optimisation.intervals import two_points
 from thetahat.algebra.optimisation.optimum import Goal, Optimum, Tie, not_attained, unbounded
-from thetahat.algebra.optimisation.peaks import Problem
+from thetahat.algebra.optimisation.peaks import Problem, limit_along
 from thetahat.algebra.questions import continuity, holds, is_continuous_at, sign_in_case
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.solving import Line, chart
@@ -36,7 +35,6 @@ class _Cell:
 
     line: Line
     function: Term
-    slope: Term
     way: int
 
 
@@ -92,9 +90,14 @@ class _Survey:
             return
         if not all(holds(each.subs(at), self.context) for each in conditions):
             return
-        if is_end and self.goal.closure and not is_continuous_at(problem.function, at, self.context.facts):
+        if self.goal.closure and not is_continuous_at(problem.function, at, self.context.facts):
             # A likelihood's formula may have only a limit there, which the cell next to it supplies.
-            if self.whole or not holds(problem.interval.low < problem.interval.high, self.context):
+            lone = (
+                conditions
+                or not is_end
+                or not holds(problem.interval.low < problem.interval.high, self.context)
+            )
+            if self.whole or lone:
                 raise Stuck(f"no rule gives {self.goal.name} at {{}}", point)
             return
         self.values[self.context.simplify(point)] = self.context.simplify(problem.function.subs(at))
@@ -130,7 +133,7 @@ class _Survey:
         slope = line.facts.simplify(diff(function, x))
         for start, stop, way in self._cut(slope, line, problem, conditions):
             part = Line(x, self.context, (*line.conditions, x > start, x < stop), start, stop)
-            self.cells.append(_Cell(part, function, slope, way))
+            self.cells.append(_Cell(part, function, way))
 
     def _cut(
         self, term: Term, line: Line, problem: Problem, conditions: Sequence[Term]
@@ -189,9 +192,11 @@ class _Survey:
         )
 
     def _limit(self, cell: _Cell, top: Term) -> _Summit:
-        value = limit_at_top(cell.function, cell.slope, cell.way, cell.line)
+        value = limit_along(cell.function, cell.line, top, cell.way)
         if value is INFINITY:
             raise unbounded(self.goal)
+        if is_infinite(value):
+            raise Stuck("a rising function seems to fall without bound, so this case may be empty")
         if self.goal.closure and not is_infinite(top):
             if self.context.simplify(top) in self.values:
                 raise Stuck(f"{self.goal.name} jumps at {{}}", top)

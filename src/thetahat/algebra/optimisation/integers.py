@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.functions import floor
-from thetahat.algebra.logic import all_of, eq
+from thetahat.algebra.logic import all_of, eq, ne
 from thetahat.algebra.optimisation.intervals import End, Interval
 from thetahat.algebra.optimisation.optimum import Optimum, Tie, not_attained
 from thetahat.algebra.optimisation.peaks import Problem
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.solving import chart
-from thetahat.algebra.terms import ZERO, Term
+from thetahat.algebra.terms import ZERO, Term, fresh
 
 DIFFERENCES = theorem(
     "maximum_by_differences",
@@ -51,5 +51,13 @@ def by_differences(problem: Problem, context: Context) -> Optimum | None:
         return None
     (root,) = crossings
     tied = all_of(eq(floor(root), root), *later.conditions(root))
-    point = interval.clipped(floor(root), context)
-    return Optimum(point, DIFFERENCES, Tie(tied, (point, point - 1), True), root=root)
+    binding = Interval(
+        *(
+            tuple(e for e in interval.ends(way) if not context.knows(way * (e.value - root) >= 0))
+            for way in (-1, 1)
+        )
+    )
+    point = binding.clipped(floor(root), context)
+    # What is almost never any one integer is almost never an integer.
+    never = root.random and context.knows(ne(root, fresh("k", integer=True)))
+    return Optimum(point, DIFFERENCES, None if never else Tie(tied, (point, point - 1), True), root=root)

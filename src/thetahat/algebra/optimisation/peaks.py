@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from thetahat.algebra.calculus.convergence import limit_at
+from thetahat.algebra.calculus.spans import Span
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Singular, Stuck
 from thetahat.algebra.logic import any_of, negate
-from thetahat.algebra.optimisation.ends import has_pole
 from thetahat.algebra.optimisation.intervals import End, Interval, two_points
 from thetahat.algebra.optimisation.optimum import Goal, Optimum, Tie, not_attained, unbounded
 from thetahat.algebra.questions import continuity, holds
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.solving import Line, chart
-from thetahat.algebra.terms import FALSE, TRUE, Sym, Term
+from thetahat.algebra.terms import FALSE, INFINITY, TRUE, Sym, Term, is_infinite
 
 ONE_SIGN_CHANGE = theorem(
     "maximum_by_sign_of_slope",
@@ -25,8 +26,8 @@ ONE_SIGN_CHANGE = theorem(
 MONOTONE = theorem(
     "maximum_of_monotone",
     "the slope has one sign throughout, so the maximum is at the end of the range",
-    """A strictly monotone function on an interval approaches its supremum only at one end. It is unbounded
-    there if its slope has a pole. A function whose slope is zero throughout is constant.""",
+    """A strictly monotone function on an interval approaches its supremum only at one end. A function
+    whose slope is zero throughout is constant.""",
 )
 
 
@@ -76,11 +77,11 @@ def at_peak(peak: Term | None, way: int, problem: Problem, found: Optimum, conte
             rivals += [] if peak is None else [peak]
             clear = any_of(*(side * (end.value - rival) > 0 for rival in rivals))
             if not context.knows(clear):
-                found = _at_end(end, clear, problem, found, context)
+                found = _at_end(end, side, clear, problem, found, context)
     return replace(found, point=point if peak is None else interval.clipped(peak, context))
 
 
-def _at_end(end: End, clear: Term, problem: Problem, found: Optimum, context: Context) -> Optimum:
+def _at_end(end: End, side: int, clear: Term, problem: Problem, found: Optimum, context: Context) -> Optimum:
     """The supremum is approached at this end, unless `clear`."""
     goal = problem.goal
     if not (end.closed or goal.closure):
@@ -89,14 +90,23 @@ def _at_end(end: End, clear: Term, problem: Problem, found: Optimum, context: Co
         return found
     if _is_continuous(problem, end.value, context):
         return replace(found, on_edge=True)
-    if goal.closure and goal.bounded:
-        singular = any_of(FALSE if found.singular is None else found.singular, negate(clear))
-        return replace(found, on_edge=True, singular=singular)
-    if holds(clear, context):
-        return found
-    if found.slope is not None and has_pole(found.slope, problem.x, end.value, context):
-        raise unbounded(goal)
-    raise Stuck(f"no rule gives the limit of {goal.name} at {{}}", end.value)
+    if not (goal.closure and goal.bounded):
+        if holds(clear, context):
+            return found
+        limit = limit_along(problem.function, problem.line(context), end.value, side)
+        if limit is INFINITY:
+            raise unbounded(goal)
+        if is_infinite(limit) or not goal.closure:
+            raise Stuck(f"{goal.name} may jump at {{}}", end.value)
+    singular = any_of(FALSE if found.singular is None else found.singular, negate(clear))
+    return replace(found, on_edge=True, singular=singular)
+
+
+def limit_along(function: Term, line: Line, end: Term, side: int) -> Term:
+    """The limit at the line's upper end if `side` is 1, and at its lower if it is -1. It may be infinite."""
+    span = Span(line.x, line.low, line.high, line.context, line.conditions)
+    found = limit_at(span.facts.simplify(function), span, end, -side)
+    return INFINITY if found == INFINITY else found if is_infinite(found) else line.context.simplify(found)
 
 
 def _is_continuous(problem: Problem, point: Term, context: Context) -> bool:

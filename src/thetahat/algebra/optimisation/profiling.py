@@ -201,6 +201,10 @@ def separated(task: Task, context: Context) -> list[Task]:
     """Problems in disjoint sets of the variables, whose functions add up to this one's but for a constant."""
     if len(task.variables) < 2:
         return [task]
+    alone = [each for each in task.conditions if len(each.leaves.intersection(task.variables)) == 1]
+    known = ranging(task.variables, alone, context).facts
+    rewritten = (each if each in alone or each.random else known.rewrite(each) for each in task.conditions)
+    task = replace(task, conditions=tuple(part for each in rewritten for part in conjuncts(each)))
     facts = ranging(task.variables, interior(task.conditions), context).facts
     terms = terms_in(task.function, task.variables, facts)
     groups = [{x} for x in task.variables]

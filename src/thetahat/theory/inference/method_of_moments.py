@@ -11,11 +11,12 @@ from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.logic import eq
 from thetahat.algebra.optimisation.optimum import Goal
 from thetahat.algebra.optimisation.profiling import Task, without_equations
-from thetahat.algebra.optimisation.regions import regions
+from thetahat.algebra.optimisation.regions import ranging, regions
 from thetahat.algebra.questions import continuity, holds, with_sign
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.systems import Solution, solve_system
-from thetahat.algebra.terms import FALSE, ONE, ZERO, Sym, Term, fresh
+from thetahat.algebra.terms import FALSE, ONE, ZERO, Array, Sym, Term, fresh, has_sign
+from thetahat.laws.family import shifted_moment
 from thetahat.laws.model import Model
 from thetahat.syntax import queries
 from thetahat.theory import shown
@@ -94,16 +95,51 @@ def solve_moments(experiment: Experiment, context: Context) -> tuple[Solution, l
     equations = moment_equations(task, [model.subs(dict(fixed)) for model in experiment.models], context)
     # A solution need not be a whole number.
     real = {x: fresh(x.name.split("#")[0]) if x.integer else x for x in task.variables}
-    terms = [each.population.subs(real) - each.observed for each in equations]
+    moments, summarised, meanings = _summaries(equations, context)
+    terms = [each.population.subs(real) - moment for each, moment in zip(equations, moments, strict=True)]
     unknowns = list(real.values())
     domain = [continuity(term, *unknowns) for term in terms]
-    if FALSE in domain:
-        raise Stuck("no rule solves the moment equation {} = 0", terms[0])
-    found = solve_system(terms, unknowns, domain, context)
     space = [*task.conditions, *(part for each in equations for part in each.conditions)]
-    chosen = _the_one(found, [each.subs(real) for each in space], context)
-    values = {x: chosen[real[x]] for x in task.variables}
+    try:
+        if FALSE in domain:
+            raise Stuck("no rule solves the moment equation {} = 0", terms[0])
+        found = solve_system(terms, unknowns, domain, summarised)
+        chosen = _the_one(found, [each.subs(real) for each in space], summarised)
+    except Stuck as error:
+        error.args = tuple(each.subs(meanings) if isinstance(each, Term) else each for each in error.args)
+        raise
+    values = {x: chosen[real[x]].subs(meanings) for x in task.variables}
     return values | {x: value.subs(values) for x, value in fixed.items()}, equations
+
+
+def _summaries(
+    equations: list[MomentEquation], context: Context
+) -> tuple[list[Term], Context, dict[Sym, Term]]:
+    """The sample moments in symbols for the mean and the central moments, which keep the algebra small.
+
+    In the context that comes with them, a question about these symbols is put to the data.
+    """
+    meanings: dict[Sym, Term] = {}
+    moments, known = [], []
+    central: dict[Array, list[Term]] = {}
+    for each in equations:
+        model, name = each.model, fresh("m")
+        entry, before = model.any_entry(), central.setdefault(model.array, [])
+        if len(before) != each.order - 1 or not before:
+            meanings[name] = each.observed
+            moments.append(name)
+            known.append(has_sign(name, context.facts.sign(each.observed)))
+        else:
+            meanings[name] = model.sum(entry, (entry - before[0].subs(meanings)) ** each.order) / model.size
+            about = [ONE, ZERO, *before[1:], name]
+            moments.append(shifted_moment(each.order, before[0], about.__getitem__))
+            known += [name >= 0] * (each.order % 2 == 0)
+        before += [name] * (len(before) == each.order - 1)
+
+    def settle(condition: Term) -> bool:
+        return holds(condition.subs(meanings), context)
+
+    return moments, ranging(meanings, known, context, settle), meanings
 
 
 def _the_one(found: list[Solution], space: list[Term], context: Context) -> Solution:

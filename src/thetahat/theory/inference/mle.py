@@ -74,33 +74,45 @@ class Fit:
 
 def likelihood_task(experiment: Experiment, context: Context) -> tuple[Task, list[LogLikelihood]]:
     """The log-likelihood in the candidates, on the part of the space where the data are in the support."""
-    unknowns, facts = list(experiment.candidates.values()), experiment.inside(context).facts
-    if any(isinstance(model.law, Finite) for model in experiment.models):
-        facts = ranging(unknowns, interior(experiment.space), context).facts
-    parts = [log_likelihood(model, facts) for model in experiment.models]
+    unknowns = list(experiment.candidates.values())
+    # A written law's space may be closed, with masses that vanish on its edge. They are reached as limits.
+    inside = ranging(unknowns, interior(experiment.space), context)
+    if inside.facts.contradictory:
+        inside = experiment.inside(context)
+    parts = [log_likelihood(model, inside.facts) for model in experiment.models]
     support = [each for part in parts for each in part.support if each.has(*unknowns)]
     conditions = tuple(dict.fromkeys([*experiment.space, *support]))
     for part in parts:
         if isinstance(part.model.law, Finite):
-            conditions = _with_positive_cells(part, conditions, experiment, context)
+            _check_cells(part, unknowns, inside)
+        if not part.model.indices:
+            context.learn(*_counts(part, unknowns, context))
     goal = Goal(True, all(model.law.discrete for model in experiment.models), "the likelihood")
     return Task(add(*(part.total for part in parts)), tuple(experiment.symbols), conditions, goal), parts
 
 
-def _with_positive_cells(
-    part: LogLikelihood, conditions: tuple[Term, ...], experiment: Experiment, context: Context
-) -> tuple[Term, ...]:
-    """A probability of 0 is reached as a limit, so that each logarithm exists."""
-    law, unknowns = part.model.law_of(part.entry), list(experiment.candidates.values())
+def _check_cells(part: LogLikelihood, unknowns: list[Sym | Array], inside: Context) -> None:
+    law = part.model.law_of(part.entry)
     assert isinstance(law, Finite)
     if any(value.has(*unknowns) for value, _ in law.table):
         raise Stuck("no rule for the likelihood of a Finite law whose values move with the parameter")
-    inside = part.model.inside(part.entry, ranging(unknowns, interior(conditions), context))
-    table = cells(law, inside.facts)
-    inside.require(all_of(*(chance > 0 for _, chance in table)), "a probability may be 0 throughout")
-    counts = [part.model.sum(part.entry, indicator(eq(part.entry, value))) for value, _ in table[1:]]
-    context.learn(add(*counts) <= part.model.size)
-    return tuple(interior(conditions))
+    inside = part.model.inside(part.entry, inside)
+    inside.require(all_of(*(chance > 0 for _, chance in cells(law, inside.facts))), "a probability may be 0")
+
+
+def _counts(part: LogLikelihood, unknowns: list[Sym | Array], context: Context) -> Iterator[Term]:
+    """Where a draw takes a few values, the weight of each logarithm is a sum whose sign they show."""
+    model, entry = part.model, part.entry
+    values = context.facts.arrays[entry.array].values
+    if values:
+        inside = model.inside(entry, ranging(unknowns, (), context)).facts
+        logs = dict.fromkeys(each for each in part.body.walk() if is_call(each, log) and each.has(*unknowns))
+        for each in logs:
+            weight = part.body.subs({other: int(other == each) for other in logs}) - part.body.subs(
+                dict.fromkeys(logs, 0)
+            )
+            if weight.random and all(inside.knows(weight.subs({entry: value}) >= 0) for value in values):
+                yield from [model.sum(entry, weight) >= 0] * (not weight.has(*unknowns))
 
 
 def fit(experiment: Experiment, wanted: Iterable[Unknown], context: Context) -> Fit:
