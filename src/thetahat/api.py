@@ -3,6 +3,7 @@
 # ruff: noqa: F401, F403
 from thetahat.checking.derivation import Derivation, derivation
 from thetahat.checking.deriving import derive
+from thetahat.checking.estimates import estimate
 from thetahat.checking.judge import check
 from thetahat.checking.results import Verdict
 from thetahat.errors import CannotDerive, InputError
@@ -46,7 +47,3 @@ from thetahat.syntax.queries import (
 from thetahat.syntax.samples import Sample, Variable
 
 install_display()
-
-
-def estimate(expression, data):
-    raise NotImplementedError

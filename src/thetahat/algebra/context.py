@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
+from thetahat.algebra.functions import absolute
 from thetahat.algebra.logic import all_of, any_of, for_all, negate
 from thetahat.algebra.prover import open_question, proves
 from thetahat.algebra.rules import Rule
@@ -40,10 +41,11 @@ class Note:
 
     rule: Rule
     reason: str
-    left: Any
-    relation: str
-    right: Any
-    where: tuple[Term, ...]
+    left: Any = None
+    relation: str = "="
+    right: Any = None
+    where: tuple[Term, ...] = ()
+    later: Callable[[], list[Note]] | None = None  # more notes, worked out only if they are read
 
 
 @dataclass
@@ -250,6 +252,28 @@ class Context:
             undo()
             raise
 
+    @contextmanager
+    def quietly(self) -> Iterator[None]:
+        """The rules used in the block stay on record, but print no lines."""
+        start = len(self.run.notes)
+        yield
+        notes = self.run.notes
+        notes[start:] = [Note(note.rule, note.rule.reason) for note in notes[start:]]
+
+    def retell(self, rule: Rule, tell: Callable[[Context], object]) -> None:
+        """Put off working out some lines until they are read. They are dropped if they need new cases."""
+        facts, run = self.facts, self.run
+
+        def notes() -> list[Note]:
+            root = Context(facts, Run(run.given, models=dict(run.models)))
+            try:
+                tell(root.averaging() if self.random else root)
+            except (Missing, Stuck):
+                return []
+            return [] if root.run.later else root.run.notes
+
+        run.notes.append(Note(rule, rule.reason, later=notes))
+
     def cite(
         self,
         rule: Rule,
@@ -275,8 +299,18 @@ def sufficient(what: str) -> Iterator[None]:
 
 def _at_ends(condition: Term, x: Sym, low: Term, high: Term, facts: Facts) -> Term | None:
     """A condition that is linear in x holds along a range if it does at the ends."""
+    if (
+        is_call(condition, any_of)
+        and len(moving := [part for part in condition.children if part.has(x)]) == 1
+    ):
+        ends = _at_ends(moving[0], x, low, high, facts)
+        return None if ends is None else any_of(ends, *(p for p in condition.children if not p.has(x)))
     if type(condition) is not Sign:
         return None
+    if not x.integer and condition.signs == POSITIVE and facts.knows(condition.term >= 0):
+        return _at_ends(has_sign(condition.term, NONZERO), x, low, high, facts)
+    if condition.signs == NONZERO and is_call(condition.term, absolute):
+        return _at_ends(has_sign(condition.term.children[0], NONZERO), x, low, high, facts)
     parts = facts.coefficients(condition.term, x)
     if condition.signs == NONZERO and not x.integer and parts:
         # A polynomial's roots are a null set. The integral's own rule must deal with the poles.
@@ -284,10 +318,10 @@ def _at_ends(condition: Term, x: Sym, low: Term, high: Term, facts: Facts) -> Te
     if parts is None or len(parts) != 2 or condition.signs not in (POSITIVE, NONNEGATIVE):
         return None
     signs = condition.signs if x.integer else NONNEGATIVE
-    ends = [
+    bounds = [
         way * parts[1] >= 0 if is_infinite(end) else has_sign(parts[0] + parts[1] * end, signs)
         for way, end in ((-1, low), (1, high))
     ]
     if signs != condition.signs or (is_infinite(low) and is_infinite(high)):
-        ends.append(any_of(has_sign(parts[1], NONZERO), has_sign(parts[0], condition.signs)))
-    return all_of(*ends)
+        bounds.append(any_of(has_sign(parts[1], NONZERO), has_sign(parts[0], condition.signs)))
+    return all_of(*bounds)

@@ -8,6 +8,7 @@ from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Singular, Stuck, TooLarge
 from thetahat.algebra.forms import times
 from thetahat.algebra.functions import absolute, binomial, floor, log, maximum, minimum
+from thetahat.algebra.identities import has_identities
 from thetahat.algebra.logic import all_of, any_of, choice, eq, indicator, negate
 from thetahat.algebra.terms import (
     MINUS_ONE,
@@ -109,7 +110,7 @@ class _Prover:
         if facts.is_zero(term) if signs == NULL else facts.knows(condition):
             return None
         simple = facts.simplify(term)
-        if simple.height or simple.random:
+        if simple.height or simple.random or has_identities(simple):
             if signs & NULL and facts.deep.is_zero(simple):
                 return None
             if signs != NULL and facts.deep.knows(has_sign(simple, signs)):

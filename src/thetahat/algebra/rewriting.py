@@ -22,6 +22,7 @@ from thetahat.algebra.functions import (
     maximum,
     minimum,
 )
+from thetahat.algebra.identities import by_identity
 from thetahat.algebra.linear import is_linear
 from thetahat.algebra.logic import all_of, any_of, choice, eq, indicator, negate
 from thetahat.algebra.terms import (
@@ -306,6 +307,8 @@ def _call(call: App, facts: Facts) -> Term:
     if function is floor:
         return _floor(facts.expand(arguments[0]), facts)
     found = call.map(facts.expand)
+    if facts.thorough and type(found) is App and (other := by_identity(found, facts)) is not None:
+        return facts.rewrite(other)
     return found if type(found) is App and found.function is function else facts.rewrite(found)
 
 

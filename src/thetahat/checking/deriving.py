@@ -23,7 +23,7 @@ from thetahat.syntax.values import as_expr
 from thetahat.theory.presentation import present
 from thetahat.theory.rules import NORMAL_FORM
 from thetahat.theory.setting import Case, Setting
-from thetahat.theory.writer import Writer, piecewise
+from thetahat.theory.writer import Writer, is_written, piecewise
 
 
 def derive(expression: Any, assuming: Any = ()) -> Derived:
@@ -49,7 +49,7 @@ def _derive(subject: sympy.Expr, setting: Setting) -> Derived:
             endless = isinstance(part, Binder) and (
                 part.kind == "integral" or is_infinite(part.high) or is_infinite(part.low)
             )
-            if endless or isinstance(part, Opaque):
+            if endless or isinstance(part, Opaque) or not is_written(part):
                 raise Stuck("no closed form was found for {}", part if part.leaves <= value.leaves else value)
         return value
 

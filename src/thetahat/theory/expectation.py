@@ -12,8 +12,6 @@ from thetahat.algebra.terms import (
     ONE,
     TRUE,
     Binder,
-    Entry,
-    Member,
     Term,
     add,
     fresh,
@@ -26,14 +24,10 @@ from thetahat.algebra.terms import (
 from thetahat.laws.model import model_of
 from thetahat.theory import distributions, order
 from thetahat.theory.moments import independent
-from thetahat.theory.moments.draws import only_draw
+from thetahat.theory.moments.draws import are_independent, only_draw
+from thetahat.theory.moments.solutions import LINEARITY
 from thetahat.theory.one_variable import mean_under
 
-LINEARITY = theorem(
-    "mean_of_sum",
-    "linearity of expectation",
-    "If each term of a finite linear combination has a mean, the combination has the same combination of the means.",
-)
 INDEPENDENCE = theorem(
     "mean_of_independent_product",
     "independence",
@@ -88,7 +82,7 @@ def _of_one_draw(term: Term, context: Context) -> Term | None:
     if entry is None:
         return None
     x = fresh(integer=entry.integer)
-    return mean_under(model_of(entry.array, context).law_of(entry), x, term.subs({entry: x}), context)
+    return mean_under(model_of(entry.array, context).law_of(entry), x, term.subs({entry: x}), context, entry)
 
 
 def _by_independence(term: Term, context: Context) -> Term | None:
@@ -115,33 +109,6 @@ def _by_independence(term: Term, context: Context) -> Term | None:
             raise
     context.cite(INDEPENDENCE)
     return mul(constant, *means)
-
-
-def are_independent(first: Term, second: Term, context: Context) -> bool:
-    """Whether the two use no draw in common."""
-    for array in first.arrays:
-        if array.random and second.has(array):
-            used = [
-                [p for p in each.walk() if isinstance(p, Member) and p.array == array]
-                for each in (first, second)
-            ]
-            named = all(
-                type(p) is Entry and p.leaves <= each.leaves
-                for each, own in zip((first, second), used, strict=True)
-                for p in own
-            )
-            if not (
-                named
-                and model_of(array, context).replace
-                and all(_apart(a, b, context) for a in used[0] for b in used[1])
-            ):
-                return False
-    return True
-
-
-def _apart(first: Member, second: Member, context: Context) -> bool:
-    pairs = list(zip(first.indices, second.indices, strict=True))
-    return not any(a.random or b.random for a, b in pairs) and any(context.knows(ne(a, b)) for a, b in pairs)
 
 
 def _by_linearity(term: Term, context: Context) -> Term | None:

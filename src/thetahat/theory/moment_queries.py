@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sympy
+
 from thetahat.algebra.calculus import closed
 from thetahat.algebra.context import Context
 from thetahat.algebra.logic import all_of, indicator, is_condition
@@ -12,6 +14,7 @@ from thetahat.theory import shown
 from thetahat.theory.bounds import unknown_mean
 from thetahat.theory.conditioning import mean_given
 from thetahat.theory.expectation import averaging, expect
+from thetahat.theory.moments.solutions import LINEARITY, tell_linear
 from thetahat.theory.reader import Reader, reads
 
 VARIANCE = theorem(
@@ -23,6 +26,12 @@ COVARIANCE = theorem(
     "covariance_from_moments",
     "the covariance from the moments",
     "Cov(S, T) is E[ST] − E[S] E[T], and exists exactly if those three do.",
+)
+BIAS = theorem("bias_is_mean_less_target", "the definition of the bias", "Bias(T, g) is E[T] − g.")
+DECOMPOSITION = theorem(
+    "mse_is_variance_plus_squared_bias",
+    "the variance plus the squared bias",
+    "MSE(T, g) is E[(T − g)²], which for a constant g is Var(T) + (E[T] − g)².",
 )
 
 
@@ -36,11 +45,31 @@ def mean(term: Term, given: list[Term], context: Context) -> Term:
 
 
 def variance(term: Term, given: list[Term], context: Context) -> Term:
-    second, first = mean(term**2, given, context), mean(term, given, context)
+    with context.quietly():
+        second, first = mean(term**2, given, context), mean(term, given, context)
     value = context.simplify(second - first**2)
-    if not given:
-        context.cite(VARIANCE, shown.VAR(term), value)
+
+    def tell(later: Context) -> None:
+        if not tell_linear(term, later, expect, variance=True):
+            parts = [_tell_mean(each, later) for each in (term, term**2)]
+            later.cite(VARIANCE, shown.VAR(term), parts[1] - parts[0] ** 2)
+        later.cite(VARIANCE, shown.VAR(term), value, reason="simplifying")
+
+    context.retell(VARIANCE, (lambda _: None) if given else tell)
     return value
+
+
+def _tell_mean(term: Term, context: Context) -> Term:
+    """Work out a mean that a later line uses, and give its name."""
+    context.cite(LINEARITY, shown.E(term), mean(term, [], context), reason="simplifying")
+    return shown.E(term)
+
+
+def _statistic(node: sympy.Expr, read: Reader, context: Context) -> Term:
+    term = read(node, context)
+    if term.random and not (read.bound or read.stand_ins or node.has(queries.Query)):
+        read.names.spellings.append((term, node))
+    return term
 
 
 def read_given(node: queries.Query, read: Reader, context: Context) -> list[Term]:
@@ -51,23 +80,32 @@ def read_given(node: queries.Query, read: Reader, context: Context) -> list[Term
 def _mean(node: queries.E, read: Reader, context: Context) -> Term:
     inner = averaging(context)
     given = read_given(node, read, inner)
-    return mean(read(node.statistic, under(given, inner)), given, inner)
+    return mean(_statistic(node.statistic, read, under(given, inner)), given, inner)
 
 
 @reads(queries.Var)
 def _variance(node: queries.Var, read: Reader, context: Context) -> Term:
     inner = averaging(context)
     given = read_given(node, read, inner)
-    return variance(read(node.statistic, under(given, inner)), given, inner)
+    return variance(_statistic(node.statistic, read, under(given, inner)), given, inner)
 
 
 @reads(queries.Cov)
 def _covariance(node: queries.Cov, read: Reader, context: Context) -> Term:
     inner = averaging(context)
     given = read_given(node, read, inner)
-    first, second = (read(part, under(given, inner)) for part in (node.first, node.second))
-    joint, left, right = (mean(term, given, inner) for term in (first * second, first, second))
-    context.cite(COVARIANCE)
+    first, second = (_statistic(part, read, under(given, inner)) for part in (node.first, node.second))
+    with context.quietly():
+        joint, left, right = (mean(term, given, inner) for term in (first * second, first, second))
+
+    def tell(later: Context) -> None:
+        for term, value in ((first, left), (second, right), (first * second, joint)):
+            later.cite(LINEARITY, shown.E(term), value, reason="from the law of the draws")
+        later.cite(
+            COVARIANCE, shown.COV(first, second), shown.E(first * second) - shown.E(first) * shown.E(second)
+        )
+
+    inner.retell(COVARIANCE, (lambda _: None) if given else tell)
     return inner.simplify(joint - left * right)
 
 
@@ -81,13 +119,28 @@ def _probability(node: queries.P, read: Reader, context: Context) -> Term:
 @reads(queries.Bias)
 def _bias(node: queries.Bias, read: Reader, context: Context) -> Term:
     inner = averaging(context)
-    return mean(read(node.statistic, inner), [], inner) - read(node.target, context)
+    term = _statistic(node.statistic, read, inner)
+    centre, target = mean(term, [], inner), read(node.target, context)
+    context.cite(LINEARITY, shown.E(term), centre, reason="simplifying")
+    context.cite(BIAS, shown.BIAS(term, target), shown.E(term) - target)
+    return centre - target
 
 
 @reads(queries.MSE)
 def _mean_squared_error(node: queries.MSE, read: Reader, context: Context) -> Term:
     inner = averaging(context)
-    return mean((read(node.statistic, inner) - read(node.target, inner)) ** 2, [], inner)
+    term, target = _statistic(node.statistic, read, inner), read(node.target, inner)
+    with context.quietly():
+        value = mean((term - target) ** 2, [], inner)
+
+    def tell(later: Context) -> None:
+        if not target.random:
+            bias = _tell_mean(term, later) - target
+            variance(term, [], later)
+            later.cite(DECOMPOSITION, shown.MSE(term, target), shown.VAR(term) + bias**2)
+
+    inner.retell(DECOMPOSITION, tell)
+    return value
 
 
 def under(given: list[Term], context: Context) -> Context:

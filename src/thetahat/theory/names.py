@@ -25,6 +25,7 @@ from thetahat.algebra.terms import (
 )
 from thetahat.errors import InputError
 from thetahat.syntax.law import Law
+from thetahat.syntax.observed import Observed
 from thetahat.syntax.queries import Carried, Prior
 from thetahat.syntax.samples import Position, Sample
 
@@ -39,6 +40,8 @@ class Names:
         self.designs: dict[Any, Array] = {}  # by IndexedBase, or by undefined function
         self.samples: dict[Sample, Array] = {}  # filled in by the setting, which knows their laws
         self.originals: dict[Sym | Array, Any] = {}
+        self.observations: list[Observed] = []
+        self.spellings: list[tuple[Term, Basic]] = []  # how the user wrote the statistics in queries
         self._by_name: dict[tuple[bool, str], Any] = {}
         self._found: set[Sample] = set()
         for node in nodes:
@@ -63,6 +66,8 @@ class Names:
         if isinstance(node, Law):
             inner = bound.union([node.arguments["variable"]]) if "variable" in node.arguments else bound
             return [(argument, inner) for argument in node.arguments.values()]
+        if isinstance(node, Observed) and not bound:
+            self.observations.append(node)
         if isinstance(node, Symbol):
             if node not in bound and not isinstance(node, Position):
                 self.symbol(node)

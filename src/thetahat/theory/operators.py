@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import sympy
 
-from thetahat.algebra.calculus import integrate, multiply, summate
+from thetahat.algebra.calculus import Conditional, integrate, multiply, summate
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
@@ -94,7 +94,9 @@ def over_range(
         if count is None or count > MOST_UNROLLED or isinstance(error, TooLarge):
             raise
         return (mul if product else add)(*(body(low + step, context) for step in range(count)))
-    return (multiply if product else summate)(term, index, low, high, context)
+    if product:
+        return multiply(term, index, low, high, context)
+    return summate(term, index, low, high, context, Conditional.EXISTS)
 
 
 def _integral(body: Callable[[Term, Context], Term], x: Sym, low: Term, high: Term, context: Context) -> Term:

@@ -46,6 +46,11 @@ def present(term: Term, facts: Facts, write: Writer) -> Any:
     return write(_tidied(value, facts))
 
 
+def neat(term: Term, facts: Facts, write: Writer) -> Any:
+    """A line of a solution: tidied like a value if it is in normal form, and otherwise left as its rule wrote it."""
+    return present(term, facts, write) if not term.height and facts.simplify(term) == term else write(term)
+
+
 def _size(term: Term) -> int:
     return 1 + sum(map(_size, term.children))
 
@@ -123,7 +128,9 @@ def _tidied(term: Term, facts: Facts) -> Term:
             factors.append(
                 power(_tidied(base, facts), exponent if exponent.height else _shortest(exponent, facts))
             )
-    mixed = [k for k, f in enumerate(factors) if type(f) is Add and facts.sign(f) & NEGATIVE and _is_mixed(f)]
+    mixed = [
+        k for k, f in enumerate(factors) if type(f) is Add and facts.evident(f) & NEGATIVE and _is_mixed(f)
+    ]
     if coefficient < 0 and mixed:
         factors[mixed[0]], coefficient = -factors[mixed[0]], -coefficient
     return scale(_with_binomials(mul(*factors), facts), coefficient)
@@ -140,7 +147,7 @@ def _is_mixed(total: Term) -> bool:
 def _reads_better_negated(total: Add, facts: Facts) -> bool:
     if len(total.terms) > 12:
         return False
-    signs = facts.sign(total)
+    signs = facts.sign(total) if total.plain else facts.evident(total)
     if not signs & ~NONPOSITIVE or not signs & NEGATIVE:
         return not signs & ~NONPOSITIVE
     return sum(weight < 0 for _, weight in total.terms) > len(total.terms) / 2

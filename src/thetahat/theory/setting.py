@@ -20,6 +20,7 @@ from thetahat.laws.model import Model, register, takes_integers
 from thetahat.syntax.law import Law
 from thetahat.syntax.samples import Sample
 from thetahat.theory.names import Names
+from thetahat.theory.observed.reading import implied_by
 from thetahat.theory.reader import Reader
 from thetahat.theory.written_laws import conditions_of
 
@@ -92,7 +93,9 @@ class Setting:
                 raise InputError(
                     f"the hypothesis {hypothesis} allows no point: {error}. Correct it or remove it"
                 ) from None
-        self.facts = context.facts
+        self.given = context.run.given = frozenset(context.facts.conditions)
+        # These restrict the points, but not the space that an estimator searches.
+        self.facts = context.facts.plus(*implied_by(self.names.observations, self.read, context))
         self.models: dict[Array, Model] = context.run.models
 
     def _add_sample(
@@ -137,7 +140,7 @@ class Setting:
 
     def context(self, *path: Term) -> Context:
         """The start of a run in which these conditions hold."""
-        run = Run(frozenset(self.facts.conditions), list(path), models=dict(self.models))
+        run = Run(self.given, list(path), models=dict(self.models))
         return Context(self.facts.plus(*path), run)
 
     def cases(self, compute: Callable[[Context], T], *start: Term) -> Iterator[Case[T]]:

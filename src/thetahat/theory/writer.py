@@ -77,6 +77,8 @@ _FUNCTIONS: dict[Function, Callable[..., Any]] = {
     shown.E: queries.E,
     shown.VAR: queries.Var,
     shown.COV: queries.Cov,
+    shown.BIAS: queries.Bias,
+    shown.MSE: queries.MSE,
     shown.P: queries.P,
     shown.PDF: queries.PDF,
     shown.CDF: queries.CDF,
@@ -86,9 +88,9 @@ _FUNCTIONS: dict[Function, Callable[..., Any]] = {
 }
 
 
-def writes(function: Function, build: Callable[..., Any]) -> None:
-    """Say how a function of another module is written."""
-    _FUNCTIONS[function] = build
+def is_written(term: Term) -> bool:
+    """False for a number that is known only through its enclosures."""
+    return type(term) is not App or not term.arguments or term.function in _FUNCTIONS
 
 
 def piecewise(pieces: list[tuple[Any, Any]]) -> sympy.Expr:
@@ -135,6 +137,8 @@ class Writer:
         if type(term) is Add:
             return sympy.Add(*map(self, summands(term)))
         if type(term) is Mul:
+            if (mean := self._with_mean(term)) is not None:
+                return mean
             return sympy.Mul(self(Num(term.coefficient)), *(self._power(*pair) for pair in term.factors))
         if type(term) is Entry:
             return self._entry(term)
@@ -157,7 +161,20 @@ class Writer:
             return _FUNCTIONS[term.function](*map(self, term.arguments), evaluate=False)
         if term.function is shown.E and is_call(term.arguments[0], indicator):
             return queries.P(self(term.arguments[0].children[0]))
+        if term.function not in _FUNCTIONS:
+            return sympy.Symbol(f"<{term.function.name}>")
         return _FUNCTIONS[term.function](*map(self, term.arguments))
+
+    def _with_mean(self, term: Mul) -> Any:
+        """A sum over a sample that is divided by the sample's size, as its mean."""
+        for base, count in term.factors:
+            if type(base) is Binder and any(pair == (base.high, -count) for pair in term.factors):
+                total = self(base)
+                if isinstance(total, samples.SampleSum):
+                    return samples.SampleMean(*total.args) ** self(count) * self(
+                        term * (base.high / base) ** count
+                    )
+        return None
 
     def _power(self, base: Term, exponent: Term) -> Any:
         if exponent == ONE:
@@ -210,7 +227,7 @@ class Writer:
             sample, stand_in = self.names.originals.get(array), Sym(f"#element{self._depth}")
             if isinstance(sample, Sample) and (low, (high,)) == (1, sample.shape):
                 function = body.subs({array[index]: stand_in})
-                if not function.has(index) and function.has(stand_in):
+                if not function.has(index) and function.has(stand_in) and not shown.has_query(function):
                     element = self.known[stand_in] = Element(self._depth)
                     self._depth += 1
                     written = self(function)
@@ -222,9 +239,11 @@ class Writer:
         self._taken.discard(variable.name)
         if binder.kind == "all":
             return ForAll(inside, variable, low, high)
-        return {"sum": sympy.Sum, "product": sympy.Product, "integral": sympy.Integral}[binder.kind](
-            inside, (variable, low, high)
-        )
+        kind = {"sum": sympy.Sum, "product": sympy.Product, "integral": sympy.Integral}[binder.kind]
+        # SymPy's constructor would pull a Piecewise out of an inner sum, although it holds that sum's index.
+        found = sympy.Expr.__new__(kind, inside, sympy.Tuple(variable, low, high))
+        found.is_commutative = True
+        return found
 
     def _comparison(self, condition: Sign) -> Any:
         constant, pairs = linear_parts(condition.term)

@@ -43,6 +43,33 @@ def only_draw(term: Term) -> Entry | None:
     return entry if entry.leaves <= term.leaves and not any(index.random for index in entry.indices) else None
 
 
+def are_independent(first: Term, second: Term, context: Context) -> bool:
+    """Whether the two use no draw in common."""
+    for array in first.arrays:
+        if array.random and second.has(array):
+            used = [
+                [p for p in each.walk() if isinstance(p, Member) and p.array == array]
+                for each in (first, second)
+            ]
+            named = all(
+                type(p) is Entry and p.leaves <= each.leaves
+                for each, own in zip((first, second), used, strict=True)
+                for p in own
+            )
+            if not (
+                named
+                and model_of(array, context).replace
+                and all(_apart(a, b, context) for a in used[0] for b in used[1])
+            ):
+                return False
+    return True
+
+
+def _apart(first: Member, second: Member, context: Context) -> bool:
+    pairs = list(zip(first.indices, second.indices, strict=True))
+    return not any(a.random or b.random for a, b in pairs) and any(context.knows(ne(a, b)) for a, b in pairs)
+
+
 class Draws:
     """For each array, a typical draw: `value(array)` is its value, and `place(array)` is where it stands."""
 

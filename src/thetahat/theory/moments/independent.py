@@ -8,6 +8,7 @@ from thetahat.algebra.terms import Term
 from thetahat.laws.model import model_of
 from thetahat.theory.moments import partitions, power_sums, products
 from thetahat.theory.moments.draws import Draws
+from thetahat.theory.moments.solutions import LINEARITY, tell_polynomial
 from thetahat.theory.moments.types import Expect
 
 
@@ -19,9 +20,13 @@ def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
         return found
     draws = Draws(term, context, recurse)
     try:
-        found = power_sums.expect(term, draws)
-        return partitions.expect(term, draws) if found is None else found
+        with context.quietly():
+            found = power_sums.expect(term, draws)
+            found = partitions.expect(term, draws) if found is None else found
     except Missing as error:
         if draws.is_decisive():
             raise
         raise Stuck(f"a part of the statistic has no mean: {error}") from None
+    if found is not None:
+        context.retell(LINEARITY, lambda later: tell_polynomial(term, later, recurse))
+    return found
