@@ -154,6 +154,17 @@ def _primes(number: fmpq) -> list[tuple[Term, Term]]:
     return found
 
 
+def _primitive_factors(term: Term, facts: Facts) -> tuple[fmpq, tuple[tuple[Term, Term], ...]]:
+    """A lone sum absorbs its coefficient, so n/2 - 1/2 is taken apart again."""
+    simple = facts.simplify(term)
+    if type(simple) is not Add:
+        return powers_of(simple)
+    content = simple.constant
+    for _, weight in simple.terms:
+        content = content.gcd(weight)
+    return content, ((scale(simple, 1 / content), ONE),)
+
+
 def _power(base: Term, exponent: Term, facts: Facts) -> Term:
     if type(exponent) is not Num:
         exponent = facts.expand(exponent)
@@ -161,7 +172,7 @@ def _power(base: Term, exponent: Term, facts: Facts) -> Term:
         return power(facts.rewrite(base), exponent)
     if base is E_BASE:
         return _exponential(exponent, facts)
-    coefficient, factors = powers_of(facts.simplify(base))
+    coefficient, factors = _primitive_factors(base, facts)
     if coefficient == 0:
         return facts.rewrite(indicator(eq(exponent, 0)))
     negative = coefficient < 0
@@ -210,7 +221,7 @@ def _magnitude(factor: Term, facts: Facts) -> Term:
 
 
 def _logarithm(argument: Term, facts: Facts) -> Term:
-    coefficient, factors = powers_of(facts.simplify(argument))
+    coefficient, factors = _primitive_factors(argument, facts)
     if coefficient == 0 or (coefficient < 0 and not factors):
         return log(Num(coefficient))
     pieces = [count * log(prime) for prime, count in _primes(coefficient)]

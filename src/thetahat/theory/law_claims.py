@@ -11,7 +11,8 @@ from thetahat import laws
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck
-from thetahat.algebra.logic import all_of, any_of, eq, indicator
+from thetahat.algebra.logic import all_of, any_of, eq, indicator, ne
+from thetahat.algebra.prover import open_case
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import FALSE, ONE, TRUE, ZERO, Term, fresh, is_infinite
 from thetahat.laws.affine import Affine
@@ -63,9 +64,10 @@ def _has_law(left: Basic, link: Link, read: Reader, context: Context) -> Finding
     with without_lines(inner):
         return inner.first(
             lambda: _same_table(term, found, claimed, inner),
-            lambda: _same_density(term, found, claimed, inner),
-            lambda: _same_by_monotone_map(term, claimed, inner),
+            lambda: _same_density(term, found, claimed, inner, quick=True),
+            lambda: _same_by_monotone_map(term, claimed, inner) if found is None else None,
             lambda: _difference(term, found, claimed, inner),
+            lambda: _same_density(term, found, claimed, inner, quick=False),
         )
 
 
@@ -112,14 +114,17 @@ def _same_table(term: Term, found: Affine | None, claimed: Family, context: Cont
     )
 
 
-def _same_density(term: Term, found: Affine | None, claimed: Family, context: Context) -> Finding | None:
+def _same_density(
+    term: Term, found: Affine | None, claimed: Family, context: Context, *, quick: bool
+) -> Finding | None:
     y = fresh("y", integer=claimed.discrete)
     low, high = claimed.support()
     own = None if claimed.discrete else density_function(term, found, y, context, expect)
 
     def mismatch(inner: Context) -> Term:
         gap = (_mass(term, found, y, inner) if own is None else own) - density(claimed, y)
-        if not inner.proves(eq(resolved(gap, y, inner.case), 0)):
+        same = eq(resolved(gap, y, inner.case), 0)
+        if open_case(same, inner.facts, quick=quick) is not None:
             raise Stuck("no rule shows that the two laws agree, and none that they differ")
         return ZERO
 
@@ -141,15 +146,15 @@ def _same_by_monotone_map(term: Term, claimed: Family, context: Context) -> Find
     body, (low, high) = inner.simplify(simple.subs({entries[0]: x})), claimed.support()
     slope = diff(body, x)
     way = 1 if inner.knows(slope > 0) else -1 if inner.knows(slope < 0) else 0
-    if not (way and inner.knows(smoothness(body, x)) and inner.proves(all_of(body >= low, body <= high))):
+    if not (way and inner.knows(smoothness(body, x)) and inner.knows(all_of(body >= low, body <= high))):
         return None
-    if not inner.proves(eq(density(claimed, body) * way * slope, density(law, x))):
+    if open_case(eq(density(claimed, body) * way * slope, density(law, x)), inner.facts, quick=True):
         return None
     context.cite(CHANGE_OF_VARIABLE)
     return Finding(TRUE)
 
 
-def _difference(term: Term, found: Affine | None, claimed: Family, context: Context) -> Finding:
+def _difference(term: Term, found: Affine | None, claimed: Family, context: Context) -> Finding | None:
     """A moment or a value of the distribution function that tells the laws apart."""
 
     def under(law: Affine, function: Callable[[Term], Term]) -> Term:
@@ -171,9 +176,9 @@ def _difference(term: Term, found: Affine | None, claimed: Family, context: Cont
         own, theirs = attempt(context, partial(both, function)) or (None, None)
         if (own is None) != (theirs is None):
             return Finding(FALSE, note=f"only one of the two laws has a finite {name}")
-        if own is not None and theirs is not None and not context.case(eq(own, theirs)):
+        if own is not None and theirs is not None and context.case(ne(own, theirs)):
             return Finding(FALSE, own, theirs, f"these are the two laws' values of the {name}")
-    raise Stuck("no rule gives the law of {}", term)
+    return None
 
 
 def _tests(claimed: Family) -> Iterator[tuple[Callable[[Term], Term], str]]:

@@ -21,6 +21,7 @@ from thetahat.algebra.terms import (
     App,
     Mul,
     Num,
+    Ranked,
     Sign,
     Sym,
     Term,
@@ -34,6 +35,7 @@ from thetahat.algebra.terms import (
 from thetahat.laws.affine import Affine
 from thetahat.laws.family import is_whole
 from thetahat.laws.model import model_of
+from thetahat.theory import order
 from thetahat.theory.distributions.draws import (
     law_at,
     random_parts,
@@ -120,11 +122,20 @@ def density_function(term: Term, law: Affine | None, y: Sym, context: Context, r
             raise Stuck("only the moments of this law are known")
         z, (low, high) = law.standardised(y), law.law.support()
         return choice(all_of(z > low, z < high), density(law.law, z) / absolute(law.scale), ZERO)
-    with standing_in(context) as stand:
-        simple = in_few_variables(term, stand, recurse)
-        return along(
-            lambda inner: inner.simplify(weighted_density(simple, ONE, y, inner, recurse)), y, context
-        )
+
+    def of_order_statistics(inner: Context) -> Term:
+        return inner.first(lambda: order.density(term, y, inner))
+
+    def by_convolution() -> Term:
+        with standing_in(context) as stand:
+            simple = in_few_variables(term, stand, recurse)
+            return along(
+                lambda inner: inner.simplify(weighted_density(simple, ONE, y, inner, recurse)), y, context
+            )
+
+    if any(type(part) is Ranked for part in term.walk()):
+        return context.first(lambda: along(of_order_statistics, y, context), by_convolution)
+    return by_convolution()
 
 
 def weighted_density(term: Term, weight: Term, y: Sym, context: Context, recurse: Expect) -> Term:
@@ -239,7 +250,7 @@ def _limit(formula: Term, y: Sym, point: Term, way: int, context: Context) -> Te
     if is_regular(formula):
         return formula.subs({y: point})
     coefficient, factors = powers_of(context.facts.plus(way * (y - point) > 0, varying=[y]).simplify(formula))
-    order, rest = ZERO, scale(ONE, coefficient)
+    degree, rest = ZERO, scale(ONE, coefficient)
     for base, count in factors:
         if (
             base.has(y)
@@ -252,12 +263,12 @@ def _limit(formula: Term, y: Sym, point: Term, way: int, context: Context) -> Te
             slope = diff(base, y)
             if not (is_regular(slope) and context.case(ne(slope.subs({y: point}), 0))):
                 raise Stuck("no rule gives the limit of the density at this point")
-            order, rest = order + count, rest * power(way * slope.subs({y: point}), count)
+            degree, rest = degree + count, rest * power(way * slope.subs({y: point}), count)
         elif is_regular(power(base, count)):
             rest *= power(base, count).subs({y: point})
         else:
             raise Stuck("no rule gives the limit of the density at this point")
-    sign = _sign(order, context)
+    sign = _sign(degree, context)
     if sign == NEGATIVE:
         context.require(ne(rest, 0), "no rule gives the limit of the density at this point")
         raise Missing("the density is infinite at this point")

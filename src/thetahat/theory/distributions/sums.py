@@ -65,9 +65,9 @@ def without_sums(term: Term, stand: StandIns, law_of: LawOf) -> Term:
 
 
 def _lone_statistic(term: Term, array: Array, stand: StandIns) -> Term | None:
-    """One order statistic or one draw is all that is used of the sample, and it meets other samples."""
+    """One order statistic or one draw is all that is used of the sample."""
     parts = [part for part in random_parts(term) if part.has(array)]
-    if len(parts) != 1 or len(samples_in(term)) < 2 or samples_in(parts[0]) != [array]:
+    if len(parts) != 1 or samples_in(parts[0]) != [array]:
         return None
     law = order.law_of(parts[0], stand.context)
     return None if law is None else term.subs({parts[0]: stand.like(law, parts[0])})
