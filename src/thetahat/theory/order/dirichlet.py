@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from thetahat.algebra.context import Context
@@ -30,9 +31,7 @@ from thetahat.algebra.terms import (
     small_integer,
 )
 from thetahat.laws.model import Model
-from thetahat.theory.one_variable import quantile_of
 from thetahat.theory.order.ranks import in_strict_order
-from thetahat.theory.order.shapes import Shape
 
 DIRICHLET = theorem(
     "dirichlet_integral_of_order_statistics",
@@ -63,10 +62,14 @@ class _Kernel:
 
 
 def mean_of_powers(
-    term: Term, members: list[Ranked], model: Model, shape: Shape | None, context: Context
+    term: Term,
+    members: list[Ranked],
+    model: Model,
+    quantile: Callable[[Term], Term],
+    falling: bool,
+    context: Context,
 ) -> Term | None:
-    """By the rule DIRICHLET, which the caller cites."""
-    falling = bool(shape and shape.falling)
+    """By DIRICHLET, which the caller cites. `falling` says that the quantiles are written in 1 - level."""
     ranks, places = in_strict_order((member.rank for member in members), context)
     sizes = [b - a for a, b in zip([ZERO, *ranks], [*ranks, model.size + 1], strict=True)]
     # One gap is left out, being 1 less the others: the one whose side the quantiles are not written from.
@@ -80,9 +83,7 @@ def mean_of_powers(
     facts = context.facts.plus(
         *(gap > 0 for gap in gaps.values()), add(*gaps.values()) < 1, varying=gaps.values()
     )
-    inner = Context(facts, context.run, context, frozenset(gaps.values()))
-    quantile = shape.quantile if shape else lambda level: quantile_of(model.law, level, inner)
-    body = inner.simplify(term.subs({each: quantile(level(places[each.rank])) for each in members}))
+    body = facts.simplify(term.subs({each: quantile(level(places[each.rank])) for each in members}))
     found = [_kernel(body, gaps)]
     if found[0] is None:
         parts = facts.collect(body, lambda part: part.has(*gaps.values()))

@@ -91,7 +91,8 @@ def _as_belows(condition: Term, model: Model, context: Context) -> list[tuple[in
         return []
     context.require(ne(line[1], 0), "the event may not involve the order statistic at all")
     point = context.simplify(-line[0] / line[1])
-    closed, opened = (member.rank, Cut(point, False)), (member.rank, Cut(point, True))
+    atoms = not context.facts.arrays[model.array].continuous
+    closed, opened = (member.rank, Cut(point, False)), (member.rank, Cut(point, atoms))
     if condition.signs == NULL:
         return [(1, closed), (-1, opened)]
     if condition.signs not in (POSITIVE, NONNEGATIVE):

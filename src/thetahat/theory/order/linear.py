@@ -9,6 +9,7 @@ from math import factorial
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
+from thetahat.algebra.functions import absolute
 from thetahat.algebra.logic import indicator
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
@@ -54,7 +55,8 @@ SPLINE = theorem(
     """A combination of the n + 1 uniform spacings with weights that are not all equal exceeds t with a
     chance that is the divided difference, at the weights, of (x − t)₊ⁿ. For m independent standard
     exponential variables, weights other than 0 and t >= 0, it is the divided difference of x₊^(m−1)
-    exp(−t/x).""",
+    exp(−t/x).
+    Integrating in t gives the mean excess over t.""",
 )
 Run = tuple[Term, Term, Term]  # the gaps after one edge up to the next, and their weight
 
@@ -152,18 +154,20 @@ def _law_of_gaps(runs: list[Run], gaps: Gaps, context: Context) -> Affine | None
     return None
 
 
-def chance_of_linear(term: Term, model: Model, context: Context) -> Term | None:
-    """The mean of a + b * the indicator that a linear combination is positive, at a fixed small size."""
+def mean_by_spline(term: Term, model: Model, context: Context) -> Term | None:
+    """For the sign or the magnitude of any linear combination, at a fixed small size."""
     size, parts = small_integer(model.size, MOST_KNOTS), context.facts.collect(term, lambda part: part.random)
     constant = parts.pop(ONE, ZERO)
     if size is None or len(parts) != 1:
         return None
-    ((event, weight),) = parts.items()
-    condition = event.children[0] if is_call(event, indicator) else None
-    gaps = gaps_of(model, context)
-    if type(condition) is not Sign or condition.signs not in (POSITIVE, NONNEGATIVE):
+    ((atom, weight),) = parts.items()
+    magnitude, inside = is_call(atom, absolute), atom.children[0]
+    if is_call(atom, indicator) and type(inside) is Sign and inside.signs in (POSITIVE, NONNEGATIVE):
+        inside = inside.term
+    elif not magnitude:
         return None
-    linear = in_gaps(condition.term, gaps, context) if gaps and gaps.rule is not SERIAL_GAPS else None
+    gaps = gaps_of(model, context)
+    linear = in_gaps(inside, gaps, context) if gaps and gaps.rule is not SERIAL_GAPS else None
     if gaps is None or linear is None or any(start.leaves or end.leaves for start, end, _ in linear[1]):
         return None
     knots = [
@@ -181,20 +185,22 @@ def chance_of_linear(term: Term, model: Model, context: Context) -> Term | None:
     t = context.simplify(-linear[0] / (unit * gaps.scale))
     context.cite(gaps.rule)
     context.cite(SPLINE)
+    # The chance of exceeding t, or the mean excess over it.
     if gaps.rule is UNIFORM_SPACINGS:
         knots += [ZERO] * (size + 1 - len(knots))
-        chance = _divided_difference(knots, lambda x: (x - t) ** size, lambda knot: context.case(knot > t))
-    elif context.case(t >= 0):
-        chance = _exponential_tail(knots, t, context)
+        shares = size + 1 if magnitude else 1
+        tail = _divided_difference(
+            knots, lambda x: (x - t) ** (size + magnitude) / shares, lambda k: context.case(k > t)
+        )
+        centre, mirrored = add(*knots) / (size + 1), False
     else:
-        chance = 1 - _exponential_tail([-knot for knot in knots], -t, context)
-    return constant + weight * chance
-
-
-def _exponential_tail(knots: list[Term], t: Term, context: Context) -> Term:
-    return _divided_difference(
-        knots, lambda x: x ** (len(knots) - 1) * exp(-t / x), lambda knot: context.knows(knot > 0)
-    )
+        if mirrored := not context.case(t >= 0):
+            knots, t = [-knot for knot in knots], -t
+        degree, centre = len(knots) - 1 + magnitude, add(*knots)
+        tail = _divided_difference(knots, lambda x: x**degree * exp(-t / x), lambda k: context.knows(k > 0))
+    if magnitude:
+        return constant + weight * unit * gaps.scale * (2 * tail - centre + t)
+    return constant + weight * (1 - tail if mirrored else tail)
 
 
 def _divided_difference(

@@ -7,7 +7,19 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.functions import beta_cdf
 from thetahat.algebra.logic import all_of, ne
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import ONE, ZERO, Ranked, Sym, Term, add, fresh, integral_over, is_infinite, mul
+from thetahat.algebra.terms import (
+    ONE,
+    ZERO,
+    Ranked,
+    Sym,
+    Term,
+    add,
+    fresh,
+    integral_over,
+    is_infinite,
+    mul,
+    small_integer,
+)
 from thetahat.laws import (
     Bernoulli,
     Beta,
@@ -18,6 +30,7 @@ from thetahat.laws import (
     Gamma,
     Geometric,
     Mass,
+    Normal,
     Pareto,
     StudentT,
     Weibull,
@@ -41,6 +54,8 @@ from thetahat.theory.order.steps import (
 )
 from thetahat.theory.written_laws import as_named
 
+# Beyond this size, expanding the integrand only turns one integral with no closed form into many.
+MOST_EXPANDED_NORMAL = 5
 EXTREME = theorem(
     "law_of_extreme",
     "the tail of an extreme is a power of one draw's",
@@ -178,6 +193,8 @@ def mean_of_one(term: Term, member: Ranked, model: Model, context: Context) -> T
         return add(*map(mul, parts, moments))
 
     def moment(degree: int) -> Term:
+        if isinstance(model.law, Normal) and (small_integer(model.size) or 0) > MOST_EXPANDED_NORMAL:
+            return context.first(lambda: as_integral(x**degree))
         return context.first(lambda: mean_under(law, x, x**degree, context), lambda: as_integral(x**degree))
 
     def as_integral(function: Term) -> Term | None:

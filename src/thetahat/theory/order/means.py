@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import combinations_with_replacement
 
+from thetahat.algebra.budget import allowance
 from thetahat.algebra.context import Context
-from thetahat.algebra.failures import Stuck, TooLarge
+from thetahat.algebra.failures import Stuck
 from thetahat.algebra.logic import all_of, eq, indicator
 from thetahat.algebra.rules import Rule, theorem
-from thetahat.algebra.terms import Binder, Ranked, Term, add, is_infinite, mul, powers_of
+from thetahat.algebra.terms import ONE, ZERO, Binder, Ranked, Term, add, fresh, is_infinite, mul, powers_of
 from thetahat.laws import Density
+from thetahat.laws.family import Family
 from thetahat.laws.model import Model, model_of
 from thetahat.theory.moments.types import Expect
+from thetahat.theory.one_variable import quantile_of
 from thetahat.theory.order.conditional import mean_given_ranks
 from thetahat.theory.order.dirichlet import DIRICHLET, mean_of_powers
 from thetahat.theory.order.enumeration import enumerated
 from thetahat.theory.order.events import mean_of_events
 from thetahat.theory.order.growth import degree_of, is_dominated, keeps_sign
-from thetahat.theory.order.linear import chance_of_linear, law_of_statistic
+from thetahat.theory.order.linear import law_of_statistic, mean_by_spline
 from thetahat.theory.order.marginals import mean_of_one
 from thetahat.theory.order.ranks import (
     first_answer,
@@ -40,6 +44,7 @@ from thetahat.theory.pieces import without_lines
 from thetahat.theory.shown import E
 
 MOST_TABULATED = 12
+QUANTILE_STEPS = 60_000
 IN_STAGES = theorem(
     "mean_in_stages_given_order_statistic",
     "conditioning on an order statistic",
@@ -65,15 +70,15 @@ def mean_of_one_sample(term: Term, model: Model, context: Context, recurse: Expe
         return value
 
     def by_quantiles() -> Term | None:
-        if not (members and model.is_iid and type(model.law) is Density) or shape:
+        if shape:
+            return shown(
+                mean_of_powers(term, members, model, shape.quantile, shape.falling, context), DIRICHLET
+            )
+        quantile = _quantile(model.law, context) if model.is_iid and type(model.law) is Density else None
+        if quantile is None:
             return None
         context.cite(DIRICHLET)
-        try:
-            return mean_of_powers(term, members, model, None, context)
-        except TooLarge:
-            raise
-        except Stuck:
-            return None  # the integral's own reason will say more
+        return mean_of_powers(term, members, model, quantile, False, context)
 
     def by_its_law() -> Term | None:
         return None if only is None else mean_of_one(term, only, model, context)
@@ -82,22 +87,29 @@ def mean_of_one_sample(term: Term, model: Model, context: Context, recurse: Expe
         context,
         lambda: shown(mean_of_polynomial(term, gaps, context), gaps.rule) if gaps else None,
         lambda: mean_of_events(term, model, context, recurse) if members else None,
-        lambda: (
-            shown(mean_of_powers(term, members, model, shape, context), DIRICHLET)
-            if members and shape
-            else None
-        ),
-        lambda: chance_of_linear(term, model, context),
+        lambda: by_quantiles() if members and shape else None,
+        lambda: mean_by_spline(term, model, context),
         lambda: mean_through_law(term, model, law_of_statistic, context) if gaps and only is None else None,
         lambda: mean_over_total(term, gaps, context) if gaps else None,
         lambda: mean_by_symmetry(term, model, context, recurse) if model.is_iid and not shape else None,
         lambda: enumerated(term, context) if only is None else None,
         lambda: _by_table(term, members, model, context, recurse) if only is None or model.indices else None,
-        by_quantiles,
+        lambda: by_quantiles() if members and not shape else None,
         by_its_law,
         lambda: None if only is not None else mean_in_stages(term, model, context, recurse),
         lambda: _by_comparisons(term, context, recurse) if model.indices else None,
     )
+
+
+def _quantile(law: Family, context: Context) -> Callable[[Term], Term] | None:
+    """The quantile function, if it is quickly found."""
+    level = fresh("u")
+    try:
+        with allowance(QUANTILE_STEPS), context.tentatively():
+            found = quantile_of(law, level, context.over(level, ZERO, ONE))
+    except Stuck:
+        return None
+    return lambda at: found.subs({level: at})
 
 
 def _by_comparisons(term: Term, context: Context, recurse: Expect) -> Term | None:

@@ -224,7 +224,7 @@ def law_of_count(term: Term, model: Model, context: Context) -> Affine | None:
     low, high = model.law.support()
     facts = context.facts.over(value, low, high)
     unit = next(iter(parts.values()))
-    for step in (unit, -unit):
+    for step in (-unit, unit) if facts.knows(unit < 0) else (unit, -unit):
         for base in (ZERO, ONE):
             flag = facts.simplify(body / step + base) if facts.knows(step**2 > 0) else None
             if flag is not None and _is_zero_or_one(flag, facts):
