@@ -5,14 +5,17 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import wraps
+from time import thread_time
 from typing import Any, TypeVar
 
-from thetahat.algebra.failures import OutOfSteps
+from thetahat.algebra.failures import OutOfSteps, Stuck
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 MOST_STEPS = 3_000_000
+# A backstop for work that the steps undercount.
+MOST_SECONDS = 30
 MOST_POLYNOMIAL_TERMS = 300_000
 MOST_BITS = 4_000_000
 MOST_NESTING = 200
@@ -25,6 +28,8 @@ MOST_TERMS_ADDED = 20_000
 class _Meter:
     left: float = float("inf")
     names: int = 0
+    deadline: float = float("inf")
+    checkpoint: float = float("inf")  # when to look at the clock next
     memo: dict[Any, Any] = field(default_factory=dict)
 
 
@@ -34,7 +39,7 @@ _meter: ContextVar[_Meter] = ContextVar("meter")
 @contextmanager
 def metered(steps: float = MOST_STEPS, first_name: int = 0) -> Iterator[None]:
     """One claim's allowance. Fresh names start again, so earlier claims leave no trace."""
-    token = _meter.set(_Meter(steps, first_name))
+    token = _meter.set(_Meter(steps, first_name, thread_time() + MOST_SECONDS))
     try:
         yield
     finally:
@@ -45,11 +50,27 @@ def metered(steps: float = MOST_STEPS, first_name: int = 0) -> Iterator[None]:
 def allowance(steps: float) -> Iterator[None]:
     """Give a search its own steps, so that giving up on it does not end the claim."""
     meter = _current()
-    before, meter.left = meter.left, steps
+    before, meter.left, meter.checkpoint = meter.left, steps, float("inf")
     try:
         yield
     finally:
-        meter.left = before
+        meter.left, meter.checkpoint = before, float("inf")
+
+
+@contextmanager
+def capped(steps: int) -> Iterator[None]:
+    """Let a method use at most this many of the claim's steps. Past them it is only stuck."""
+    meter = _current()
+    before, start = meter.left, min(meter.left, steps)
+    meter.left = start
+    try:
+        yield
+    except OutOfSteps:
+        if before <= steps:
+            raise
+        raise Stuck("the search for a closed form was given up") from None
+    finally:
+        meter.left = before - (start - meter.left)
 
 
 def _current() -> _Meter:
@@ -63,8 +84,10 @@ def spend(steps: int = 1) -> None:
     """Charge for work. A step is about a microsecond or two."""
     meter = _meter.get(None) or _current()
     meter.left -= steps
-    if meter.left < 0:
-        raise OutOfSteps("the work passed the limit for one link")
+    if meter.left < meter.checkpoint:
+        if meter.left < 0 or thread_time() > meter.deadline:
+            raise OutOfSteps("the work passed the limit for one link")
+        meter.checkpoint = max(0, meter.left - 5000)
 
 
 def remembered(function: Callable[[K], V]) -> Callable[[K], V]:

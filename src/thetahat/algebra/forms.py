@@ -6,11 +6,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from thetahat.algebra.functions import (
+    PI,
     absolute,
     asin,
     atan,
     beta_cdf,
     binomial,
+    cos,
     erf,
     erfinv,
     floor,
@@ -20,12 +22,14 @@ from thetahat.algebra.functions import (
     maximum,
     minimum,
     polygamma,
+    sin,
     zeta,
 )
 from thetahat.algebra.logic import choice, indicator
 from thetahat.algebra.terms import (
     ANY_SIGN,
     E_BASE,
+    HALF,
     INFINITY,
     NEGATIVE,
     NONNEGATIVE,
@@ -160,6 +164,9 @@ def _of_call(call: App, ask: Ask) -> int:
         return ask(last) & NULL | POSITIVE
     if function in (erf, erfinv, atan, asin):
         return ask(last)
+    if function in (sin, cos) and last.leaves:
+        turns = last / PI + (HALF if function is cos else 0)
+        return POSITIVE if ask(turns) == POSITIVE and ask(1 - turns) == POSITIVE else ANY_SIGN
     if function is gamma:
         return POSITIVE if ask(last) == POSITIVE else NONZERO
     if function is zeta:

@@ -20,14 +20,14 @@ MOST_ORDER = 200
 MOMENTS = theorem(
     "moments_of_law",
     "the moments of the law",
-    """A polynomial of degree d in one variable has a mean exactly if the moment of order d is finite, and it is
-    taken term by term.""",
+    """A polynomial of degree d in one variable has a mean exactly if the moment of order d is finite, and it
+    is taken term by term.""",
 )
 MEAN_BY_DENSITY = theorem(
     "mean_by_density",
     "the definition of the mean",
-    """E[g(X)] is the integral of g times the density, or the sum of g times the mass, and exists exactly if that
-    converges absolutely.""",
+    """E[g(X)] is the integral of g times the density, or the sum of g times the mass, and exists exactly if
+    that converges absolutely.""",
 )
 CHANCE_BY_CDF = theorem(
     "probability_by_cdf",

@@ -109,6 +109,11 @@ def _never_negative(formula: Term, span: Span) -> Term:
         return TRUE
     if x.integer and span.is_finite and (values := unrolled(Range(x, span.low, span.high), formula, 40)):
         return all_of(*(value >= 0 for value in values))
+    for step in () if not x.integer or is_infinite(span.low) else (0, 1, 2):
+        # The first values settle the signs of the bases that the others hold.
+        if span.context.knows(span.low + step <= span.high):
+            span.context.need(formula.subs({x: span.low + step}) >= 0, "a mass is negative")
+    facts = span.facts
     coefficient, factors = powers_of(facts.simplify(formula))
     unsure = mul(
         Num(coefficient), *(power(*pair) for pair in factors if facts.sign(power(*pair)) != POSITIVE)

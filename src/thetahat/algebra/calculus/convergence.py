@@ -6,7 +6,7 @@ from enum import Enum
 
 from thetahat.algebra.calculus.expansions import Coarse, Expansion, Series, expansions
 from thetahat.algebra.calculus.scales import UNIT, Scale, W, borderline, ranked
-from thetahat.algebra.calculus.spans import Span
+from thetahat.algebra.calculus.spans import Span, plainly
 from thetahat.algebra.failures import Stuck, TooLarge
 from thetahat.algebra.functions import absolute
 from thetahat.algebra.indexed import is_total
@@ -15,11 +15,14 @@ from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     FALSE,
     INFINITY,
+    NEGATIVE,
+    NONPOSITIVE,
     ONE,
     TRUE,
     ZERO,
     Term,
     exp,
+    has_sign,
     is_infinite,
     mul,
     power,
@@ -69,28 +72,28 @@ def change(term: Term, span: Span) -> Term:
 def _falls(scale: Scale, ratio: Term, near: Expansion) -> Term:
     """The condition under which scale * |ratio|**w tends to 0."""
     context, size = near.context, near.context.simplify(absolute(ratio))
-    if size != ONE:
-        scale = Scale({W: ZERO, **scale.weights})
-    condition: Term = FALSE
-    pairs = ranked(scale, near.sign)
+    pairs = ranked(scale if size == ONE else Scale({W: ZERO, **scale.weights}), near.sign)
     if size != ONE and all(key != W for key, _ in pairs):
         raise Stuck("cannot compare the terms with a geometric series")
+    condition: Term = FALSE
     for key, weight in reversed(pairs):
+        gaps = [weight]
         if key == W and size != ONE:
-            weight = size * exp(weight) - 1
-        weight = context.simplify(weight)
-        tie = (
-            FALSE
-            if condition is FALSE
-            else weight <= 0
-            if condition is TRUE
-            else all_of(eq(weight, 0), condition)
+            signed = [size] if context.knows(ratio >= 0) or context.knows(ratio <= 0) else [ratio, -ratio]
+            gaps = [each * exp(weight) - 1 for each in signed]
+        gaps = [context.simplify(gap) for gap in gaps]
+        below, level = (
+            all_of(*(plainly(has_sign(gap, s), context) for gap in gaps)) for s in (NEGATIVE, NONPOSITIVE)
         )
-        condition = tie if condition is TRUE else any_of(weight < 0, tie)
-        condition = (
-            TRUE if context.knows(condition) else FALSE if context.knows(negate(condition)) else condition
-        )
-    return condition if size == ONE or context.facts.knows(size > 0) else any_of(condition, eq(ratio, 0))
+        if condition is TRUE or condition is FALSE:
+            condition = level if condition is TRUE else below
+        else:
+            condition = all_of(level, any_of(below, condition))
+        if context.knows(condition) or context.knows(negate(condition)):
+            condition = TRUE if context.knows(condition) else FALSE
+    if size == ONE or pairs[0][0] == W or context.knows(size > 0):
+        return condition
+    return any_of(condition, eq(ratio, 0))
 
 
 def _geometric_part(body: Term, span: Span) -> tuple[Term, Term]:
@@ -161,9 +164,10 @@ def _at_end(body: Term, span: Span, end: Term, inward: int, conditional: Conditi
         if conditional is None:
             enough = condition
             break
-        if conditional is not Conditional.DIVERGES and not context.knows(ratio >= 0):
-            loosely = any_of(condition, all_of(ratio < 0, _falls(lead[0], ratio, near)))
-            context.need(loosely, f"the {what} diverges", diverges=True)
+        vanishes = condition if context.knows(ratio >= 0) else _falls(lead[0], ratio, near)
+        if conditional is not Conditional.DIVERGES and vanishes != condition:
+            context.need(vanishes, f"the {what} diverges", diverges=True)
+            context.need(any_of(condition, ratio < 0), f"the {what} diverges", diverges=True)
             if conditional is Conditional.EXISTS and not near.oscillates:
                 return
             enough = condition

@@ -43,6 +43,7 @@ from thetahat.algebra.terms import (
     NULL,
     ONE,
     POSITIVE,
+    TRUE,
     ZERO,
     App,
     Function,
@@ -140,7 +141,8 @@ def cut(span: Span, edge: Term, then: OnTruth) -> Term:
     def both(part: Span, inside: bool) -> Term:
         if not inside:
             return then(part, False)
-        return then(part.between(part.low, last), False) + then(part.between(edge, part.high), True)
+        # The upper piece first, since a series' convergence is best settled before other cases are.
+        return then(part.between(edge, part.high), True) + then(part.between(part.low, last), False)
 
     return span.branch(
         edge > span.low, lambda part, past: part.branch(last < part.high, both) if past else then(part, True)
@@ -343,19 +345,21 @@ def _binomial(top: Term, bottom: Term, span: Span, use: OnTerm) -> Term:
     def reflected(part: Span) -> Term:
         return use(part, MINUS_ONE**bottom * gamma(-rest) / (gamma(-top) * factorial(bottom)))
 
-    def beyond(part: Span, whole: bool) -> Term:
-        if not whole:
-            return reflected(part)
-        return where(top >= 0, part, lambda piece, counts: use(piece, ZERO) if counts else reflected(piece))
+    def beyond(part: Span, counts: bool) -> Term:
+        return use(part, ZERO) if counts else reflected(part)
 
-    def counting(part: Span, within: bool) -> Term:
+    def of_integers(part: Span, within: bool) -> Term:
         if within:
             return use(part, factorial(top) / (factorial(bottom) * factorial(rest)))
-        return where(eq(part.facts.simplify(floor(top) - top), 0), part, beyond)
+        return where(top >= 0, part, beyond)
 
-    return where(
-        bottom >= 0, span, lambda part, up: where(rest >= 0, part, counting) if up else use(part, ZERO)
-    )
+    def counting(part: Span) -> Term:
+        whole = TRUE if part.facts.is_integer(top) or part.facts.knows(rest > -1) else eq(floor(top), top)
+        return where(
+            whole, part, lambda p, holds: where(rest > -1, p, of_integers) if holds else reflected(p)
+        )
+
+    return where(bottom >= 0, span, lambda part, up: counting(part) if up else use(part, ZERO))
 
 
 def smooth_pieces(term: Term, span: Span, then: OnTerm) -> Term:

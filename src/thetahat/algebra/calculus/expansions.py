@@ -9,7 +9,7 @@ from math import prod
 from flint import fmpq
 
 from thetahat.algebra.budget import spend
-from thetahat.algebra.calculus.scales import UNIT, Scale, W, growth, scale_of
+from thetahat.algebra.calculus.scales import UNIT, Key, Scale, W, growth, scale_of
 from thetahat.algebra.calculus.spans import Span, natural, sign_in
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.failures import Stuck
@@ -118,6 +118,7 @@ class Expansion:
         return (found == POSITIVE) - (found == NEGATIVE)
 
     def _hides(self, error: Scale, scale: Scale) -> bool:
+        spend(10)
         try:
             return error == scale or growth(scale / error, self._known_sign) <= 0
         except _Unsure:
@@ -319,12 +320,12 @@ class Expansion:
     def _stirling(self, z: Term, derivative: int | None) -> Series:
         """Of the gamma function, or with `derivative`, of a polygamma function."""
         near = self.of(z)
-        if derivative is None and self.order == 1 and W in near.terms and set(near.scales) <= {W, UNIT}:
-            if not near.errors:
-                slope, shift = near.terms[W], near.terms.get(UNIT, ZERO) - HALF
-                weights = {W * scale_of(1): slope, W: slope * (log(slope) - 1), 1: shift}
-                scale = Scale({key: weight for key, weight in weights.items() if weight != ZERO})  # type: ignore[misc]
-                return Series({scale: sqrt(2 * PI) * slope**shift}, [scale / W])
+        linear = W in near.terms and set(near.terms) <= {W, UNIT} and not near.errors
+        if derivative is None and self.order == 1 and linear:
+            slope, shift = near.terms[W], near.terms.get(UNIT, ZERO) - HALF
+            weights: dict[Key, Term] = {W * scale_of(1): slope, W: slope * (log(slope) - 1), 1: shift}
+            scale = Scale({key: weight for key, weight in weights.items() if weight != ZERO})
+            return Series({scale: sqrt(2 * PI) * slope**shift}, [scale / W])
         t = fresh("t")
         form = (t - HALF) * log(t) - t + log(2 * PI) / 2
         for k in range(2, 2 * self.order, 2):

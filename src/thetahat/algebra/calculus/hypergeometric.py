@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from thetahat.algebra.budget import MOST_EXPANDED
-from thetahat.algebra.calculus.spans import Span, branch, natural, sign_in
+from thetahat.algebra.calculus.spans import Span, branch, decide, natural, sign_in
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import (
     beta_cdf,
@@ -51,14 +51,14 @@ GOSPER = theorem(
 EXPONENTIAL = theorem(
     "exponential_series",
     "the exponential series",
-    """The sum of z^j/j! over j ≥ 0 is exp(z). For z > 0, the part from j = m on is exp(z) P(m, z). Its even and odd
-    parts give the hyperbolic and circular functions.""",
+    """The sum of z^j/j! over j ≥ 0 is exp(z). For z > 0, the part from j = m on is exp(z) P(m, z). Its even
+    and odd parts give the hyperbolic and circular functions.""",
 )
 BINOMIAL = theorem(
     "binomial_series",
     "the binomial theorem",
-    """The sum of C(n, j) z^j over j ≥ 0 is (1 + z)^n, for every real n where the series converges. If its terms
-    are positive, the part from j = m on is the whole times an incomplete beta function.""",
+    """The sum of C(n, j) z^j over j ≥ 0 is (1 + z)^n, for every real n where the series converges. If its
+    terms are positive, the part from j = m on is the whole times an incomplete beta function.""",
 )
 VANDERMONDE = theorem(
     "vandermonde_identity",
@@ -77,6 +77,7 @@ class Hypergeometric:
     ratio: Term = ONE
     ups: list[Term] = field(default_factory=list)
     downs: list[Term] = field(default_factory=list)
+    falling: list[tuple[Term, Term]] = field(default_factory=list)  # (base, r) for each base**(c - r k)
 
     def above(self, k: Term) -> Term:
         return mul(self.ratio, *(k + up for up in self.ups))
@@ -105,6 +106,8 @@ def as_hypergeometric(body: Term, span: Span, *, absorb: bool = False) -> Hyperg
         if not base.has(k):
             if not context.knows(line[1] >= 0):
                 context.require(ne(base, 0), "a base in the terms may be 0")
+            if natural(-line[1]):
+                found.falling.append((base, -line[1]))
             found.ratio *= power(base, line[1])
             continue
         assert times is not None
@@ -174,7 +177,7 @@ def _reduced(found: Hypergeometric, span: Span) -> tuple[Term, Term]:
     k, context = span.x, span.context
     weights = span.facts.coefficients(found.polynomial, k) or []
     rise = max(len(found.ups), len(found.downs))
-    if len(found.ups) == len(found.downs) and not context.case(ne(found.ratio, 1)):
+    if len(found.ups) == len(found.downs) and not decide(ne(found.ratio, 1), context):
         found.ratio, rise = ONE, rise - 1
     certificate: Term = ZERO
     while len(weights) > max(rise, 0):
@@ -241,20 +244,26 @@ class _Series:
         return self._part(gamma(c) * gamma(c - a - b) / (gamma(c - a) * gamma(c - b)), None)
 
     def _even_or_odd(self, z: Term, even: bool) -> Term:
-        way = sign_in(z, self.context)
-        self.context.cite(EXPONENTIAL)
-        if way == 0:
+        context = self.context
+        way = 1 if context.knows(z >= 0) else -1 if context.knows(z <= 0) else sign_in(z, context)
+        context.cite(EXPONENTIAL)
+        # These are even functions of y, so either root will do.
+        factors = powers_of(context.simplify(way * z))[1]
+        halves = [base ** (count / 2) for base, count in factors if (count / 2).integer]
+        y = 2 * mul(*halves) * sqrt(way * z / mul(*halves) ** 2)
+        if way == 0 or not (even or context.case(ne(y, 0))):
             return ONE
-        y = 2 * sqrt(way * z)
         if way > 0:
             return (exp(y) + exp(-y)) / 2 if even else (exp(y) - exp(-y)) / (2 * y)
         return cos(y) if even else sin(y) / y
 
     def _binomial(self, a: Term, z: Term, stops: bool) -> Term | None:
         if stops:
-            n = -a
+            # Bases whose powers fall along the range go under the same power, where their signs cannot matter.
+            n, falling = -a, self.found.falling
+            joined = self.context.simplify((1 - z) * mul(*(base**rate for base, rate in falling))) ** n
             return self._part(
-                (1 - z) ** n,
+                mul(joined, *(base ** (-rate * n) for base, rate in falling)),
                 n,
                 lambda m: binomial(n, m) * (-z) ** m,
                 lambda m: beta_cdf(m, n - m + 1, z / (z - 1)),

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from thetahat.algebra.calculus.convergence import need_convergence, surely_converges
 from thetahat.algebra.calculus.cuts import by_floor, smooth_pieces
-from thetahat.algebra.calculus.methods import Search
+from thetahat.algebra.calculus.methods import smooth_value, value_of
 from thetahat.algebra.calculus.products import taken_apart, terms_of
 from thetahat.algebra.calculus.spans import Span, attempt, branch
 from thetahat.algebra.calculus.sums import summate
@@ -39,9 +41,9 @@ from thetahat.algebra.terms import (
 ADDITIVITY = theorem(
     "integral_piece_by_piece",
     "integrating piece by piece",
-    """An integral converges absolutely exactly if it does on each of finitely many pieces of its range, and is
-    then the sum over the pieces. For an integrand of one sign there may be infinitely many. It is linear in
-    terms that each have an integral.""",
+    """An integral converges absolutely exactly if it does on each of finitely many pieces of its range, and
+    is then the sum over the pieces. For an integrand of one sign there may be infinitely many. It is linear
+    in terms that each have an integral.""",
 )
 
 
@@ -76,7 +78,7 @@ def _of_piece(span: Span, body: Term) -> Term:
             if isinstance(part, Member) or (type(part) is App and part.function.ball is None):
                 raise Stuck("cannot tell whether {} has an integral", part)
     need_convergence(body, span)
-    found = attempt(context, lambda: Search().of_smooth(body, span))
+    found = attempt(context, lambda: smooth_value(body, span))
     return _unevaluated(body, span) if found is None else found
 
 
@@ -146,10 +148,13 @@ def _unevaluated(body: Term, span: Span) -> Term:
     """A convergent integral in a standard variable and term by term, so that equal ones look alike."""
     terms = terms_of(body, span)
     if len(terms) > 1 and all(surely_converges(term, span) for term in terms):
-        values = [
-            (term, attempt(span.context, lambda term=term: Search().value(term, span))) for term in terms
-        ]  # type: ignore[misc]
-        return add(*(_unevaluated(term, span) if value is None else value for term, value in values))
+        values = [attempt(span.context, partial(value_of, term, span)) for term in terms]
+        return add(
+            *(
+                _unevaluated(t, span) if value is None else value
+                for t, value in zip(terms, values, strict=True)
+            )
+        )
     forms = [_standard(body, *change, span) for change in _changes(body, span)]
     moved, body = min(forms, key=lambda form: _signature(form[1], form[0]))
     terms = terms_of(body, moved, fully=True)
@@ -157,10 +162,8 @@ def _unevaluated(body: Term, span: Span) -> Term:
         terms = [body]
     parts = []
     for term in terms:
-        constant, rest = moved.apart(term)
-        value = (
-            attempt(span.context, lambda rest=rest: Search().value(rest, moved)) if len(terms) > 1 else None
-        )  # type: ignore[misc]
+        constant, rest = moved.pulled_out(term)
+        value = attempt(span.context, partial(value_of, rest, moved)) if len(terms) > 1 else None
         parts.append(
             constant * (integral_over(moved.x, rest, moved.low, moved.high) if value is None else value)
         )

@@ -46,20 +46,22 @@ GAMMA = theorem(
     "gamma_integral",
     "the gamma integral",
     """For a > 0 and b > 0, the integral of x^(a−1) exp(−bx) over x > 0 is Γ(a)/b^a. Each factor log x
-    differentiates it in a. A factor P(c, dx), the incomplete gamma function, multiplies it by I(d/(b+d); c, a).""",
+    differentiates it in a. A factor P(c, dx), the incomplete gamma function, multiplies it by I(d/(b+d); c,
+    a).""",
 )
 BETA = theorem(
     "beta_integral",
     "the beta integral",
     """For a > 0 and b > 0, the integral of x^(a−1) (1−x)^(b−1) from 0 to 1 is B(a, b), and so is its image
-    under any fractional linear change of variable. Logarithms of the factors differentiate it in the exponents.
-    At b = 0 with a factor (log x)^m, m ≥ 1, it is −ψ_m(a).""",
+    under any fractional linear change of variable. Logarithms of the factors differentiate it in the
+    exponents. At b = 0 with a factor (log x)^m, m ≥ 1, it is −ψ_m(a).""",
 )
 GAUSS = theorem(
     "gaussian_integral",
     "the Gaussian integral",
-    """For a > 0, the integral of exp(−ax²) over the line is √(π/a). With it go the normal law's characteristic
-    function, E[Φ(bZ + c)] = Φ(c/√(1+b²)), and the orthant probabilities of two centred normal variables.""",
+    """For a > 0, the integral of exp(−ax²) over the line is √(π/a). With it go the normal law's
+    characteristic function, E[Φ(bZ + c)] = Φ(c/√(1+b²)), and the orthant probabilities of two centred normal
+    variables.""",
 )
 INVERSE_GAUSS = theorem(
     "inverse_gaussian_integral",

@@ -31,9 +31,9 @@ ANTIDERIVATIVE = theorem(
     "integral_by_antiderivative",
     "an antiderivative",
     """If F is continuous inside a range and has the integrand for its derivative there, the integral is the
-    difference of its limits at the ends. F comes from the standard forms for powers, logarithms, exponentials,
-    sines and cosines, partial fractions, roots of quadratics, and the error, incomplete gamma and incomplete
-    beta functions.""",
+    difference of its limits at the ends. F comes from the standard forms for powers, logarithms,
+    exponentials, sines and cosines, partial fractions, roots of quadratics, and the error, incomplete gamma
+    and incomplete beta functions.""",
 )
 MOST_STEPS = 60
 
@@ -192,6 +192,8 @@ def _quadratic_power(polynomial: Term, base: Term, exponent: Term, span: Span) -
             return ((twice + 3) * even(count + 1) - y * base ** (count + 1)) / ((twice + 2) * c)
         if twice == -1:
             if context.case(a > 0):
+                if context.knows(c > 0):
+                    return log(sqrt(a) * y + sqrt(base)) / sqrt(a)
                 return log((sqrt(a) * y + sqrt(base)) ** 2) / (2 * sqrt(a))
             return asin(y * sqrt(-a / c)) / sqrt(-a)
         if context.case(a * c > 0):

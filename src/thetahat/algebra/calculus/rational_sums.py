@@ -32,14 +32,14 @@ from thetahat.algebra.terms import (
 RATIONAL = theorem(
     "sum_by_partial_fractions",
     "partial fractions",
-    """For positive arguments, the terms 1/(k + a)^m are the differences of a polygamma function, and the terms
-    log(k + a) those of log Γ. For s > 1, the sum of 1/k^s over k ≥ 1 is ζ(s).""",
+    """For positive arguments, the terms 1/(k + a)^m are the differences of a polygamma function, and the
+    terms log(k + a) those of log Γ. For s > 1, the sum of 1/k^s over k ≥ 1 is ζ(s).""",
 )
 LOGARITHMIC = theorem(
     "logarithmic_series",
     "the logarithmic series",
-    """For −1 ≤ z < 1, the sum of z^k/k over k ≥ 1 is −log(1 − z). Its odd part gives the inverse tangent and the
-    inverse hyperbolic tangent.""",
+    """For −1 ≤ z < 1, the sum of z^k/k over k ≥ 1 is −log(1 − z). Its odd part gives the inverse tangent and
+    the inverse hyperbolic tangent.""",
 )
 
 

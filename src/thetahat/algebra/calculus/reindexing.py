@@ -7,7 +7,7 @@ from thetahat.algebra.calculus.products import terms_of
 from thetahat.algebra.calculus.spans import Span, natural
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Singular
-from thetahat.algebra.functions import cos, erf, floor, gamma, log, polygamma, sin
+from thetahat.algebra.functions import cos, erf, floor, gamma, log, polygamma, rising, sin
 from thetahat.algebra.logic import all_of, any_of, indicator, ne
 from thetahat.algebra.terms import (
     FALSE,
@@ -18,7 +18,6 @@ from thetahat.algebra.terms import (
     App,
     Mul,
     Num,
-    Sign,
     Sym,
     Term,
     add,
@@ -43,10 +42,11 @@ def standard_sum(body: Term, span: Span) -> Term:
             k, span.low + shift, span.high if is_infinite(span.high) else span.high + shift, span.context
         )
         body = span.facts.simplify(body.subs({k: k - shift}))
+    body = span.facts.simplify(body.subs(_as_factorials(body, span)))
     terms = terms_of(body, span, fully=True)
     if not span.is_finite and len(terms) > 1 and not all(surely_converges(term, span) for term in terms):
         terms = [body]
-    return add(*(constant * _aligned(rest, span) for constant, rest in map(span.apart, terms)))
+    return add(*(constant * _aligned(rest, span) for constant, rest in map(span.pulled_out, terms)))
 
 
 def _offset(body: Term, span: Span) -> int:
@@ -57,8 +57,18 @@ def _offset(body: Term, span: Span) -> int:
             for part in [base, *base.children[-1:]] if type(base) is App else [base]:
                 offset = small_integer(part - k, MOST_MOVED)
                 if offset is not None:
-                    found.append((not is_call(base, gamma), offset - is_call(base, gamma)))
+                    found.append((is_call(base, gamma), offset - is_call(base, gamma)))
     return min(found)[1] if found else 0
+
+
+def _as_factorials(body: Term, span: Span) -> dict[Term, Term]:
+    """Each gamma(k + c) through k!, if that exists."""
+    k, found = span.x, {}
+    for base, _ in powers_of(body)[1]:
+        c = small_integer(base.children[0] - k, MOST_MOVED) if is_call(base, gamma) else None
+        if c is not None and span.facts.knows(k + min(c, 1) > 0):
+            found[base] = gamma(k + 1) * rising(k + 1, c - 1) / rising(k + c, 1 - c)
+    return found
 
 
 def _aligned(body: Term, span: Span) -> Term:
@@ -116,9 +126,9 @@ def by_parity(body: Term, span: Span) -> Term:
     """With each indicator that turns only on whether the index is even written through (-1)**index."""
     k, found = span.x, {}
     for part in () if body.plain else body.walk():
-        if is_call(part, indicator) and type(part.children[0]) is Sign and part.leaves == {k}:
-            if any(is_call(inner, floor) or type(inner) is Mul for inner in part.walk()):
-                even, odd = (span.context.simplify(part.subs({k: 2 * k + rest})) for rest in (0, 1))
-                if not (even.leaves or odd.leaves):
-                    found[part] = (even + odd + (even - odd) * MINUS_ONE**k) / 2
+        alone = is_call(part, indicator) and part.leaves == {k}
+        if alone and any(is_call(inner, floor) or inner == MINUS_ONE for inner in part.walk()):
+            even, odd = (span.context.simplify(part.subs({k: 2 * k + rest})) for rest in (0, 1))
+            if not (even.leaves or odd.leaves):
+                found[part] = (even + odd + (even - odd) * MINUS_ONE**k) / 2
     return body.subs(found) if found else body

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cmp_to_key
 
+from thetahat.algebra.budget import spend
 from thetahat.algebra.terms import ONE, ZERO, Operand, Term, as_term
 
 SignOf = Callable[[Term], int]
@@ -16,6 +17,7 @@ class Scale:
     __slots__ = ("hash", "weights")
 
     def __init__(self, weights: dict[Key, Term]) -> None:
+        spend(2 + 2 * len(weights))
         self.weights = weights
         self.hash = hash(frozenset(weights.items()))
 

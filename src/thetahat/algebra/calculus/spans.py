@@ -8,21 +8,30 @@ from typing import TypeVar
 from thetahat.algebra.context import Context
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Stuck, TooLarge
+from thetahat.algebra.functions import log
 from thetahat.algebra.logic import choice, ne, negate
 from thetahat.algebra.prover import is_impossible
 from thetahat.algebra.terms import (
+    E_BASE,
     NEGATIVE,
     NULL,
     POSITIVE,
     Num,
+    Sign,
     Sym,
     Term,
+    add,
+    exp,
     fresh,
+    has_sign,
+    is_call,
     is_infinite,
+    linear_parts,
     mul,
     power,
     powers_of,
     small_integer,
+    summands,
 )
 
 T = TypeVar("T")
@@ -74,6 +83,15 @@ class Span:
         fixed = mul(Num(coefficient), *(each for each in powers if not each.has(self.x)))
         return fixed, mul(*(each for each in powers if each.has(self.x)))
 
+    def pulled_out(self, term: Term) -> tuple[Term, Term]:
+        """Like `apart`, and the fixed part of each exponent of a positive constant comes out too."""
+        fixed, moving = self.apart(term)
+        for base, exponent in powers_of(moving)[1]:
+            if not base.has(self.x) and self.context.knows(base > 0):
+                part = base ** add(*(each for each in summands(exponent) if not each.has(self.x)))
+                fixed, moving = fixed * part, moving / part
+        return fixed, moving
+
     def coefficients(self, term: Term) -> list[Term] | None:
         """A polynomial's coefficients from the constant on, in the case that makes the last one nonzero."""
         found = self.facts.coefficients(term, self.x)
@@ -102,7 +120,7 @@ def branch(condition: Term, context: Context, then: Callable[[Context, bool], Te
     if context.knows(negate(condition)):
         return then(context, False)
     if not is_bound(condition, context):
-        holds = attempt(context, lambda: context.case(condition))
+        holds = attempt(context, lambda: decide(condition, context))
         if holds is not None:
             return then(context, holds)
     answers = {}
@@ -116,6 +134,31 @@ def branch(condition: Term, context: Context, then: Callable[[Context, bool], Te
     if not answers:
         raise Stuck("the conditions allow no point")
     return choice(condition, answers[True], answers[False]) if len(answers) == 2 else answers.popitem()[1]
+
+
+def decide(condition: Term, context: Context) -> bool:
+    """`context.case`, with the case named as plainly as may be."""
+    plain = plainly(condition, context)
+    holds = context.case(plain)
+    if plain is not condition:
+        context.learn(condition if holds else negate(condition))
+    return holds
+
+
+def plainly(condition: Term, context: Context) -> Term:
+    """The same condition, with log(u) and exp(u) - 1 compared through u."""
+    if type(condition) is not Sign or condition.term.plain:
+        return condition
+    constant, pairs = linear_parts(context.simplify(condition.term))
+    if len(pairs) != 1:
+        return condition
+    (piece, weight), factors = pairs[0], powers_of(pairs[0][0])[1]
+    level = Num(-constant / weight)
+    if is_call(piece, log):
+        return has_sign(Num(weight) * (piece.children[0] - exp(level)), condition.signs)
+    if len(factors) == 1 and factors[0][0] is E_BASE and level.value > 0:
+        return has_sign(Num(weight) * (factors[0][1] - log(level)), condition.signs)
+    return condition
 
 
 def is_bound(term: Term, context: Context) -> bool:

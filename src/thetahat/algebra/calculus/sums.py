@@ -14,6 +14,7 @@ from thetahat.algebra.calculus.reindexing import by_parity, standard_sum
 from thetahat.algebra.calculus.spans import Span, attempt, branch
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Stuck
+from thetahat.algebra.functions import maximum, minimum
 from thetahat.algebra.indexed import Range, is_finite_sum, unrolled
 from thetahat.algebra.logic import choice, negate
 from thetahat.algebra.rules import theorem
@@ -27,9 +28,11 @@ from thetahat.algebra.terms import (
     Term,
     add,
     fresh,
+    is_call,
     is_infinite,
     product_over,
     sum_over,
+    summands,
 )
 
 PARTIAL_SUMS = theorem(
@@ -70,8 +73,26 @@ def summate(
 
     if not finite:
         return if_any(context, True)
+    for end in (low, high):
+        extreme = next(
+            (part for part in summands(end) if is_call(part, maximum) or is_call(part, minimum)), None
+        )
+        if extreme is not None and not extreme.random:
+            return _by_extreme(extreme, body, index, low, high, context)
     found = attempt(context, lambda: branch(high >= low, context, if_any))
     return sum_over(index, body, low, high) if found is None else found
+
+
+def _by_extreme(extreme: Term, body: Term, index: Sym, low: Term, high: Term, context: Context) -> Term:
+    """One case for each value that a maximum or a minimum in the limits may take."""
+    greatest, (first, *others) = is_call(extreme, maximum), extreme.children
+    rest = (maximum if greatest else minimum)(*others)
+
+    def with_value(inner: Context, is_first: bool) -> Term:
+        value = {extreme: first if is_first else rest}
+        return summate(body, index, low.subs(value), high.subs(value), inner)
+
+    return branch(first >= rest if greatest else first <= rest, context, with_value)
 
 
 def _runs_over_entries(body: Term, index: Sym) -> bool:

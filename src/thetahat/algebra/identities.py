@@ -1,0 +1,72 @@
+"""Identities among special functions that the zero test uses, and that would spoil a form meant for reading."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from thetahat.algebra.functions import PI, asin, atan, beta, beta_cdf, cos, gamma, gamma_cdf, sin
+from thetahat.algebra.logic import all_of
+from thetahat.algebra.terms import HALF, App, Num, Term, exp, linear_parts, sqrt
+
+if TYPE_CHECKING:
+    from thetahat.algebra.facts import Facts
+
+MOST_SHIFT = 40
+_FUNCTIONS = (gamma_cdf, beta_cdf, asin, atan, sin, cos, gamma)
+
+
+def has_identities(term: Term) -> bool:
+    return not term.plain and any(
+        type(part) is App and part.function in _FUNCTIONS and (part.function is not gamma or not part.leaves)
+        for part in term.walk()
+    )
+
+
+def by_identity(call: App, facts: Facts) -> Term | None:
+    """Another form of a call whose arguments are in normal form. Applied again and again, it comes to rest."""
+    if call.function not in _FUNCTIONS:
+        return None
+    function, x = call.function, call.arguments[-1]
+    if function is gamma_cdf:
+        a = call.arguments[0]
+        way = _towards_standard(a, facts)
+        least = a + min(way, 0)
+        return gamma_cdf(a + way, x) + way * x**least * exp(-x) / gamma(least + 1) if way else None
+    if function is beta_cdf:
+        return _incomplete_beta(*call.arguments, facts)  # type: ignore[call-arg]
+    if function is asin and facts.knows(x**2 < 1):
+        return atan(x / sqrt(1 - x**2))
+    if function is atan and facts.knows(x > 0):
+        # Of an angle and its complement, keep one.
+        own, other = facts.simplify(x), facts.simplify(1 / x)
+        keep = facts.knows(x <= 1) or (not facts.knows(x > 1) and own.hash <= other.hash)
+        return None if keep else PI / 2 - atan(other)
+    if function is gamma and type(x) is Num and HALF.value < x.value < 1:
+        sine = sin(PI * x)
+        return None if type(sine) is App else PI / (sine * gamma(1 - x))
+    if function in (sin, cos) and x.leaves:
+        z = facts.expand(x / PI + (HALF if function is cos else 0))
+        if z.plain and facts.knows(all_of(z > -1, z < 1)):
+            return PI * z / (gamma(1 + z) * gamma(1 - z))
+    return None
+
+
+def _towards_standard(shape: Term, facts: Facts) -> int:
+    """The step towards the least shape that is known to be positive and has no negative constant."""
+    constant = linear_parts(shape)[0]
+    if abs(constant) > MOST_SHIFT:
+        return 0
+    return 1 if constant < 0 else -1 if constant >= 1 and facts.knows(shape > 1) else 0
+
+
+def _incomplete_beta(a: Term, b: Term, x: Term, facts: Facts) -> Term | None:
+    for first, second, point, side in ((a, b, x, 1), (b, a, 1 - x, -1)):
+        if way := _towards_standard(first, facts):
+            least = first + min(way, 0)
+            step = point**least * (1 - point) ** second / (least * beta(least, second))
+            moved = beta_cdf(a + way, b, x) if side > 0 else beta_cdf(a, b + way, x)
+            return moved + side * way * step
+    if a == HALF and b == HALF:
+        return 2 * asin(sqrt(x)) / PI
+    mirror = facts.expand(1 - x)
+    return 1 - beta_cdf(b, a, mirror) if (a.hash, x.hash) > (b.hash, mirror.hash) else None
