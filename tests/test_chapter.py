@@ -12,7 +12,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from sympy import Eq, Rational, S
+from sympy import Eq, Float, Rational, S
 
 from thetahat import Verdict, derive
 from thetahat.checking.checked import check_written
@@ -37,7 +37,8 @@ def name_of(written):
 
 
 def false_right_side(claim):
-    link, right = claim.link, claim.link.right
+    link = claim.link
+    right = Rational(repr(float(link.right))) if isinstance(link.right, Float) else link.right
     match link.relation:
         case Relation.EQUALS if link.variable is not None:
             return right + NUDGE * link.variable
@@ -73,20 +74,36 @@ def test_altering_any_right_side_is_refuted(written):
     assert [result for result in map(judge, altered) if result.verdict is not Verdict.REFUTED] == []
 
 
-@pytest.mark.parametrize(
-    "request_",
-    [request for written in CHAPTER for request in entries(written, Request) if request.shown],
-    ids=lambda request: str(request.expression),
-)
-def test_each_printed_line_holds_against_the_one_before(request_):
-    derived = derive(request_.expression, assuming=request_.hypotheses)
+# Results that the chapter proves by hand, and that the engine must be able to explain too.
+ALSO_EXPLAINED = {
+    "uniform_maximum": "MSE(M, theta)",
+    "sample_variance_unbiased": "E(X.var(ddof=1))",
+    "gamma_by_moments": "MoM(k, X)",
+    "normal_likelihood": "MLE(sigma^2, X)",
+    "exponential_rate_bias": "E(1/T)",
+    "tank_unbiased": "E(M)",
+}
+
+
+def requests():
+    for written in CHAPTER:
+        yield from ((each.expression, each.hypotheses) for each in entries(written, Request) if each.shown)
+        if wanted := ALSO_EXPLAINED.get(name_of(written)):
+            subjects = (chain.claims[0] for chain in entries(written, Chain))
+            (claim,) = (each for each in subjects if str(each.left) == wanted)
+            yield claim.left, claim.hypotheses
+
+
+@pytest.mark.parametrize(("expression", "hypotheses"), list(requests()), ids=str)
+def test_each_printed_line_holds_against_the_one_before(expression, hypotheses):
+    derived = derive(expression, assuming=hypotheses)
     assert 3 <= len(derived.steps) <= 10
     assert all(step.reason for step in derived.steps)
     line, samples = derived.expression, tuple(samples_in(derived.expression))
     for step in (step for step in derived.steps if step.right is not None):
         line = line if step.left is None else step.left
         link = Link(step.relation, step.right)
-        result = judge(Claim(line, link, (*request_.hypotheses, *step.where), samples))
+        result = judge(Claim(line, link, (*hypotheses, *step.where), samples))
         assert result, result
         line = link.line_after(line)
     assert line == derived.value

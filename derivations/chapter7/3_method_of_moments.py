@@ -49,7 +49,8 @@ def uniform_by_moments(d: Derivation) -> None:
 def exponential_by_moments(d: Derivation) -> None:
     X = Sample("X", Exponential(rate=lam), n)
     d.ask(r"Estimate $\lambda$ by matching the first moment.")
-    d.derive(MoM(lam, X))
+    d.show(Eq(E(X[1]), X.mean()), iff(Eq(1 / lam, X.mean())), iff(Eq(lam, 1 / X.mean())))
+    d.show(MoM(lam, X), equals(1 / X.mean()))
 
 
 @derivation("The mean and variance of a normal law")

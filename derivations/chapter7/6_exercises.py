@@ -13,7 +13,6 @@ from thetahat import (
     E,
     Exponential,
     Geometric,
-    Likelihood,
     LogLikelihood,
     MoM,
     Normal,
@@ -119,9 +118,9 @@ def exercise_7(d: Derivation) -> None:
     X = Sample("X", Uniform(0, theta), 9)
     M = d.let("M", X.max())
     d.ask(r"Estimate $\theta$ by maximum likelihood, and without bias. Find the root MSE of each.")
-    d.say(r"For any $\theta \ge M$ the likelihood is a falling function, and below $M$ it is zero.")
-    d.show(Likelihood(X), equals(theta**-9))
-    d.show(MLE(theta, X), equals(M))
+    d.say(r"Below $M$ the likelihood is zero, so only the range $\theta \ge M$ counts.")
+    d.derive(MLE(theta, X))
+    d.say("Stretching the maximum removes its bias.")
     d.show(E(10 * M / 9), equals(theta))
     d.show(estimate(MLE(theta, X), {X.max(): 8.2}), equals(8.2))
     d.show(estimate(10 * M / 9, {X.max(): 8.2}), rounds_to("9.11"))

@@ -41,7 +41,7 @@ TEXTS = _commands("text textrm textit textbf textsf texttt mbox")
 FONTS = _commands("mathrm mathbf mathit mathsf mathtt mathcal mathbb mathfrak boldsymbol operatorname")
 ONE_ARGUMENT = _commands("""
     hat widehat bar overline underline tilde widetilde vec dot ddot check breve sqrt underbrace
-    overbrace boxed substack xrightarrow pmod mathop mathrel mathbin phantom
+    overbrace boxed substack xrightarrow pmod mathop mathrel mathbin phantom hphantom
 """)
 SILENT = _commands("""
     left right middle limits nolimits displaystyle textstyle scriptstyle not over choose rm bf it cal

@@ -57,7 +57,7 @@ def _caption(caption: str, at: Setting, notation: Notation) -> str:
     values = [f"${notation.latex(symbol)} = {notation.inline(value)[1:]}" for symbol, value in at]
     caption = caption.strip()
     if not values:
-        return caption
+        return caption + "." * caption[-1:].isalnum()
     return f"{caption.rstrip('.')}, at {listing(values)}." if caption else f"At {listing(values)}."
 
 

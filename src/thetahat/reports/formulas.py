@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any
 
 from sympy import Add, Basic, Dummy, Expr, Integer, Mul, Pow, Rational, S, Symbol, denom, exp, factorial, log
@@ -172,13 +173,13 @@ class FormulaPrinter(LatexPrinter):
     @staticmethod
     def _joined(parts: list[str]) -> str:
         latex = ""
-        for part in parts:
+        for before, part in pairwise(["", *parts]):
             if latex and re.match(r"[\d.]|\\frac", part):
                 latex += r" \cdot "
             elif (
                 (latex and "!" in (latex[-1], part[-1]))
                 or (latex and re.match(r"[EPLI][\[(\\]|\\(mathrm|text)", part))
-                or re.search(r"\\(mathrm|text|sqrt)\{[^{}]*\}$", latex)
+                or before.startswith((r"\mathrm", r"\text", r"\sqrt"))
             ):
                 latex += r"\,"
             elif latex:
@@ -209,6 +210,9 @@ class FormulaPrinter(LatexPrinter):
             return self._product([power])
         if power.exp == S.Half:
             return rf"\sqrt{{{self._print(power.base)}}}"
+        squared = power.base.is_Symbol and re.fullmatch(r"(.*)\^\{2\}", self._print(power.base))
+        if squared and power.exp.is_Integer:  # a variance that is one symbol
+            return f"{squared[1]}^{{{2 * power.exp}}}"
         return f"{self._base(power.base)}^{{{self.small(power.exp)}}}"
 
     def _print_UnevaluatedExpr(self, node: Any) -> str:
@@ -234,7 +238,7 @@ class FormulaPrinter(LatexPrinter):
         inside = call.args[0]
         bare = (
             self.is_tight(inside)
-            or isinstance(inside, factorial)
+            or (isinstance(inside, factorial) and self.is_tight(inside.args[0]))
             or (inside.is_Pow and inside.base.is_Symbol and inside.exp.is_Integer and inside.exp > 0)
         )
         return rf"\log {self._print(inside)}" if bare else called(r"\log", self._print(inside))

@@ -52,7 +52,8 @@ def marked_relation(row: Row) -> str:
     if row.mark is Mark.PROVED:
         return row.relation
     sign = r"\times" if row.mark is Mark.REFUTED else "?"
-    return rf"\overset{{{sign}}}{{{row.relation}}}"
+    place = "underset" if row.relation.startswith(r"\xrightarrow") else "overset"
+    return rf"\{place}{{{sign}}}{{{row.relation}}}"
 
 
 @dataclass(frozen=True)
@@ -65,38 +66,52 @@ class Line:
     row: Row | None = None
 
 
+def subchains(rows: Sequence[Row]) -> list[list[Row]]:
+    """The rows, cut wherever a new left side starts."""
+    found: list[list[Row]] = []
+    for row in rows:
+        if row.left or not found:
+            found.append([])
+        found[-1].append(row)
+    return found
+
+
 def lines_on_page(rows: Sequence[Row], room: float) -> list[Line]:
-    """Relations are aligned after the left side if it is short, and under it if not."""
-    formulas = [row for row in rows if row.right]
-    lefts = [width_of(row.left) for row in formulas]
-    margin = max((width for width in lefts if width <= WIDEST_LEFT), default=0)
-    widest = max((width_of(f"{row.relation} {row.right}") for row in formulas), default=0)
-    if len(formulas) == 1:
-        margin = lefts[0]
-    stacked = (margin + widest > room and margin > 4) or max(lefts, default=0) > margin
+    """All relations are aligned if every left side is short. If not, each part starts at the margin."""
+    if margin := _margin(rows, room):
+        return [line for row in rows for line in _broken(row.left, row, margin, room)]
     lines = []
-    for place, row in enumerate(rows):
-        if not row.right:
-            lines.append(Line("", "", room, row))
-            continue
-        right = f"{marked_relation(row)} {row.right}"
-        if not stacked:
-            lines += _broken(row.left, right, margin, room, row)
-            continue
-        continued = any(later.right and not later.left for later in rows[place + 1 : place + 2])
-        if row.left and not continued and width_of(f"{row.left} {right}") <= room:
-            lines.append(Line("", f"{row.left} {right}", room - width_of(f"{row.left} {right}"), row))
-            continue
-        lines += _broken("", row.left, 0, room, None) if row.left else []
-        lines += _broken("", right, 0, room, row, indent=r"\quad ")
+    for part in subchains(rows):
+        first, *rest = part
+        if _margin(part, room) or not first.right:
+            lines += _broken("", first, 0, room, f"{first.left} ")
+            lines += [
+                line for row in rest for line in _broken("", row, 0, room, rf"\hphantom{{{first.left}}} ")
+            ]
+        else:
+            left = lines_of(first.left, room)
+            lines += [
+                Line("", r"\qquad " * bool(place) + text, room - width_of(text))
+                for place, text in enumerate(left)
+            ]
+            lines += [line for row in part for line in _broken("", row, 0, room, r"\quad ")]
     return lines
 
 
-def _broken(
-    left: str, right: str, margin: float, room: float, row: Row | None, indent: str = ""
-) -> list[Line]:
-    first, *rest = lines_of(right, room - margin - width_of(indent))
-    texts = [indent + first, *(rf"{indent}\qquad {text}" for text in rest)]
+def _margin(rows: Sequence[Row], room: float) -> float:
+    """The width of the left sides, or 0 if the right sides cannot stand beside them."""
+    formulas = [row for row in rows if row.right]
+    margin = max((width_of(row.left) for row in formulas), default=0)
+    widest = max((width_of(f"{row.relation} {row.right}") for row in formulas), default=0)
+    fits = margin + widest <= room and (margin <= WIDEST_LEFT or len(formulas) == 1)
+    return margin if fits or margin <= WIDEST_LEFT / 2 else 0
+
+
+def _broken(left: str, row: Row, margin: float, room: float, start: str = "") -> list[Line]:
+    if not row.right:
+        return [Line("", "", room, row)]
+    first, *rest = lines_of(f"{marked_relation(row)} {row.right}", room - margin - width_of(start))
+    texts = [start + first, *(rf"\qquad {text}" for text in rest)]
     return [
         Line(left * (not place), text, room - margin - width_of(text), row if place == len(rest) else None)
         for place, text in enumerate(texts)

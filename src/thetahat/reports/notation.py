@@ -17,6 +17,7 @@ from thetahat.syntax.queries import Query
 from thetahat.syntax.samples import Aggregate, Draw, Sample, Spread, Statistic
 
 MOST_VALUES_SHOWN = 12
+_LIKELIHOODS = (queries.Likelihood, queries.LogLikelihood)
 _LAW_NAMES = {"Normal": r"\mathcal{N}", "DiscreteUniform": r"\operatorname{Uniform}"}
 _SUBSCRIPTED_LAWS = {"ChiSquared": r"\chi^{2}", "StudentT": "t", "FisherF": "F"}
 
@@ -201,7 +202,7 @@ class Notation(FormulaPrinter):
 
     def _print_Query(self, query: Query) -> str:
         kind = type(query).__name__
-        if isinstance(query, queries.Likelihood | queries.LogLikelihood):
+        if isinstance(query, _LIKELIHOODS):
             return self._likelihood(query)
         estimator = kind in ("MLE", "MoM", "UMVUE", "PosteriorMean", "ArgMin", "ArgMax")
         changes = {old: new for old, new in query.carried.changes().items() if self.changed.get(old) != new}
@@ -291,8 +292,8 @@ class Notation(FormulaPrinter):
     def _query_AsymptoticVar(self, query: Any) -> str:
         return called(r"\operatorname{AVar}", self._print(query.statistic))
 
-    def _likelihood(self, query: Any, primes: str = "") -> str:
-        changes, parameters = query.carried.changes(), parameters_of(query.data)
+    def _likelihood(self, query: Any, primes: str = "", at: Any = ()) -> str:
+        changes, parameters = query.carried.changes() | dict(at), parameters_of(query.data)
         inside = ", ".join(self.small(changes.pop(each, each)) for each in parameters)
         data = self._which_data(query.data)
         letter = "L" if isinstance(query, queries.Likelihood) else r"\ell"
@@ -303,13 +304,19 @@ class Notation(FormulaPrinter):
         inner = derivative.expr
         if isinstance(inner, Named) and len(derivative.variable_count) == 1:
             return self.differential(derivative, "d", " " + self._print(inner))
-        if not isinstance(inner, queries.Likelihood | queries.LogLikelihood):
+        if not isinstance(inner, _LIKELIHOODS):
             return super()._print_Derivative(derivative)
-        order = derivative.derivative_count
-        variables = [each for each, _ in derivative.variable_count]
-        if order in (1, 2, 3) and len(variables) == 1 and parameters_of(inner.data) == variables:
-            return self._likelihood(inner, "'" * int(order))
+        if primes := _primes(derivative):
+            return self._likelihood(inner, primes)
         return self.differential(derivative, r"\partial") + r"\," + self._print(inner)
+
+    def _print_Subs(self, node: Any) -> str:
+        inner, at = node.expr, zip(node.variables, node.point, strict=True)
+        if isinstance(inner, _LIKELIHOODS):
+            return self._likelihood(inner, at=at)
+        if primes := _primes(inner):
+            return self._likelihood(inner.expr, primes, at)
+        return super()._print_Subs(node)
 
     # Laws
 
@@ -383,6 +390,14 @@ def parameters_of(data: Sequence[Sample]) -> list[Basic]:
             ):
                 found.append(symbol)
     return [each for each in found if not each.is_integer] or found
+
+
+def _primes(node: Any) -> str:
+    """The primes of a likelihood's derivative by its only parameter. Empty for anything else."""
+    if not node.is_Derivative or not isinstance(node.expr, _LIKELIHOODS) or len(node.variable_count) > 1:
+        return ""
+    variable, order = node.variable_count[0]
+    return "'" * int(order) if order in (1, 2, 3) and parameters_of(node.expr.data) == [variable] else ""
 
 
 def _is_presentable(name: str) -> bool:

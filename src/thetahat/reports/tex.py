@@ -32,7 +32,7 @@ MACROS = r"""\providecommand{\textcolor}[3][]{#3}
 \providecommand{\hatAside}[1]{{\footnotesize\textcolor[rgb]{.30,.32,.36}{#1}}}
 \providecommand{\hatWrapped}[2]{\parbox{#1}{\footnotesize\raggedleft\hatAside{#2}}}
 \providecommand{\hatBar}[2]{\par\noindent\hbox{\textcolor[rgb]{#1}{\vrule width 1.5pt}%
-  \hspace{8pt}\parbox[t]{\dimexpr\linewidth-9.5pt}{\strut#2\par\vspace{2pt}}}\par}
+  \hspace{8pt}\parbox[t]{\dimexpr\linewidth-9.5pt}{\strut#2\ifhmode\strut\fi}}\par}
 \providecommand{\CurrentFilePath}{}
 \providecommand{\hatPlot}[1]{\edef\hatFile{\if\relax\CurrentFilePath\relax\else\CurrentFilePath/\fi#1}%
   \includegraphics[width=11cm]{\hatFile}}

@@ -60,7 +60,7 @@ def prose(text: str, room: float = 30) -> str:
 
 def _span(span: Span, room: float) -> str:
     if span.kind is Kind.TEXT:
-        return escaped(span.content)
+        return "".join(map(_breakable, re.split(r"(\S{25,})", span.content)))
     if span.kind is Kind.SOURCE:
         return source(span.content)
     if span.kind is Kind.MATH:
@@ -71,6 +71,14 @@ def _span(span: Span, room: float) -> str:
         )
     lines = "\\\\\n&\\qquad ".join(lines_of(span.content, room))
     return f"\n\\begin{{flalign*}}\n\\quad &{lines} &&\n\\end{{flalign*}}\n"
+
+
+def _breakable(text: str) -> str:
+    """An address or a piece of code has no spaces, and may break after its punctuation."""
+    pieces = (
+        [text] if " " in text or len(text) < 25 else re.findall(r".{4,20}?[/*(,_.+=](?![*,])|.{1,20}", text)
+    )
+    return r"\allowbreak{}".join(map(escaped, pieces))
 
 
 def source(text: str) -> str:

@@ -9,7 +9,7 @@ from importlib.resources import files
 from thetahat.reports import sections as blocks
 from thetahat.reports.breaking import TIMES, pieces_of, width_of
 from thetahat.reports.figures import picture_of
-from thetahat.reports.layout import WIDEST_LEFT, Report, marked_relation
+from thetahat.reports.layout import WIDEST_LEFT, Report, marked_relation, subchains
 from thetahat.reports.mathml import mathml
 from thetahat.reports.prose import Kind, Span, plain, spans_of
 from thetahat.reports.sections import Block, Figure, Mark, Row
@@ -92,16 +92,20 @@ def _mark(mark: Mark) -> str:
 
 
 def _chain(rows: Sequence[Row]) -> str:
+    aligned = all(width_of(row.left) <= WIDEST_LEFT for row in rows)
+    return "".join(map(_aligned, [rows] if aligned else subchains(rows)))
+
+
+def _aligned(rows: Sequence[Row]) -> str:
     cells = []
     formulas = [row for row in rows if row.right]
     stacked = any(width_of(row.left) > WIDEST_LEFT for row in formulas)
-    for place, row in enumerate(rows):
+    for row in rows:
         if not row.right:
             cells.append(f"<p>{prose(row.reason)}</p>")
             continue
         right, kind = f"{marked_relation(row)} {row.right}", "step"
-        continued = any(later.right and not later.left for later in rows[place + 1 : place + 2])
-        if len(formulas) == 1 or (stacked and row.left and not continued):
+        if len(formulas) == 1:
             right, kind = f"{row.left} {right}", "step wide"
         elif stacked:
             cells += [_formula(row.left, "wide")] if row.left else []
