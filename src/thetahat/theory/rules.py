@@ -10,6 +10,7 @@ from thetahat.theory import (
     limits,
     moment_queries,
     operators,
+    optimality,
     statistics,
 )
 
@@ -23,6 +24,7 @@ __all__ = [
     "limits",
     "moment_queries",
     "operators",
+    "optimality",
     "statistics",
 ]
 

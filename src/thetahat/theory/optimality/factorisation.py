@@ -1,0 +1,168 @@
+"""How a likelihood depends on the data: through natural statistics, and through the edges of the support."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from thetahat.algebra.budget import next_name
+from thetahat.algebra.context import Context
+from thetahat.algebra.failures import Stuck
+from thetahat.algebra.functions import maximum, minimum
+from thetahat.algebra.logic import all_of
+from thetahat.algebra.optimisation.profiling import interior
+from thetahat.algebra.terms import (
+    NEGATIVE,
+    NONNEGATIVE,
+    ONE,
+    POSITIVE,
+    ZERO,
+    Array,
+    Member,
+    Sign,
+    Sym,
+    Term,
+    add,
+)
+from thetahat.laws.model import Model, register
+from thetahat.laws.written import Finite
+from thetahat.theory.inference.likelihood import LogLikelihood, cells, log_likelihood
+from thetahat.theory.inference.parameters import Experiment
+from thetahat.theory.optimality.linear import combination
+from thetahat.theory.reader import Reader
+
+
+@dataclass(frozen=True)
+class Copy:
+    """The experiment run again at the candidates. What holds in `context` holds at every parameter point."""
+
+    experiment: Experiment
+    context: Context
+    arrays: dict[Array, Array]  # from each sample to its copy
+
+    def is_unknown(self, term: Term) -> bool:
+        return term.has(*self.experiment.candidates.values())
+
+    def of(self, statistic: Term) -> Term:
+        return _moved(statistic, self.arrays)
+
+    def original(self, statistic: Term) -> Term:
+        return _moved(statistic, {new: old for old, new in self.arrays.items()})
+
+
+def _moved(term: Term, arrays: dict[Array, Array]) -> Term:
+    if not term.has(*arrays):
+        return term
+    if isinstance(term, Member) and term.array in arrays:
+        return type(term)(arrays[term.array], tuple(_moved(index, arrays) for index in term.indices))
+    return term.map(lambda part: _moved(part, arrays))
+
+
+def copy_of(experiment: Experiment, read: Reader, context: Context) -> Copy:
+    facts = context.facts.without(lambda fact: fact.random).plus(*experiment.space)
+    inner = Context(facts, context.run, context, frozenset(experiment.candidates.values()))  # type: ignore[arg-type]
+    arrays, models = {}, []
+    for sample, model in zip(experiment.samples, experiment.models, strict=True):
+        array = arrays[model.array] = replace(model.array, number=1000 + next_name())
+        models.append(replace(model.subs(context.facts.digest.values), array=array))
+        register(models[-1], inner)
+        read.names.originals[array] = sample
+    return Copy(replace(experiment, models=tuple(models)), inner, arrays)
+
+
+def likelihoods(copy: Copy) -> list[LogLikelihood]:
+    """On the interior of the space if a law is a table. Its masses are limits of those elsewhere."""
+    experiment, context = copy.experiment, copy.context
+    if any(isinstance(model.law, Finite) for model in experiment.models):
+        context.learn(*interior(experiment.space))
+    for model in experiment.models:
+        if isinstance(model.law, Finite):
+            _require_fixed_cells(model, copy)
+    return [log_likelihood(model, context.facts) for model in experiment.models]
+
+
+def _require_fixed_cells(model: Model, copy: Copy) -> None:
+    entry = model.any_entry()
+    law, inside = model.law_of(entry), model.inside(entry, copy.context)
+    assert isinstance(law, Finite)
+    if any(copy.is_unknown(value) for value, _ in law.table):
+        raise Stuck("no rule for the likelihood of a Finite law whose values move with the parameter")
+    if copy.context.facts.contradictory:
+        raise Stuck("the parameter space has no interior")
+    inside.require(all_of(*(chance > 0 for _, chance in cells(law, inside.facts))), "a probability may be 0")
+
+
+@dataclass(frozen=True)
+class Edge:
+    """The data are in the support if side * (parameter - statistic) >= 0."""
+
+    parameter: Sym
+    side: int
+    statistic: Term
+
+
+@dataclass(frozen=True)
+class Factorisation:
+    """Where the `edges` and `conditions` hold, the log-likelihood is `level`, plus the sum of natural parameter
+    * statistic over `naturals` and `tangled`, plus a function of the data alone. Elsewhere the likelihood is 0.
+
+    A statistic in `tangled` holds parameters too.
+    """
+
+    level: Term
+    naturals: tuple[tuple[Term, Term], ...]
+    tangled: tuple[tuple[Term, Term], ...]
+    edges: tuple[Edge, ...]
+    conditions: tuple[Term, ...]
+
+    @property
+    def statistics(self) -> list[Term]:
+        return [*(edge.statistic for edge in self.edges), *(statistic for _, statistic in self.naturals)]
+
+
+def factorise(parts: Sequence[LogLikelihood], copy: Copy) -> Factorisation:
+    context = copy.context
+    monomials = context.facts.collect(add(*(part.total for part in parts)), lambda part: part.random)
+    level = monomials.pop(ONE, ZERO)
+    tangled = [(weight, monomial) for monomial, weight in monomials.items() if copy.is_unknown(monomial)]
+    naturals: list[tuple[Term, Term]] = []
+    for monomial, weight in sorted(monomials.items(), key=lambda pair: (len(repr(pair[0])), repr(pair[0]))):
+        if copy.is_unknown(monomial) or not copy.is_unknown(weight):
+            continue
+        shares = naturals and combination(
+            weight, [ONE, *(each for each, _ in naturals)], copy.is_unknown, context
+        )
+        if shares:
+            naturals = [
+                (each, statistic + share * monomial)  # type: ignore[operator]
+                for (each, statistic), share in zip(naturals, shares[1:], strict=True)
+            ]
+        else:
+            naturals.append((weight, monomial))
+    bounds: dict[tuple[Sym, int], list[Term]] = {}
+    conditions = []
+    for condition in (each for part in parts for each in part.support if copy.is_unknown(each)):
+        edge = _edge(condition, copy)
+        if edge is not None:
+            bounds.setdefault((edge.parameter, edge.side), []).append(edge.statistic)
+        else:
+            conditions.append(condition)
+    edges = [Edge(*key, (maximum if key[1] > 0 else minimum)(*values)) for key, values in bounds.items()]
+    return Factorisation(level, tuple(naturals), tuple(tangled), tuple(edges), tuple(conditions))
+
+
+def _edge(condition: Term, copy: Copy) -> Edge | None:
+    names = [each for each in copy.experiment.symbols if condition.has(each)]
+    if not isinstance(condition, Sign) or len(names) != 1 or condition.has(*copy.experiment.arrays):
+        return None
+    facts = copy.context.facts
+    # A strict inequality differs from a weak one on a null set, if the data have a density.
+    smooth = all(facts.arrays[array].continuous for array in condition.arrays if array.random)
+    if not condition.random or not (
+        condition.signs == NONNEGATIVE or (smooth and condition.signs == POSITIVE)
+    ):
+        return None
+    line = facts.coefficients(condition.term, names[0])
+    if line is None or len(line) != 2 or facts.sign(line[1]) not in (POSITIVE, NEGATIVE):
+        return None
+    return Edge(names[0], 1 if facts.sign(line[1]) == POSITIVE else -1, facts.simplify(-line[0] / line[1]))

@@ -1,0 +1,38 @@
+"""Helpers for the lines of worked solutions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from sympy import latex
+
+from thetahat.algebra.context import Context
+from thetahat.algebra.terms import Term
+from thetahat.theory.reader import Reader
+from thetahat.theory.writer import Writer
+
+
+@contextmanager
+def quietly(context: Context) -> Iterator[None]:
+    """The theorems used in the block are noted, but its lines are not printed."""
+    notes = context.run.notes
+    start = len(notes)
+    try:
+        yield
+    finally:
+        notes[start:] = [replace(note, left=None, right=None) for note in notes[start:]]
+
+
+@dataclass(frozen=True)
+class Naming:
+    """A reason that names some terms in its `{}`. They are typeset only if the steps are read."""
+
+    text: str
+    terms: Sequence[Term]
+    read: Reader
+
+    def __str__(self) -> str:
+        names = ", ".join(latex(Writer(self.read.names)(term)) for term in self.terms)
+        return self.text.format(f"${names}$" if len(self.terms) == 1 else f"$({names})$")

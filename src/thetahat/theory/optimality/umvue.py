@@ -1,0 +1,86 @@
+"""The unbiased estimator of least variance."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from thetahat.algebra.context import Context, sufficient
+from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.logic import all_of, eq
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import ONE, ZERO, Term
+from thetahat.syntax import queries
+from thetahat.theory import shown
+from thetahat.theory.inference.parameters import experiment_of
+from thetahat.theory.inference.targets import Target
+from thetahat.theory.optimality.completeness import establish_completeness
+from thetahat.theory.optimality.factorisation import Copy, copy_of, factorise, likelihoods
+from thetahat.theory.optimality.lines import Naming, quietly
+from thetahat.theory.optimality.unbiased import Proposal, Stages, by_polynomial, mean_of
+from thetahat.theory.reader import Reader, reads
+
+LEHMANN_SCHEFFE = theorem(
+    "umvue_of_complete_sufficient",
+    "the Lehmann–Scheffé theorem",
+    """A function of a complete sufficient statistic that is unbiased at every parameter point has the least variance
+    of all unbiased estimators, and is the only one that has if its variance is finite. If its variance is infinite
+    at every point, so is that of every unbiased estimator, and none is best.""",
+)
+
+
+@reads(queries.UMVUE)
+def _umvue(node: queries.UMVUE, read: Reader, context: Context) -> Term:
+    experiment = experiment_of(node, read, context)
+    with quietly(context):
+        goal = context.simplify(Target(node.target, experiment, read).in_candidates(context))
+    if goal.random:
+        raise Stuck("the target of UMVUE must be a function of the parameters, not of the data")
+    if not goal.has(*experiment.candidates.values()):
+        return goal
+    copy = copy_of(experiment, read, context)
+    found = factorise(likelihoods(copy), copy)
+    rule = establish_completeness(found, copy)
+    context.cite(rule, reason=Naming(rule.reason, found.statistics, read))  # type: ignore[arg-type]
+
+    def certified(propose: partial[Proposal | None]) -> Proposal | None:
+        with quietly(context):
+            proposal = propose()
+        return proposal if proposal is not None and _is_unbiased(proposal, goal, copy) else None
+
+    def refuse() -> Proposal:
+        raise Stuck("no unbiased function of the complete statistic was found for {}", goal)
+
+    proposal = copy.context.first(
+        lambda: certified(partial(Stages(goal, found, copy).solve)),
+        lambda: certified(partial(by_polynomial, goal, found, copy)),
+        refuse,
+    )
+    with quietly(context):
+        _need_variance(proposal, copy.context)
+    value = context.simplify(copy.original(proposal.estimator))
+    context.cite(LEHMANN_SCHEFFE, *(() if read.bound or read.stand_ins else (node, value)))
+    return value
+
+
+def _is_unbiased(proposal: Proposal, goal: Term, copy: Copy) -> bool:
+    context, estimator = copy.context, proposal.estimator
+    if copy.is_unknown(estimator):
+        return False
+    for statistic, law in proposal.laws:
+        if (law.shift, law.scale) == (ZERO, ONE):
+            context.cite(LEHMANN_SCHEFFE, statistic, law.law, relation="~", reason="its law")
+    with sufficient("the mean of the proposed estimator"), quietly(context):
+        mean = mean_of(estimator, context)
+    if not context.proves(eq(mean, goal)):
+        return False
+    context.cite(LEHMANN_SCHEFFE, shown.E(estimator), goal, reason="this function of it is unbiased")
+    return True
+
+
+def _need_variance(proposal: Proposal, context: Context) -> None:
+    if context.case(all_of(*proposal.finite)):
+        return
+    try:
+        mean_of(proposal.estimator**2, context)
+    except Missing:
+        raise Missing("every unbiased estimator has an infinite variance") from None

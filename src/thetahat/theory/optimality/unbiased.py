@@ -1,0 +1,213 @@
+"""The search for an unbiased function of the complete statistics. Nothing here is trusted but `Missing`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations_with_replacement
+
+from thetahat.algebra.calculus import closed
+from thetahat.algebra.context import Context, sufficient
+from thetahat.algebra.derivative import diff
+from thetahat.algebra.failures import Singular, Stuck
+from thetahat.algebra.logic import choice, ne
+from thetahat.algebra.questions import holds
+from thetahat.algebra.solving import solve
+from thetahat.algebra.terms import FALSE, ONE, ZERO, Sym, Term, add, exp, fresh, mul
+from thetahat.laws.affine import Affine
+from thetahat.laws.discrete import Bernoulli, Binomial, NegativeBinomial, Poisson
+from thetahat.laws.positive import Gamma
+from thetahat.theory.distributions import law_of
+from thetahat.theory.expectation import averaging, expect
+from thetahat.theory.optimality import inversion
+from thetahat.theory.optimality.factorisation import Copy, Edge, Factorisation
+from thetahat.theory.optimality.linear import combination
+
+MOST_MONOMIALS = 20
+
+
+@dataclass
+class Proposal:
+    """`finite` is enough for a finite variance. `laws` are those of the statistics that it is made of."""
+
+    estimator: Term
+    finite: list[Term] = field(default_factory=lambda: [FALSE])
+    laws: list[tuple[Term, Affine]] = field(default_factory=list)
+
+
+def mean_of(statistic: Term, context: Context) -> Term:
+    inner = averaging(context)
+    return context.simplify(closed(expect(statistic, inner), inner))
+
+
+def by_polynomial(goal: Term, found: Factorisation, copy: Copy) -> Proposal | None:
+    """A polynomial in the complete statistics, of as low a degree as will do."""
+    monomials, means = [ONE * 1], [ONE * 1]
+    for degree in range(1, 5):
+        new = [mul(*each) for each in combinations_with_replacement(found.statistics, degree)]
+        if len(monomials) + len(new) > MOST_MONOMIALS:
+            break
+        monomials += new
+        with sufficient("a power of the complete statistic"):
+            means += [mean_of(each, copy.context) for each in new]
+        weights = combination(goal, means, copy.is_unknown, copy.context)
+        if weights is not None:
+            return Proposal(add(*(weight * each for weight, each in zip(weights, monomials, strict=True))))
+    return None
+
+
+class Stages:
+    """Takes the parameters out of the goal a few at a time: the edges, the normal means, and then the rest.
+
+    A symbol stands for each statistic meanwhile, and `level` is the log-likelihood with the estimates put in.
+    """
+
+    def __init__(self, goal: Term, found: Factorisation, copy: Copy) -> None:
+        self.goal, self.copy, self.context, self.found = goal, copy, copy.context, found
+        self.values: dict[Term, Term] = {}
+        self.level = add(found.level, *(weight * self._name(each) for weight, each in found.naturals))
+        self.proposal = Proposal(ZERO, [FALSE] * bool(found.edges))
+        self.exact = len(found.statistics) == 1
+
+    def _name(self, statistic: Term) -> Sym:
+        name = fresh("t", integer=statistic.integer)
+        self.values[name] = statistic.subs(self.values)
+        return name
+
+    def solve(self) -> Proposal | None:
+        if self.found.edges:
+            self._edges(self.found.edges)
+        self._normal_means()
+        for statistic in self._remaining():
+            if self.copy.is_unknown(self.goal):
+                self._one_law(statistic)
+        if self.copy.is_unknown(self.context.simplify(self.goal)):
+            return None
+        self.proposal.estimator = self.context.simplify(self.goal).subs(self.values)
+        return self.proposal
+
+    def _edges(self, edges: tuple[Edge, ...]) -> None:
+        """The mean is c(θ) times an integral up to θ, so differentiating, or differencing, undoes it."""
+        context, level = self.context, self.found.level
+        top, bottom = self.goal, ONE * 1
+        for edge in edges:
+            x = edge.parameter
+            if x.integer:
+                back = {x: x - edge.side}
+                ratio = context.simplify(exp(level)).subs(back)
+                ratio = context.simplify(context.simplify(exp(level)) / ratio)
+                top, bottom = (each - ratio * each.subs(back) for each in (top, bottom))
+            else:
+                top, bottom = (diff(each, x) - diff(level, x) * each for each in (top, bottom))
+        bottom = context.simplify(bottom)
+        if bottom == ZERO:
+            raise Stuck("the sample is too small to find both ends of the support")
+        names = {edge.parameter: self._name(edge.statistic) for edge in edges}
+        at_least = self.goal.subs(names)
+        self.goal = context.simplify(top / bottom).subs(names)
+        context.learn(*(each.subs(names) for each in self.copy.experiment.space if each.has(*names)))
+        if len(edges) == 1 and edges[0].parameter.integer and not self.found.naturals:
+            self._at_first_value(edges[0], names[edges[0].parameter], at_least)
+        self.level = self.level.subs(names)
+
+    def _at_first_value(self, edge: Edge, name: Sym, value: Term) -> None:
+        """A difference looks one step outside the space, where the target may have a pole."""
+        for condition in self.copy.experiment.space:
+            line = self.context.facts.coefficients(condition.children[0], edge.parameter)
+            if line is not None and len(line) == 2 and not line[0].leaves and line[1] == edge.side:
+                first = -line[0] / line[1]
+                try:
+                    self.goal.subs({name: first})
+                except Singular:
+                    self.goal = choice(edge.side * (name - first) > 0, self.goal, value)
+
+    def _normal_means(self) -> None:
+        """Where the log-likelihood is quadratic, its maximiser is normal, with the inverse curvature as variance."""
+        context, ends = self.context, [edge.parameter for edge in self.found.edges]
+        for x in self.copy.experiment.symbols:
+            if x in ends:
+                continue
+            weights = context.facts.coefficients(self.level, x)
+            if weights is None or len(weights) != 3 or not holds(ne(weights[2], 0), context):
+                continue
+            centre = context.simplify(-weights[1] / (2 * weights[2]))
+            self.level = context.simplify(weights[0] + weights[1] * centre / 2)
+            if self.goal.has(x):
+                problem = inversion.Problem(self.goal, x, centre, context, exact=False)
+                self.goal = inversion.of_normal(problem, context.simplify(-1 / (2 * weights[2])))
+            self.exact = False
+
+    def _remaining(self) -> Iterator[Term]:
+        """The statistics that multiply what is left of the parameters."""
+        if not self.copy.is_unknown(self.goal):
+            return
+        if len(self.found.statistics) == len(self.found.naturals) == 1:
+            yield self.found.naturals[0][1]
+            return
+        seen: list[Term] = []
+        for monomial, weight in self.context.facts.collect(self.level, self.copy.is_unknown).items():
+            statistic = weight.subs(self.values)
+            if monomial != ONE and statistic.random and self.goal.has(*monomial.leaves):
+                if all(self.context.simplify(statistic / other).random for other in seen):
+                    seen.append(statistic)
+                    yield statistic
+
+    def _one_law(self, statistic: Term) -> None:
+        context = self.context
+        found = law_of(statistic, context, expect)
+        if found is None:
+            raise Stuck("no rule gives the law of {}", statistic)
+        self.proposal.laws.append((statistic, found))
+        law, shift, scale = found.law, found.shift, found.scale
+        if isinstance(law, Gamma):
+            way = 1 if context.case(scale > 0) else -1
+            parameter, scale, fixed = law.rate / (way * scale), way * ONE, law.shape
+        elif isinstance(law, Poisson):
+            parameter, fixed = law["mean"], ONE
+        elif isinstance(law, NegativeBinomial):
+            parameter, shift, fixed = law["p"], shift + scale * law.least, law.r
+        elif isinstance(law, Bernoulli | Binomial):
+            parameter, fixed = law["p"], law.support()[1]
+        else:
+            raise Stuck("no unbiased estimator of {} was found", self.goal)
+        if any(self.copy.is_unknown(context.simplify(each)) for each in (shift, scale, fixed)):
+            raise Stuck("no unbiased estimator of {} was found", self.goal)
+        x, z = fresh(), fresh("t", integer=law.discrete)
+        self.values[z] = context.simplify((statistic - shift) / scale)
+        bounds = [x > 0] if isinstance(law, Gamma | Poisson) else [x > 0, x < 1]
+        inner = Context(
+            context.facts.plus(*bounds, z >= 0 if law.discrete else z > 0),
+            context.run,
+            context,
+            frozenset([x, z]),
+        )
+        goal = self._in_terms_of(context.simplify(parameter), x, inner)
+        problem = inversion.Problem(goal, x, z, inner, self.exact, self.proposal.finite)
+        if isinstance(law, Gamma):
+            self.goal = inversion.of_gamma(problem, fixed)
+        elif isinstance(law, Poisson):
+            self.goal = inversion.of_poisson(problem)
+        elif isinstance(law, NegativeBinomial):
+            self.goal = inversion.of_negative_binomial(problem, fixed)
+        else:
+            self.goal = inversion.of_binomial(problem, fixed)
+
+    def _in_terms_of(self, parameter: Term, x: Sym, inner: Context) -> Term:
+        """The goal as a function of x, which stands for the law's own parameter."""
+        names = [each for each in self.copy.experiment.symbols if parameter.has(each)]
+        if len(names) != 1 or (self.exact and len(self.copy.experiment.symbols) > 1):
+            raise Stuck("no unbiased estimator of {} was found", self.goal)
+        y = fresh()
+        equation = (parameter - x).subs({names[0]: y})
+        line = inner.facts.coefficients(equation, y)
+        flipped = inner.facts.coefficients(equation.subs({y: 1 / y}), y)
+        if line is not None and len(line) == 2:
+            root = -line[0] / line[1]
+        elif flipped is not None and len(flipped) == 2:
+            root = -flipped[1] / flipped[0]
+        else:
+            roots = solve(equation, y, inner, [y > 0] * self.context.knows(names[0] > 0))
+            if roots is None or len(roots) != 1:
+                raise Stuck("cannot solve for {}", names[0])
+            root = roots[0]
+        return inner.simplify(self.goal.subs({names[0]: root}))
