@@ -11,6 +11,7 @@ from thetahat.algebra.prover import open_case
 from thetahat.algebra.terms import (
     E_BASE,
     FALSE,
+    HALF,
     NEGATIVE,
     NONZERO,
     NULL,
@@ -24,7 +25,14 @@ from thetahat.algebra.terms import (
     Sign,
     Sym,
     Term,
+    add,
+    has_sign,
+    is_call,
     is_infinite,
+    linear_parts,
+    mul,
+    powers_of,
+    summands,
 )
 
 _CONTINUOUS = (absolute, atan, cos, erf, maximum, minimum, sin)
@@ -36,6 +44,13 @@ def holds(condition: Term, context: Context) -> bool:
         return True
     if context.knows(negate(condition)):
         return False
+    if (
+        isinstance(condition, Sign)
+        and not condition.term.plain
+        and _learn_plainer_sign(condition.term, context)
+    ):
+        if context.knows(condition) or context.knows(negate(condition)):
+            return context.knows(condition)
     if condition.arrays:
         facts = context.facts
         sizes = [size for array in condition.arrays if array.random for size in facts.arrays[array].shape]
@@ -56,6 +71,27 @@ def holds(condition: Term, context: Context) -> bool:
                 if open_case(condition if answer else negate(condition), context.facts, quick=True) is None:
                     return answer
     return context.case(condition)
+
+
+def _learn_plainer_sign(term: Term, context: Context) -> bool:
+    """For positive a and b, a - b has the sign of a**2 - b**2 and of log(a) - log(b)."""
+    facts, learnt = context.facts, []
+    bases = [] if term.arrays else [base for base, _ in powers_of(facts.simplify(term))[1]]
+    for base in bases:
+        pieces = summands(base)
+        if len(pieces) > 1 and any(count == HALF for piece in pieces for _, count in powers_of(piece)[1]):
+            above = add(*(piece for piece in pieces if facts.knows(piece >= 0)))
+            below = above - base
+            if facts.knows(below >= 0):
+                learnt.append(has_sign(base, facts.sign(above**2 - below**2)))
+        logs = linear_parts(base)[1]
+        if len(pieces) == len(logs) > 1 and all(
+            is_call(each, log) and weight.q == 1 for each, weight in logs
+        ):
+            product = mul(*(each.children[0] ** int(weight.p) for each, weight in logs))
+            learnt.append(has_sign(base, facts.sign(product - 1)))
+    context.learn(*learnt)
+    return bool(learnt)
 
 
 def sign_in_case(term: Term, context: Context) -> int:

@@ -14,6 +14,7 @@ from thetahat.algebra.terms import (
     NONNEGATIVE,
     ONE,
     POSITIVE,
+    ZERO,
     Sign,
     Sym,
     Term,
@@ -81,17 +82,23 @@ class Interval:
         highs = [end.value for end in self.highs if not context.knows(point <= end.value)]
         return context.simplify(minimum(maximum(point, *lows), *highs)) if lows or highs else point
 
-    def within(self, found: Chart, context: Context) -> Chart:
-        """The chart on the interior, without the points that are known to be outside it."""
-
-        def is_beyond(point: Term, side: int) -> bool:
-            return any(context.knows(side * (point - end.value) >= 0) for end in self.ends(side))
-
-        def inside(points: tuple[Term, ...]) -> tuple[Term, ...]:
-            return tuple(each for each in points if not (is_beyond(each, -1) or is_beyond(each, 1)))
-
-        turns = sum(not is_beyond(each, -1) and is_beyond(each, 1) for each in found.crossings)
-        return Chart(found.way * (-1) ** turns, *map(inside, (found.crossings, found.zeros, found.poles)))
+    def crossings(self, found: Chart, context: Context) -> tuple[int, list[Term]]:
+        """The chart's `way` and `crossings` on the interior, without points that are known to be outside it."""
+        way, inside = found.way, list(found.crossings)
+        for is_beyond in (lambda gap: gap == ZERO, lambda gap: context.knows(gap >= 0)):
+            for point in list(inside):
+                sides = (
+                    side
+                    for side in (-1, 1)
+                    for end in self.ends(side)
+                    if is_beyond(side * (point - end.value))
+                )
+                if (side := next(sides, None)) is not None:
+                    way *= -side
+                    inside.remove(point)
+            if len(inside) == 1 and way < 0:
+                break  # one peak is clipped to the interval wherever it is
+        return way, inside
 
 
 def two_points(low: Term, high: Term) -> tuple[Term, Term]:

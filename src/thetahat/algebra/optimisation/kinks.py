@@ -26,7 +26,11 @@ QUANTILE = theorem(
 
 def by_quantile(problem: Problem, context: Context) -> Optimum | None:
     x, interval, facts = problem.x, problem.interval, problem.line(context).facts
-    split = None if x.integer else _as_one_sum(facts.prepared(problem.function), x, facts)
+    split = (
+        None
+        if x.integer or problem.may_jump_at_an_end
+        else _as_one_sum(facts.prepared(problem.function), x, facts)
+    )
     if split is None:
         return None
     array, y, body, rest = split

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from thetahat.algebra.failures import Missing
@@ -68,3 +68,7 @@ class Optimum:
     root: Term | None = None
     on_edge: bool = False
     singular: Term | None = None
+
+    def subs(self, mapping: Mapping[Any, Term]) -> Optimum:
+        parts = {name: getattr(self, name) for name in ("point", "tie", "slope", "root", "singular")}
+        return replace(self, **{name: part.subs(mapping) for name, part in parts.items() if part is not None})

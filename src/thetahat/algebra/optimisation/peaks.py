@@ -9,13 +9,14 @@ from thetahat.algebra.calculus.spans import Span
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Singular, Stuck
-from thetahat.algebra.logic import any_of, negate
+from thetahat.algebra.functions import floor
+from thetahat.algebra.logic import any_of, choice, indicator, negate
 from thetahat.algebra.optimisation.intervals import End, Interval, two_points
 from thetahat.algebra.optimisation.optimum import Goal, Optimum, Tie, not_attained, unbounded
 from thetahat.algebra.questions import continuity, holds
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.solving import Line, chart
-from thetahat.algebra.terms import FALSE, INFINITY, TRUE, Sym, Term, is_infinite
+from thetahat.algebra.terms import FALSE, INFINITY, TRUE, App, Sym, Term, is_infinite
 
 ONE_SIGN_CHANGE = theorem(
     "maximum_by_sign_of_slope",
@@ -31,6 +32,9 @@ MONOTONE = theorem(
 )
 
 
+_STEPS = (choice, indicator, floor)
+
+
 @dataclass(frozen=True)
 class Problem:
     """To maximise `function` of x over `interval`. It exists inside, and `lemmas` hold there."""
@@ -41,26 +45,35 @@ class Problem:
     goal: Goal
     lemmas: tuple[Term, ...] = ()
 
+    @property
+    def may_jump_at_an_end(self) -> bool:
+        """If so, what the function does inside says nothing of its value there."""
+        steps = (part for part in self.function.walk() if type(part) is App and part.function in _STEPS)
+        ends = (*self.interval.lows, *self.interval.highs)
+        return any(end.closed for end in ends) and any(part.has(self.x) for part in steps)
+
     def line(self, context: Context) -> Line:
         return self.interval.line(self.x, context, self.lemmas)
 
 
 def by_slope(problem: Problem, context: Context) -> Optimum | None:
     """None if the function has kinks, or turns more than once."""
+    if problem.may_jump_at_an_end:
+        return None
     line, interval = problem.line(context), problem.interval
     function = line.facts.prepared(problem.function)
     if not line.facts.knows(smoothness(function, problem.x)):
         return None
     slope = line.facts.simplify(diff(function, problem.x))
-    found = interval.within(chart(slope, line), context)
-    if not found.way:
+    way, crossings = interval.crossings(chart(slope, line), context)
+    if not way:
         points = two_points(interval.low, interval.high)
         return Optimum(points[0], MONOTONE, Tie(interval.low < interval.high, points, False), slope)
-    if not found.crossings:
-        return at_peak(None, found.way, problem, Optimum(problem.x, MONOTONE, slope=slope), context)
-    if len(found.crossings) > 1 or found.way > 0:
+    if not crossings:
+        return at_peak(None, way, problem, Optimum(problem.x, MONOTONE, slope=slope), context)
+    if len(crossings) > 1 or way > 0:
         return None
-    (root,) = found.crossings
+    (root,) = crossings
     return at_peak(root, 0, problem, Optimum(root, ONE_SIGN_CHANGE, slope=slope, root=root), context)
 
 

@@ -20,7 +20,7 @@ from thetahat.algebra.terms import NULL, TRUE, Array, Sign, Sym, Term, add, fres
 
 PROFILE = theorem(
     "maximum_by_profiling",
-    "the maximum over the rest is at this point whatever the other parameters are",
+    "the profile, with that parameter at its best",
     """If g(s) is the maximum of f(s, t) over the t allowed with s, then (s, t) maximises f exactly if s
     maximises g and t maximises f(s, ·).""",
 )
@@ -54,6 +54,9 @@ class Choice:
     point: Term
     tie: Tie
 
+    def subs(self, mapping: Mapping[Any, Term]) -> Choice:
+        return Choice(self.symbol, self.point.subs(mapping), self.tie.subs(mapping))
+
 
 @dataclass(frozen=True)
 class Maximiser:
@@ -63,6 +66,16 @@ class Maximiser:
     choices: tuple[Choice, ...] = ()
     stages: tuple[Stage, ...] = ()
     on_edge: frozenset[Sym] = frozenset()
+
+    def subs(self, mapping: Mapping[Any, Term]) -> Maximiser:
+        return Maximiser(
+            {x: value.subs(mapping) for x, value in self.values.items()},
+            tuple(each.subs(mapping) for each in self.choices),
+            tuple(
+                Stage(each.x, each.function.subs(mapping), each.optimum.subs(mapping)) for each in self.stages
+            ),
+            self.on_edge,
+        )
 
     def __or__(self, other: Maximiser) -> Maximiser:
         return Maximiser(
@@ -135,7 +148,7 @@ def _one(x: Sym, function: Term, task: Task, context: Context) -> tuple[Optimum,
     """The maximum in x alone, and the conditions for x to have a value at all."""
     own = [each for each in task.conditions if each.has(x)]
     problem, rest = posed(function, x, own, task.goal, context, task.lemmas)
-    if any(each.has(*context.local) for each in rest) and len(task.variables) > 1:
+    if len(task.variables) > 1 and any(each.has(*context.local) for each in rest):
         raise Stuck("no rule gives the range of {} for fixed values of the others", x)
     feasible = problem.interval.has_points()
     if len(task.variables) > 1:
@@ -246,7 +259,7 @@ def unique_value(
 
     def at(point: Term) -> Term:
         put = {first.symbol: point}
-        later = [Choice(each.symbol, each.point.subs(put), each.tie.subs(put)) for each in rest]
+        later = [each.subs(put) for each in rest]
         fixed = {name: value.subs(put) for name, value in values.items()}
         return unique_value(fixed, later, evaluate, is_constant, goal, context)
 

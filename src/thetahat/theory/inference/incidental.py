@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from thetahat.algebra.context import Context
-from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.failures import Missing, Stuck, TooLarge
 from thetahat.algebra.logic import conjuncts, eq
 from thetahat.algebra.optimisation.optimum import Unbounded
 from thetahat.algebra.optimisation.profiling import Maximiser, Task, interior, maximise_jointly
@@ -18,7 +18,7 @@ from thetahat.theory.inference.parameters import bounds_on
 
 ROW_BY_ROW = theorem(
     "maximum_row_by_row",
-    "each of these parameters is in one term of the sum, which is maximised on its own",
+    "each row has its own parameter, so it is maximised on its own, as the first is here",
     "A sum of terms, each with its own free variables, is greatest exactly where each term is.",
 )
 
@@ -61,6 +61,10 @@ def without_rows(
         if isinstance(error, Unbounded) or not task.variables:
             raise
         raise Stuck(str(error)) from None
+    except TooLarge:
+        raise
+    except Stuck:
+        raise _stuck(arrays) from None
     context.cite(ROW_BY_ROW)
     if not row.has(*task.variables):
         rest = add(*(part.total for part in parts if not part.total.has(*arrays)))
@@ -71,7 +75,7 @@ def without_rows(
             "a row's own parameter may be on the edge of its space, and other parameters depend on it"
         )
     values = dict(found.values)
-    for each in found.choices:
+    for each in reversed(found.choices):
         values = {name: value.subs({each.symbol: each.point}) for name, value in values.items()}
 
     def fitted(term: Term) -> Term:
@@ -80,7 +84,6 @@ def without_rows(
         return term.map(fitted) if term.has(*arrays) else term
 
     lemmas = tuple(map(fitted, task.lemmas))
-    context.learn(*(each for each in lemmas if not each.has(*task.variables)))
     rest_task = replace(task, function=fitted(task.function), conditions=shared, lemmas=lemmas)
     return rest_task, Rows(index, size, scalars, found)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.functions import factorial, log, maximum, minimum
+from thetahat.algebra.functions import binomial, factorial, gamma, log, maximum, minimum
 from thetahat.algebra.logic import all_of, choice, conjuncts, eq, for_all, indicator, ne, negate
 from thetahat.algebra.questions import continuity
 from thetahat.algebra.rules import theorem
@@ -19,6 +19,7 @@ from thetahat.algebra.terms import (
     POSITIVE,
     TRUE,
     ZERO,
+    App,
     Entry,
     Function,
     Num,
@@ -101,7 +102,7 @@ def _logarithm(density: Term, facts: Facts, positive_where: list[Term], *, named
             positive_where += conjuncts(base.children[0])
         elif is_call(base, choice) and exponent == ONE:
             pieces.append(_of_branches(*base.children, facts, positive_where))
-        elif facts.knows(base > 0):
+        elif (named and type(base) is App and base.function in (binomial, gamma)) or facts.knows(base > 0):
             pieces.append(exponent * log(base))
         else:
             rest.append(power(base, exponent))

@@ -61,7 +61,7 @@ def _is_in_space(model: Model, sample: Sample, context: Context) -> bool:
         if not context.knows(all_of(*space)) and (context.random or not holds(all_of(*space), context)):
             return False
     for condition in space:
-        if not holds(condition, context) if not condition.height else False:
+        if condition.random and not context.random and not holds(condition, context):
             raise Missing(reason)
         context.need(condition, reason)
     try:

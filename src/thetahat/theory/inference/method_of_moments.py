@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.logic import eq
 from thetahat.algebra.optimisation.optimum import Goal
 from thetahat.algebra.optimisation.profiling import Task, without_equations
-from thetahat.algebra.optimisation.regions import ranging, regions
+from thetahat.algebra.optimisation.regions import regions
 from thetahat.algebra.questions import continuity, holds, with_sign
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.systems import Solution, solve_system
@@ -21,9 +22,12 @@ from thetahat.laws.model import Model
 from thetahat.syntax import queries
 from thetahat.theory import shown
 from thetahat.theory.inference.parameters import Experiment, experiment_of
+from thetahat.theory.inference.summaries import Summaries
 from thetahat.theory.inference.targets import Target
 from thetahat.theory.one_variable import moment_of
+from thetahat.theory.presentation import present
 from thetahat.theory.reader import Reader, reads
+from thetahat.theory.writer import Writer
 
 MOST_ORDER = 8
 MOMENT_EQUATIONS = theorem(
@@ -95,51 +99,38 @@ def solve_moments(experiment: Experiment, context: Context) -> tuple[Solution, l
     equations = moment_equations(task, [model.subs(dict(fixed)) for model in experiment.models], context)
     # A solution need not be a whole number.
     real = {x: fresh(x.name.split("#")[0]) if x.integer else x for x in task.variables}
-    moments, summarised, meanings = _summaries(equations, context)
+    summaries = Summaries()
+    moments = _summarised(equations, summaries, context)
     terms = [each.population.subs(real) - moment for each, moment in zip(equations, moments, strict=True)]
     unknowns = list(real.values())
     domain = [continuity(term, *unknowns) for term in terms]
     space = [*task.conditions, *(part for each in equations for part in each.conditions)]
-    try:
+    with summaries.standing_in(context) as summarised:
         if FALSE in domain:
             raise Stuck("no rule solves the moment equation {} = 0", terms[0])
         found = solve_system(terms, unknowns, domain, summarised)
         chosen = _the_one(found, [each.subs(real) for each in space], summarised)
-    except Stuck as error:
-        error.args = tuple(each.subs(meanings) if isinstance(each, Term) else each for each in error.args)
-        raise
-    values = {x: chosen[real[x]].subs(meanings) for x in task.variables}
+    values = {x: chosen[real[x]].subs(summaries.meanings) for x in task.variables}
     return values | {x: value.subs(values) for x, value in fixed.items()}, equations
 
 
-def _summaries(
-    equations: list[MomentEquation], context: Context
-) -> tuple[list[Term], Context, dict[Sym, Term]]:
-    """The sample moments in symbols for the mean and the central moments, which keep the algebra small.
-
-    In the context that comes with them, a question about these symbols is put to the data.
-    """
-    meanings: dict[Sym, Term] = {}
-    moments, known = [], []
+def _summarised(equations: list[MomentEquation], summaries: Summaries, context: Context) -> list[Term]:
+    """The sample moments, in symbols for the mean and the central moments."""
+    moments: list[Term] = []
     central: dict[Array, list[Term]] = {}
     for each in equations:
-        model, name = each.model, fresh("m")
-        entry, before = model.any_entry(), central.setdefault(model.array, [])
+        model, entry, before = each.model, each.model.any_entry(), central.setdefault(each.model.array, [])
         if len(before) != each.order - 1 or not before:
-            meanings[name] = each.observed
-            moments.append(name)
-            known.append(has_sign(name, context.facts.sign(each.observed)))
+            moments.append(name := summaries.name(each.observed))
+            summaries.known.append(has_sign(name, context.facts.sign(each.observed)))
         else:
-            meanings[name] = model.sum(entry, (entry - before[0].subs(meanings)) ** each.order) / model.size
-            about = [ONE, ZERO, *before[1:], name]
-            moments.append(shifted_moment(each.order, before[0], about.__getitem__))
-            known += [name >= 0] * (each.order % 2 == 0)
+            name = summaries.name(model.sum(entry, (entry - before[0]) ** each.order) / model.size)
+            moments.append(shifted_moment(each.order, before[0], [ONE, ZERO, *before[1:], name].__getitem__))
+            if each.order % 2 == 0:
+                spread = context.facts.arrays[model.array].continuous and context.knows(model.size >= 2)
+                summaries.known.append(name > 0 if spread else name >= 0)
         before += [name] * (len(before) == each.order - 1)
-
-    def settle(condition: Term) -> bool:
-        return holds(condition.subs(meanings), context)
-
-    return moments, ranging(meanings, known, context, settle), meanings
+    return moments
 
 
 def _the_one(found: list[Solution], space: list[Term], context: Context) -> Solution:
@@ -174,6 +165,11 @@ def _by_moments(node: queries.MoM, read: Reader, context: Context) -> Term:
     if read.bound or read.stand_ins:
         context.cite(MOMENT_EQUATIONS)
         return value
+    facts = context.facts
+
+    def neat(term: Term) -> Callable[[], Any]:
+        return lambda: present(facts.simplify(term), facts, Writer(read.names))
+
     for each in equations:
         draw = each.model.array[(ONE,) * len(each.model.shape)]
         context.cite(
@@ -188,7 +184,7 @@ def _by_moments(node: queries.MoM, read: Reader, context: Context) -> Term:
     ):
         if read.names.originals[x] != node.target:
             left = partial(queries.MoM, read.names.originals[x], list(node.data), known=list(node.known))
-            context.cite(MOMENT_EQUATIONS, left, estimate)
+            context.cite(MOMENT_EQUATIONS, left, neat(estimate))
     direct = node.target in target.written.values()
-    context.cite(MOMENT_EQUATIONS, node, value, reason="" if direct else "substituting the estimates")
+    context.cite(MOMENT_EQUATIONS, node, neat(value), reason="" if direct else "substituting the estimates")
     return value

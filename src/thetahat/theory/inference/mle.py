@@ -27,9 +27,10 @@ from thetahat.algebra.terms import Array, Sym, Term, add, is_call, mul, power, p
 from thetahat.laws.written import Finite
 from thetahat.syntax import queries
 from thetahat.theory.inference.incidental import Rows, without_rows
-from thetahat.theory.inference.likelihood import LogLikelihood, cells, log_likelihood
+from thetahat.theory.inference.likelihood import LIKELIHOOD, LogLikelihood, cells, log_likelihood
 from thetahat.theory.inference.parameters import Experiment, Unknown, experiment_of
-from thetahat.theory.inference.solutions import explain
+from thetahat.theory.inference.solutions import Solution
+from thetahat.theory.inference.summaries import Summaries
 from thetahat.theory.inference.targets import BY_INDEX, Target
 from thetahat.theory.reader import Reader, reads
 
@@ -57,7 +58,8 @@ SPREAD = theorem(
 class Fit:
     """The maximiser in the candidates, and what each array's entries are there."""
 
-    task: Task
+    goal: Goal
+    parts: list[LogLikelihood]
     found: Maximiser
     rows: Rows | None = None
 
@@ -85,8 +87,6 @@ def likelihood_task(experiment: Experiment, context: Context) -> tuple[Task, lis
     for part in parts:
         if isinstance(part.model.law, Finite):
             _check_cells(part, unknowns, inside)
-        if not part.model.indices:
-            context.learn(*_counts(part, unknowns, context))
     goal = Goal(True, all(model.law.discrete for model in experiment.models), "the likelihood")
     return Task(add(*(part.total for part in parts)), tuple(experiment.symbols), conditions, goal), parts
 
@@ -100,44 +100,58 @@ def _check_cells(part: LogLikelihood, unknowns: list[Sym | Array], inside: Conte
     inside.require(all_of(*(chance > 0 for _, chance in cells(law, inside.facts))), "a probability may be 0")
 
 
-def _counts(part: LogLikelihood, unknowns: list[Sym | Array], context: Context) -> Iterator[Term]:
-    """Where a draw takes a few values, the weight of each logarithm is a sum whose sign they show."""
+def _counts(part: LogLikelihood, summaries: Summaries, context: Context) -> dict[Term, Term]:
+    """Where iid draws take a few values, a symbol for how often each was seen."""
     model, entry = part.model, part.entry
-    values = context.facts.arrays[entry.array].values
-    if values:
-        inside = model.inside(entry, ranging(unknowns, (), context)).facts
-        logs = dict.fromkeys(each for each in part.body.walk() if is_call(each, log) and each.has(*unknowns))
-        for each in logs:
-            weight = part.body.subs({other: int(other == each) for other in logs}) - part.body.subs(
-                dict.fromkeys(logs, 0)
-            )
-            if weight.random and all(inside.knows(weight.subs({entry: value}) >= 0) for value in values):
-                yield from [model.sum(entry, weight) >= 0] * (not weight.has(*unknowns))
+    values = context.facts.arrays[entry.array].values if model.is_iid else ()
+    if not values:
+        return {}
+    counts = [summaries.name(model.sum(entry, indicator(eq(entry, value)))) for value in values[1:]]
+    counts.insert(0, summaries.name(model.size - add(*counts)))
+    summaries.known += [*(count >= 0 for count in counts), add(*counts) > 0]
+    return dict(zip(values, counts, strict=True))
 
 
 def fit(experiment: Experiment, wanted: Iterable[Unknown], context: Context) -> Fit:
     """The global maximiser, in the `wanted` candidates at least. `Missing` where there is none."""
-    whole, parts = likelihood_task(experiment, context)
-    task, rows, needed = whole, None, set(wanted)
+    whole, complete = likelihood_task(experiment, context)
+    unknowns, rows, needed = list(experiment.candidates.values()), None, set(wanted)
+    parts = [
+        replace(part, body=add(*(each for each in summands(part.body) if each.has(*unknowns))))
+        for part in complete
+    ]
+    task = replace(whole, function=add(*(part.total for part in parts)))
     if len(experiment.candidates) > 1:
-        task = replace(
-            task, lemmas=tuple(each for part in parts for each in _spreads(part, experiment, task, context))
-        )
+        spreads = [each for part in parts for each in _spreads(part, experiment, task, context)]
+        task = replace(task, lemmas=tuple(spreads))
+    summaries, counts = Summaries(), {}
     if experiment.arrays:
         task, rows = without_rows(task, parts, experiment.arrays, context)
         needed.update(task.variables if needed.intersection(experiment.arrays) else ())
+    else:
+        totals = []
+        for part in parts:
+            counts = _counts(part, summaries, context)
+            by_value = [count * part.body.subs({part.entry: value}) for value, count in counts.items()]
+            totals.append(add(*by_value) if counts else part.total)
+        task = replace(task, function=add(*totals))
     task, fixed = without_equations(task, context)
     needed.update(*(fixed[each].leaves for each in fixed if each in needed))
-    found = _by_frequencies(task, parts, fixed, context)
-    if found is None:
-        found = Maximiser()
-        for each in separated(task, context):
-            if needed.intersection(each.variables) or not _is_compact(each, context):
-                found |= maximise_jointly(each, context)
+    shorter = summaries.in_task(task, context)
+    if shorter is None:
+        context.learn(*(each for each in task.lemmas if not each.has(*task.variables)))
+    task = shorter or task
+    with summaries.standing_in(context) as summarised:
+        found = _by_frequencies(task, parts, counts, fixed, summarised)
+        if found is None:
+            found = Maximiser()
+            for each in separated(task, summarised):
+                if needed.intersection(each.variables) or not _is_compact(each, summarised):
+                    found |= maximise_jointly(each, summarised)
     if rows is not None and found.on_edge and any(s.function.has(*found.on_edge) for s in rows.found.stages):
         raise Stuck("a shared parameter may be on the edge of its space")
-    values = {name: value.subs(found.values) for name, value in fixed.items()}
-    return Fit(whole, found | Maximiser(values), rows)
+    found |= Maximiser({name: value.subs(found.values) for name, value in fixed.items()})
+    return Fit(whole.goal, complete, found.subs(summaries.meanings) if summaries.meanings else found, rows)
 
 
 def _is_compact(task: Task, context: Context) -> bool:
@@ -166,38 +180,39 @@ def _spreads(part: LogLikelihood, experiment: Experiment, task: Task, context: C
             continue
         total = model.sum(entry, way * spread)
         zeros = [base for base, _ in factors if base.has(*unknowns) or not inside.knows(base > 0)]
-        continuous = context.facts.arrays[entry.array].continuous
-        if (
-            continuous
-            and len(zeros) == 1
-            and _has_one_zero(zeros[0], entry)
-            and context.case(model.size >= 2)
-        ):
+        apart = _draws_apart(zeros[0], part) if len(zeros) == 1 else None
+        if apart is not None and context.facts.arrays[entry.array].continuous and context.case(apart >= 2):
             context.cite(SPREAD)
             yield total > 0
         else:
             yield total >= 0
 
 
-def _has_one_zero(base: Term, draw: Term) -> bool:
-    """Whether it is a draw, or its logarithm, less something that is the same for every draw."""
-    base = base.children[0] if is_call(base, absolute) else base
-    return any(not (base + way * own).has(*draw.leaves) for way in (1, -1) for own in (draw, log(draw)))
+def _draws_apart(base: Term, part: LogLikelihood) -> Term | None:
+    """For a draw, or its logarithm, less some centre: how many draws share one centre."""
+    base, draw = base.children[0] if is_call(base, absolute) else base, part.entry
+    for centre in (base + way * own for way in (1, -1) for own in (draw, log(draw))):
+        if not centre.has(draw.array):
+            axes = zip(draw.indices, part.model.shape, strict=True)
+            return mul(*(size for index, size in axes if not centre.has(*index.leaves)))
+    return None
 
 
 def _by_frequencies(
-    task: Task, parts: list[LogLikelihood], fixed: Mapping[Sym, Term], context: Context
+    task: Task,
+    parts: list[LogLikelihood],
+    counts: Mapping[Term, Term],
+    fixed: Mapping[Sym, Term],
+    context: Context,
 ) -> Maximiser | None:
-    model, entry = parts[0].model, parts[0].entry
-    if len(parts) > 1 or len(task.variables) < 2 or not (isinstance(model.law, Finite) and model.is_iid):
+    model = parts[0].model
+    if len(parts) > 1 or len(task.variables) < 2 or not (isinstance(model.law, Finite) and counts):
         return None
     table = [(value, chance.subs(fixed)) for value, chance in model.law.table]
     free = ranging(task.variables, [chance > 0 for _, chance in table], context)
     if len(table) != len(task.variables) + 1 or not free.knows(all_of(*task.conditions)):
         return None
-    equations = tuple(
-        eq(chance, model.sum(entry, indicator(eq(entry, value))) / model.size) for value, chance in table[1:]
-    )
+    equations = tuple(eq(chance, counts[value] / add(*counts.values())) for value, chance in table[1:])
     rest, values = without_equations(replace(task, function=add(), conditions=equations), context)
     if rest.variables or not context.facts.is_zero(add(*(chance for _, chance in table)) - 1):
         return None
@@ -211,15 +226,29 @@ def _mle(node: queries.MLE, read: Reader, context: Context) -> Term:
     target = Target(node.target, experiment, read)
     solved = fit(experiment, [experiment.candidates[true] for true in target.unknowns], context)
     values: dict[Any, Term] = {true: solved.estimate(experiment.candidates[true]) for true in target.unknowns}
-    explain(node, experiment, solved.task, solved.found, solved.rows is None, read, context)
+    # Where parameters have been replaced, the lines would be about another model.
+    shown = not (read.bound or read.stand_ins)
+    for rule in (LIKELIHOOD, *(stage.optimum.rule for stage in solved.found.stages)):
+        context.cite(rule)
+    if shown:
+        Solution(node, experiment, solved.parts, read, context).cite(solved.found, solved.rows)
     value = unique_value(
         values,
         solved.found.choices,
         lambda point: target.at(point, context),
         lambda point, symbol: target.is_free_of(point, symbol, context),
-        solved.task.goal,
+        solved.goal,
         context,
     )
-    lines = () if read.bound or read.stand_ins else (node, value)
-    context.cite(INVARIANCE, *lines)
+    direct = node.target in target.written.values()
+    stages = [stage for stage in solved.found.stages if read.names.originals[stage.x] == node.target]
+    if shown and not (stages and not solved.found.choices):
+        rule = (
+            stages[0].optimum.rule
+            if stages
+            else FREQUENCIES
+            if direct and not solved.found.stages
+            else INVARIANCE
+        )
+        context.cite(rule if solved.rows is None else INVARIANCE, node, value)
     return value

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from sympy import Symbol
+from functools import partial
+
+from sympy import Derivative, Symbol
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Stuck
@@ -15,7 +17,6 @@ from thetahat.algebra.optimisation.single import maximise, posed
 from thetahat.algebra.questions import holds
 from thetahat.algebra.terms import Entry, Num, Sym, Term
 from thetahat.syntax import queries
-from thetahat.theory import shown
 from thetahat.theory.inference.parameters import candidate_for, hypotheses_on, renamed
 from thetahat.theory.reader import Reader, reads
 
@@ -78,7 +79,12 @@ def _explain(
             context.cite(
                 optimum.rule, node.objective, lambda: facts.simplify(objective), reason="the objective"
             )
-        context.cite(optimum.rule, shown.DERIVATIVE(objective, x), slope, reason="differentiating")
+        context.cite(
+            optimum.rule,
+            partial(Derivative, node.objective, node.variable, evaluate=False),
+            slope,
+            reason="differentiating",
+        )
     if least:
         for one, other in (("positive", "negative"), ("maximum", "minimum"), ("exceeds", "falls short of")):
             reason = other.join(part.replace(other, one) for part in reason.split(one))

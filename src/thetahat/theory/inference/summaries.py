@@ -1,0 +1,135 @@
+"""Symbols that stand for statistics while a problem is solved, which keeps its algebra small."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from thetahat.algebra.context import Context
+from thetahat.algebra.facts import Facts
+from thetahat.algebra.failures import Stuck
+from thetahat.algebra.logic import is_condition
+from thetahat.algebra.optimisation.profiling import Task, interior
+from thetahat.algebra.optimisation.regions import ranging
+from thetahat.algebra.questions import holds
+from thetahat.algebra.terms import (
+    ANY_SIGN,
+    NONNEGATIVE,
+    NONZERO,
+    ONE,
+    POSITIVE,
+    Add,
+    Binder,
+    Entry,
+    Member,
+    Mul,
+    Sign,
+    Sym,
+    Term,
+    fresh,
+    has_sign,
+    is_infinite,
+    powers_of,
+)
+
+
+class Summaries:
+    """`known` is what the algebra may take for granted of the symbols. It must be true of their meanings."""
+
+    def __init__(self) -> None:
+        self.meanings: dict[Sym, Term] = {}
+        self.known: list[Term] = []
+        self.lemmas: list[Term] = []  # known too, though the data's own facts do not show them
+
+    def name(self, statistic: Term) -> Sym:
+        symbol = fresh("s")
+        self.meanings[symbol] = statistic.subs(self.meanings)
+        return symbol
+
+    def in_task(self, task: Task, context: Context) -> Task | None:
+        """The task with a symbol for each statistic, if no variable shares a sum with the data."""
+        if any(each.random for each in task.conditions) or any(x.integer for x in task.variables):
+            return None
+        facts = ranging(task.variables, interior(task.conditions), context).facts
+        function = facts.prepared(task.function)
+        lemmas = [(facts.prepared(each.term), each.signs) for each in task.lemmas if isinstance(each, Sign)]
+        statistics: dict[Term, None] = {}
+        if not all(
+            _gather(each, task.variables, statistics) for each in (function, *(term for term, _ in lemmas))
+        ):
+            return None
+        names: dict[Term, Term] = {}
+        for statistic in statistics:
+            name = names[statistic] = self.name(statistic)
+            self.known += _bounds(statistic, name, context)
+        renamed = [has_sign(term.subs(names), signs) for term, signs in lemmas]
+        self.lemmas += [each for each in renamed if not each.has(*task.variables)]
+        kept = tuple(each for each in renamed if each.has(*task.variables))
+        return replace(task, function=function.subs(names), lemmas=kept)
+
+    @contextmanager
+    def standing_in(self, context: Context) -> Iterator[Context]:
+        """A question about the symbols that is left open there is put to the data."""
+        if not self.meanings:
+            yield context
+            return
+
+        def settle(condition: Term) -> bool:
+            learnt = [each.subs(self.meanings) for each in (*self.lemmas, *inner.facts.conditions[start:])]
+            context.learn(*(each for each in learnt if each.random and each not in context.facts.conditions))
+            return holds(condition.subs(self.meanings), context)
+
+        inner = ranging(self.meanings, [*self.known, *self.lemmas], context, settle)
+        start = len(inner.facts.conditions)
+        try:
+            yield inner
+        except Stuck as error:
+            error.args = tuple(
+                each.subs(self.meanings) if isinstance(each, Term) else each for each in error.args
+            )
+            raise
+
+
+def _gather(term: Term, variables: tuple[Sym, ...], statistics: dict[Term, None]) -> bool:
+    """Note the statistics that the term is built from. False if a variable is inside one."""
+    if not term.random:
+        return True
+    if type(term) in (Add, Mul) or (term.has(*variables) and not isinstance(term, Binder | Member)):
+        return all(_gather(child, variables, statistics) for child in term.children)
+    statistics[term] = None
+    return not term.has(*variables) and not is_condition(term)
+
+
+def _sign(statistic: Term, facts: Facts) -> int:
+    """A sum's from that of a term, which is much quicker than showing that it is almost never zero."""
+    if (
+        isinstance(statistic, Binder)
+        and statistic.kind == "sum"
+        and facts.knows(statistic.high >= statistic.low)
+    ):
+        index, body = statistic.opened()
+        return _sign(body, facts.over(index, statistic.low, statistic.high))
+    (base, count), *others = powers_of(statistic)[1]
+    if not others and count == 2 and statistic == base**2:
+        return POSITIVE if isinstance(base, Entry) and facts.arrays[base.array].continuous else NONNEGATIVE
+    signs = facts.sign(statistic)
+    return ANY_SIGN if signs & NONZERO == NONZERO else signs
+
+
+def _bounds(statistic: Term, name: Sym, context: Context) -> list[Term]:
+    """The statistic's sign, and the bounds of a draw or of a total of draws."""
+    draw, count = statistic, ONE
+    if isinstance(statistic, Binder) and statistic.kind == "sum":
+        draw, count = statistic.body, statistic.high - statistic.low + 1
+    if (
+        not isinstance(draw, Entry)
+        or context.facts.arrays[draw.array].indices
+        or not context.knows(count > 0)
+    ):
+        return [has_sign(name, _sign(statistic, context.facts))]
+    known = context.facts.arrays[draw.array]
+    gaps = [
+        way * (name - count * end) for way, end in ((1, known.low), (-1, known.high)) if not is_infinite(end)
+    ]
+    return [gap > 0 if known.strict else gap >= 0 for gap in gaps]
