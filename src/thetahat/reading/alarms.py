@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from sympy import Abs, Basic, Derivative, Indexed, Integral, Limit, Max, Min, Piecewise, Product, Rational, Sum, floor
+from sympy import Abs, Basic, Derivative, Indexed, Integral, Limit, Max, Min, Piecewise, Product, Rational, Sum, Symbol, floor
 
 from thetahat.checking.results import Result
 from thetahat.reading.nodes import INDEX_LETTERS, ZERO
@@ -53,6 +53,8 @@ def is_equation(posed: Posed, stance: Stance) -> bool:
         return False
     if not (letters_of(left) | letters_of(right) or samples_in(left, right)):
         return False
+    if posed.trees[0].kind == "num" and not stance.continues:
+        return True
     computed = left.has(Query, Derivative, Integral, Limit)
     if stance.supposed or (ZERO in posed.trees and (stance.solving or not stance.about_moment)):
         return True
@@ -60,6 +62,8 @@ def is_equation(posed: Posed, stance: Stance) -> bool:
         return True
     if stance.continues or computed:
         return False
+    if not letters_of(right) and not samples_in(right):
+        return True
     anchored = left.has(Sum, Product) or posed.trees[0].has("call") or posed.trees[0].root or right.has(Query, Derivative, Integral)
     return stance.solving or not (anchored or stance.identity)
 
@@ -92,8 +96,16 @@ def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bo
     return "", False
 
 
+def vanished(posed: Posed) -> list[Symbol]:
+    """The plain letters that stand on the left only."""
+    gone = letters_of(posed.left) - letters_of(posed.right)
+    return [each for each in posed.builder.symbols.values() if str(each) in gone]
+
+
 def needs_unsaid_range(posed: Posed) -> str:
     """Absolute values and cases are mostly simplified under a range that the prose gave."""
+    if posed.trees[1].has("infinity") and not posed.trees[1].has("name") and letters_of(posed.left):
+        return "divergence is mostly claimed for a range of its letters only"
     for side in (posed.left, posed.right):
         parts = side.atoms(Abs, Max, Min, floor) if isinstance(side, Basic) else ()
         if any(letters_of(part) and not samples_in(part) for part in parts):
@@ -107,7 +119,7 @@ def about_any_law(posed: Posed, stance: Stance) -> str:
     """A claim about a variable of no named law may rest on what the prose said of it."""
     builder = posed.builder
     vague = [model for model in builder.samples.values() if model.is_arbitrary]
-    if not vague and not builder.learnt.joint:
+    if not (vague or builder.learnt.joint) or (isinstance(posed.right, Basic) and not (posed.left.has(Query) or posed.right.has(Query))):
         return ""
     if any(not model.spec.options[0] for model in vague) or builder.learnt.joint:
         if "special law" in builder.scope.topics and not all(model.independent and model.shape for model in vague):

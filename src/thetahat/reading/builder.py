@@ -71,6 +71,7 @@ class Builder:
         self.samples: dict[Sample, Model] = {}
         self.implied: dict[Basic, None] = {}  # hypotheses that the notation implies
         self.doubts: dict[str, str] = {}  # why it may not be refuted, and the directive that would help
+        self.law_doubts: dict[str, str] = {}  # the same, for a link that depends on a law
         self.provisos: dict[str, str] = {}  # what a proof takes for granted, and the directive
         self.decimals: list[str] = []
 
@@ -112,6 +113,12 @@ class Builder:
         key = fact_key(node)
         fact = self.scope.facts.get(key)
         if fact is None or fact in self.expanding or any(each in self.bound for each in key.names()):
+            return None
+        in_a_law = any(isinstance(each, Model) for each in self.expanding)
+        if in_a_law and fact.values[0].has("op"):
+            return None  # a law's parameter is no function of that law
+        # An observed value says nothing of the statistic as a random variable, nor an estimate of the law.
+        if (in_a_law or self.inside_query) and any(map(self.scope.holds_data, (key, fact.values[0]))):
             return None
         self.touched[key] = None
         return self.expand(fact, fact.values) if key in self.setting.facts else None

@@ -6,15 +6,15 @@ from dataclasses import replace
 from thetahat.reading import cues
 from thetahat.reading.alarms import EQUATION
 from thetahat.reading.estimators import check_named_result
-from thetahat.reading.law_syntax import read_law
+from thetahat.reading.law_syntax import head_of, read_law
 from thetahat.reading.ledger import Variants
 from thetahat.reading.models import SIMS, law_hedge, take_density, take_moment
 from thetahat.reading.nodes import DOTS, INDEX_LETTERS, NOTHING, Node, compare, name
 from thetahat.reading.outcomes import Outcome
 from thetahat.reading.passage import Passage, holds, refuted
-from thetahat.reading.posing import is_constant, printed_decimal, without_constant
-from thetahat.reading.queries import LIKELIHOODS, LOG_LIKELIHOODS
-from thetahat.reading.scope import Definition, Fact, Hypothesis
+from thetahat.reading.posing import interval_ends, is_constant, printed_decimal, without_constant
+from thetahat.reading.queries import INFORMATIONS, LIKELIHOODS, LOG_LIKELIHOODS
+from thetahat.reading.scope import Definition, Fact, Hypothesis, function_key
 from thetahat.reading.spelling import ORDERS
 from thetahat.reading.stances import is_solving, stance_of
 from thetahat.reading.steps import check_step, remember_equation
@@ -29,6 +29,12 @@ _NOT_READ = {
 }
 
 
+def _refers_to(tree: Node, left: Node) -> bool:
+    if left.kind == "call":
+        return any(node.kind == "call" and function_key(node) == function_key(left) for node in tree.walk())
+    return left.root in tree.names()
+
+
 class Chain:
     def __init__(self, passage: Passage, number: int) -> None:
         self.passage, self.number, self.scope = passage, number, passage.scope
@@ -37,7 +43,7 @@ class Chain:
         self.trees = [passage.tree(number, side) for side in range(len(self.statement.sides))]
         self.subject = self.trees[0] or NOTHING
         self.found: dict[int, Variants] = {}
-        self.defines = self.stepped = False
+        self.defines = self.stepped = self.logged = False
 
     def run(self) -> None:
         for link in range(len(self.relations)):
@@ -64,6 +70,13 @@ class Chain:
                 return True
             if right and take_moment(passage, number, left, right):
                 return True
+        logged = left.args[0] if left.kind == "function" and left.text == "log" else NOTHING
+        if logged.kind == "call" and self._is_definable(logged) and not self._has_a_formula(logged):
+            # `log L = ...` defines L.
+            self.subject, self.logged, self.defines = logged, True, True
+            if not check_named_result(passage, number, logged, logged=True):
+                passage.declare(number, 0, "a definition")
+            return True
         if not self._is_definable(left):
             return self.stepped
         if self.stepped:
@@ -78,7 +91,7 @@ class Chain:
                 self._record(0, variants)
                 return True
         self.defines = True
-        if not check_named_result(passage, number, left, 1):
+        if not check_named_result(passage, number, left):
             value = right is not None and not right.has("name")
             passage.declare(number, 0, "a value" if value else "a definition")
         return True
@@ -101,9 +114,15 @@ class Chain:
     def _is_defined(self, left: Node) -> bool:
         scope = self.scope
         if left.kind == "call":
-            return left.args[0].label in scope.functions
+            return function_key(left) in scope.functions
         root = left.root or left
         return bool(scope.definition_of(root) or (root.text in scope.indexed and root.sub))
+
+    def _has_a_formula(self, call: Node) -> bool:
+        definition = self.scope.functions.get(function_key(call))
+        if definition is None:
+            return self._is_fixed_by_model(call)
+        return bool(definition.density_of or (definition.values and not self._is_opaque(definition.values[0])))
 
     def _is_fixed_by_model(self, left: Node) -> bool:
         """Whether the left side means something that a definition cannot change, such as `f_X(x)`."""
@@ -111,7 +130,7 @@ class Chain:
         if left.kind != "call":
             return False
         function = left.args[0]
-        if definition := scope.functions.get(function.label):
+        if definition := scope.functions.get(function_key(left)):
             return definition.density_of is not None
         subject = name(function.sub[0]) if function.sub else NOTHING
         model = scope.model_of(subject)
@@ -153,23 +172,29 @@ class Chain:
         stance = stance_of(passage, number, link, arguments)
         stance = replace(stance, hedge=hedge or stance.hedge, continues=stance.continues or bool(hedge == "" and link == 0 and self._is_definable(self.subject)))
         question = passage.question(number, link, "=" if relation in _EQUALS else relation)
+        question = replace(question, observed=bool(self.scope.priors) and self.subject.has("given"))
+        if relation in (*_EQUALS, "\\approx") and (ends := interval_ends(question)):
+            found = [passage.examine(each, replace(stance, continues=True, supposed=False)) for each in ends]
+            return next((each for each in found if refuted(each)), None) or next((each for each in found if not holds(each)), found[0])
         if left == DOTS and link:
             question, left = replace(question, left=statement.texts(link - 1)), self.trees[link - 1]
         if relation in _NOT_READ:
             return only(Outcome.UNREAD, _NOT_READ[relation])
-        if relation in (*SIMS, "\\dto") or (relation == "\\to" and read_law(statement.texts(link + 1), self.scope)):
+        if relation in (*SIMS, "\\dto") or (relation == "\\to" and head_of(statement.texts(link + 1))[0] and read_law(statement.texts(link + 1), self.scope)):
             spec = read_law(statement.texts(link + 1), self.scope, passage.sentence.around(number))
             if spec is None or not spec.options[0] or spec.family.name == "AnyLaw":
                 return only(Outcome.UNREAD, "the law is not one that is read")
             limit = relation not in SIMS
             question = replace(question, relation="\\dto" if limit else "\\sim", right=spec)
             return passage.examine(question, replace(stance, hedge=stance.hedge if limit else law_hedge(passage, number, spec)))
-        if link and relation in _EQUALS and left and left.root and self._is_named_here(link):
+        if link and relation in _EQUALS and left and self._is_named_here(link):
             self._define(left, list(range(link + 1, self._equal_run() + 1)))
             return only(Outcome.DECLARED, "a definition")
         if relation in _EQUALS and right and self._names_the_left(link, right):
             self._define(right, [link])
             return only(Outcome.DECLARED, "a definition")
+        if relation in ORDERS and link == 0 and left and left.root and not self.scope.holds_data(left) and not stance.insisted:
+            return only(Outcome.DECLARED, "a supposition")
         if relation == "\\approx":
             printed = right and printed_decimal(right)
             if link == 0 and left and left.root and right and not right.has("name"):
@@ -185,8 +210,10 @@ class Chain:
             stance = replace(stance, hedge="a proportion may leave out a term as well as a factor" if self._is_log_likelihood() else stance.hedge)
         elif relation not in ORDERS and relation not in _EQUALS:
             return only(Outcome.UNREAD, f"the relation {statement.relations[link].source} is not read")
-        elif relation in _EQUALS and self._variables() and any(self._drops_constant(each) for each in (left, right)):
-            question = replace(question, relation="=c", variables=self._variables())
+        elif relation in _EQUALS and any(self._drops_constant(each) for each in (left, right)):
+            variables = self._variables() or tuple(each for each in (left or NOTHING).names() if each.text[0] == "\\" and not each.sub and not each.accent)[:1]
+            question = replace(question, relation="=c", variables=variables)
+            stance = stance if self._variables() else replace(stance, hedge="it is not said what the constant is free of")
         variants = passage.examine(question, stance)
         if question.relation == "=" and self._is_log_likelihood() and not holds(variants):
             # Terms free of the parameter come and go without notice in a log-likelihood.
@@ -214,11 +241,13 @@ class Chain:
         if not calls:
             return ()
         cut = next((at + 1 for at, mark in enumerate(calls[0].sub) if mark != ","), len(calls[0].args))
-        return tuple(each for each in calls[0].args[1 : cut + 1] if each.root)
+        first, rest = calls[0].args[1 : cut + 1], calls[0].args[cut + 1 :]
+        data_first = rest and all(each.root and (each.root.text.startswith("@vector") or each.root.text in "xyXYD") for each in first)
+        return tuple(each for each in (rest if data_first else first) if each.root)
 
     def _is_log_likelihood(self) -> bool:
         subject = self.subject
-        logged = subject.kind == "function" and subject.text == "log" and subject.args[0].kind == "call"
+        logged = self.logged or subject.kind == "function" and subject.text == "log" and subject.args[0].kind == "call"
         return (logged or (subject.kind == "call" and not subject.text and subject.args[0].label in LOG_LIKELIHOODS)) and bool(self._variables())
 
     def _drops_constant(self, side: Node | None) -> bool:
@@ -229,10 +258,17 @@ class Chain:
         """A name in the middle of a chain that gets its meaning, or its value, from what follows."""
         left, right = self.trees[link : link + 2]
         root = left and left.root
+        if left and right and left.kind == "call":
+            return self._is_new_function(left) and left.args[0] not in right.names()
         if not root or not right or root in right.names() or self._is_defined(root):
             return False
         known = self.scope.role(root) or self.scope.model_of(root) or root.accent == "\\bar" or root.label in ("e", "\\pi")
         return not known or (not right.has("name") and root.label not in ("e", "\\pi") and self.defines)
+
+    def _is_new_function(self, call: Node) -> bool:
+        function = call.args[0]
+        of_the_model = function.text in ("f", "F", "M", "p", "\\phi", "\\psi", "\\varphi") or function.text[0] == "@"
+        return self._is_definable(call) and not (of_the_model or self._is_defined(call) or function.label in LIKELIHOODS | LOG_LIKELIHOODS | INFORMATIONS)
 
     def _equal_run(self) -> int:
         """How many links from the start are equalities."""
@@ -241,6 +277,8 @@ class Chain:
     def _names_the_left(self, link: int, right: Node) -> bool:
         """`... = \\hat\\theta` at the end of a chain gives a new name."""
         root, scope = right.root, self.scope
+        if right.kind == "call" and link == len(self.relations) - 1 and (left := self.trees[link]):
+            return self._is_new_function(right) and not left.has("call", "op") and set(right.args[1:]) <= set(left.names())
         if root is None or self.relations[link] == ":=" and link == 0 and self._is_definable(self.subject):
             return False
         if self.relations[link] in ("=:", ":=", "\\equiv") and not self._is_defined(right):
@@ -298,7 +336,7 @@ class Chain:
         words = cues.clause(self.passage.sentence.before(self.number))
         assumed = bool(self.passage.verb or re.search(r"(?i)\b(?:suppos|assum|such that|subject to|satisfying|with\b|where\b|if\b)", words))
         free = [each for each in condition.names() if not (each.label in scope.parameters() or scope.model_of(each) or each.accent or self._is_defined(each) or each.label in scope.functions)]
-        labels = {each.text if set(each.sub) & INDEX_LETTERS else each.label for each in (condition.names() if assumed else free)} - INDEX_LETTERS - {"n"}
+        labels = {f"{each.text}_" if set(each.sub) & INDEX_LETTERS else each.label for each in (condition.names() if assumed else free)} - INDEX_LETTERS - {"n"}
         if labels and not condition.has("derivative", "call") and not self.stepped:
             firm = assumed and not is_solving(self.passage, self.number) or bool(self.passage.verb)
             scope.assume(Hypothesis(condition, frozenset(labels), scope.sentence, lasting="if" not in words.lower().split(), firm=firm))
@@ -323,22 +361,23 @@ class Chain:
     def _define(self, left: Node, sides: list[int]) -> None:
         scope, passage = self.scope, self.passage
         root = left.root or left.args[0]
-        readable = [side for side in sides if (tree := self.trees[side]) and root not in tree.names()]
+        readable = [side for side in sides if (tree := self.trees[side]) and not _refers_to(tree, left)]
         symbolic = [side for side in readable if self.trees[side].has("name") and (not side or self.relations[side - 1] != "\\approx")]  # type: ignore[union-attr]
         known = [side for side in symbolic if not self._is_opaque(self.trees[side] or NOTHING)] or symbolic
         numeric = [side for side in readable if side not in symbolic and not self.trees[side].has("name")]  # type: ignore[union-attr]
         # After a slip the author goes on from the last line, which the first one may contradict.
         sound = all(holds(self.found[link]) for link in range(known[0], known[-1]) if link in self.found) if known else True
         values = [tree for side in dict.fromkeys(known[-1:] + ([] if sound else known[:1])) for tree in passage.trees(self.number, side)]
-        by_argument = left.kind == "call" and root.letter in ("p", "\\pi", "P")
         passing = left.kind != "call" and (root.label in scope.parameters() or scope.model_of(root) and not self._is_model_equation(root) or root.accent == "\\bar" and not self._restates_mean() or (root.label in scope.used and not root.accent and not passage.verb and not self._introduced()) or root.label == "n")
-        passing = passing or by_argument or (is_solving(passage, self.number) and left.kind != "call" and not root.accent and not self._introduced())
+        passing = passing or (is_solving(passage, self.number) and left.kind != "call" and not root.accent and not self._introduced())
         words = cues.clause(passage.sentence.before(self.number))
         supposed = re.search(r"(?i)\b(?:if|when|at|for|unless|case)\b[^§]*(?:§\d+ (?:or|and|,) )*$", words[-40:])
         if left.kind != "call" and not root.accent and not self._introduced() and not root.text.isupper():
             passing = passing or bool(supposed) or bool(values and values[0].kind == "name")
         if left.kind == "call":
-            values = [without_constant(each) if each.has("constant") or root.label in LOG_LIKELIHOODS else each for each in values]
+            loose = self.logged or root.label in LOG_LIKELIHOODS
+            values = [without_constant(each) if loose or each.has("constant") else each for each in values]
+            values = [Node("function", "exp", (each,)) for each in values] if self.logged and left is self.subject else values
         if numeric and left.kind != "call":
             exact = [side for side in numeric if self.relations[side - 1] != "\\approx"]
             slipped = any(refuted(self.found[link]) for link in self.found)
@@ -347,7 +386,7 @@ class Chain:
             scope_fact = None
         if passing and values:
             scope.note(left, replace(self._fact(known[-1], left=left), values=values))
-        elif values or (left.kind == "call" and not by_argument) or not (numeric or passing):
+        elif values or left.kind == "call" or not (numeric or passing):
             values = values or [tree for side in numeric[-1:] for tree in passage.trees(self.number, side)]
             scope.define(left, Definition(values, self._parameters(left) if left.kind == "call" else (), doubt=self._doubt(left)))
         if scope_fact:
@@ -362,8 +401,8 @@ class Chain:
         return bool(model and (model.is_arbitrary or model.part != self.scope.part or self._introduced() or (model.shape and not root.sub)))
 
     def _is_opaque(self, tree: Node) -> bool:
-        known = {*self.scope.functions, *_SPECIAL}
-        return tree.has("optimiser") or any(node.kind == "call" and node.args[0].label not in known for node in tree.walk())
+        calls = [function_key(node) for node in tree.walk() if node.kind == "call"]
+        return tree.has("optimiser") or any(key not in self.scope.functions and key not in _SPECIAL for key in calls)
 
     def _doubt(self, left: Node) -> str:
         if left.kind == "call" and left.args[0].text in ("f", "F", "p") and re.search(r"(?i)densit|pdf|cdf|distribution|mass", self.passage.sentence.text):

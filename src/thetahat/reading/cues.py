@@ -30,17 +30,25 @@ SOLVES = _words(
 RESTRICTED_AFTER = re.compile(r"^\W*(?:⇔|(?:\w+ ){0,2}(?:iff|if|when|only|unless|requires|forces|at|under)\b)")
 # The author does not assert it, or asserts it only roughly or in a case that is put in words.
 DISOWNS = _words(
-    r"wrong\w*|incorrect\w*|mistake\w*|erroneous\w*|tempt\w+|naive\w*|false\w*|fallacy|misconception|pitfall|typo|flaw\w*"
-    r"|not (?:true|hold|the case|write|conclude|say|claim|imply|mean|have|follow)|never|cannot|can't|don't|do not|does not"
-    r"|might (?:think|guess|expect|hope)|student (?:claims|writes|wrote|argues)|disprove|rather than|instead of"
+    r"wrong\w*|incorrect\w*|mistake\w*|erroneous\w*|tempt\w+|naively|false(?! (?:pos|neg|disc|alarm))|falsely|fallacy|misconception"
+    r"|pitfall|typo|flaw\w*|(?:not|n't) (?:true|hold|the case|correct|right|valid|so)|might (?:think|guess|expect|hope)"
+    r"|students? (?:\w+ )?(?:claims?|writes?|wrote|argues?)|disprove|(?:find|spot) the (?:error|slip)"
+)
+DENIES = re.compile(
+    r"(?i)(?:\b(?:not|never|cannot|nor)\b|n't\b)(?: \w+){0,4}\W*$|\b(?:rather than|instead of|as if|pretend\w*)\b[^,;]*$"
+)
+RETRACTS = re.compile(
+    r"(?i)\W*(?:but |however,? |unfortunately,? )?(?:(?:this|that|it|the above|which)\b.{0,30}\b(?:wrong|false|incorrect|mistake|not (?:true|correct|right|valid))|the (?:error|mistake|flaw) (?:is|lies)|wrong|no\b)"
 )
 ROUGHLY = _words(
-    r"approx\w*|asymptotic\w*|roughly|large(?:[- ]samples?| §\d+| n)|is large|clt|central limit|first[- ]order|leading"
-    r"|ignor\w+|neglect\w*|heuristic\w*|taylor|delta method|in the limit|simulat\w+|empirical\w*|plug\w*[- ]in"
+    r"approx\w*|asymptotically|roughly|large(?:[- ]samples?| §\d+| n)|is large|first[- ]order|leading|ignor\w+|neglect\w*"
+    r"|heuristic\w*|taylor|in the limit|small §\d+"
 )
+# These make a moment or a law approximate, but leave algebra exact.
+IN_THE_LIMIT = _words(r"asymptotic|clt|central limit|delta method|simulat\w+|monte carlo|bootstrap\w*|estimated")
 IN_A_CASE = re.compile(
     r"\b(?:if|when|under|at the|in the case|in (?:that|this|which) case|special case|for (?:an? |any )?(?:unbiased|symmetric))\b"
-    r"(?![^,§]{0,40}§)(?! we\b| you\b| one\b| (?:this|the|our) model)",
+    r"(?![^,§]{0,40}§)(?! we\b| you\b| one\b| (?:this|the|our) (?:model|integral|square|sum|end)| independence| regularity| linear| add| multipl)",
     re.IGNORECASE,
 )
 IDENTITY = re.compile(
@@ -58,6 +66,7 @@ GOES_ON = _words(r"continu\w+|same (?:model|setting|setup|sample|data)|as (?:abo
 # What a part has spoken of, which bears on how its formulas are read.
 TOPICS = {
     "independence": _words(r"independen\w+|iid|indep|random samples?|uncorrelated"),
+    "sampling": _words(r"random samples?|sample of size|sample mean|copies"),
     "dependence": _words(
         r"dependent|not (?:necessarily )?independent|correlated|correlation|autocorrel\w+|bivariate|multivariate|jointly"
         r"|exchangeable|time series|paired|without replacement|markov chain|autoregress\w+|clustered"

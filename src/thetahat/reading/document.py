@@ -21,6 +21,7 @@ from thetahat.reading.scope import Scope
 from thetahat.reading.sentences import Sentence, sentences
 from thetahat.reading.tokens import ITEM, Block, Directive, Files, Gap, Heading, Token
 from thetahat.reading.verdicts import Examiner, Finding
+from thetahat.reading.wording import families_in
 
 
 def check(path: str | PathLike[str], judge: Callable[[Claim], Result]) -> CheckedDocument:
@@ -31,6 +32,7 @@ def check(path: str | PathLike[str], judge: Callable[[Claim], Result]) -> Checke
         parts = list(sentences(_blocks(Path(path))))
     except RecursionError:
         raise DocumentError(str(path), 1, "its includes or macros nest too deep: check the parts one by one") from None
+    _mark_disowned(parts)
     for part in parts:
         if isinstance(part, Sentence):
             _read(Passage(part, progress))
@@ -45,6 +47,19 @@ def check(path: str | PathLike[str], judge: Callable[[Claim], Result]) -> Checke
             title = title or (part.title if part.level <= 1 else "")
             _begin(part, progress)
     return CheckedDocument(str(path), title or Path(path).name, progress.ledger.links())
+
+
+def _mark_disowned(parts: list[Sentence | Heading | Directive | Gap]) -> None:
+    """A wrong formula is often shown on purpose, with the warning in another sentence."""
+    last, under_warning = Sentence(), False
+    for part in parts:
+        if isinstance(part, Heading) and part.level < ITEM:
+            under_warning = bool(cues.DISOWNS.search(part.title))
+        elif isinstance(part, Sentence):
+            announced = not last.statements and bool(cues.DISOWNS.search(last.text[-300:]))
+            part.disowned = under_warning or announced
+            last.disowned |= bool(cues.RETRACTS.match(part.text[:200]))
+            last = part
 
 
 def _blocks(path: Path) -> Iterator[Block]:
@@ -64,6 +79,9 @@ def _begin(heading: Heading, progress: Progress) -> None:
         progress.scope.begin_part(unrelated=unrelated and heading.title != "1.")
         progress.equation = progress.chain = None
         _note_topics(progress.scope, heading.title, numbers=False)
+        named = families_in(heading.title)
+        if named and not any(model.spec.family in named for model in progress.scope.models.values()):
+            progress.scope.doubt_models("the model is from an earlier part")
 
 
 def _note_topics(scope: Scope, text: str, *, numbers: bool = True) -> None:

@@ -20,16 +20,16 @@ _QUALIFIED = re.compile(
 )
 
 
-def check_named_result(passage: Passage, number: int, left: Node, side: int) -> bool:
+def check_named_result(passage: Passage, number: int, left: Node, *, logged: bool = False) -> bool:
     """Records the first link as a claim about the model, and says so, if the engine settles it."""
     scope, progress = passage.scope, passage.progress
-    right = passage.tree(number, side)
+    right = passage.tree(number, 1)
     words = passage.sentence.before(number)
     if right is None or right.has("optimiser", "op") or not any(not model.is_arbitrary for model in scope.models.values()):
         return False
     if any(node.kind == "call" and node.args[0].label not in ("\\Gamma", "B") for node in right.walk()):
         return False
-    question = _likelihood(passage, number, left, right, words) or _estimator(passage, number, left, right, words)
+    question = _likelihood(passage, number, left, right, words, logged) or _estimator(passage, number, left, right, words)
     if question is None:
         return False
     stance = stance_of(passage, number, 0)
@@ -40,19 +40,19 @@ def check_named_result(passage: Passage, number: int, left: Node, side: int) -> 
         summed = right.has("sum", "prod") or any(each.accent or scope.definition_of(each) for each in right.names())
         hedge = hedge if summed else "it may be about one observation"
     variants = passage.examine(question, Stance(continues=True, hedge=hedge))
-    if not (holds(variants) or refuted(variants)) or side != 1:
+    if not (holds(variants) or refuted(variants)):
         return False
     passage.record(number, 0, variants)
     return True
 
 
-def _likelihood(passage: Passage, number: int, left: Node, right: Node, words: str) -> Question | None:
+def _likelihood(passage: Passage, number: int, left: Node, right: Node, words: str, logged: bool) -> Question | None:
     if left.kind != "call" or left.text:
         return None
     label, origin = left.args[0].label, passage.origin(number, 0)
     own = tuple(each for each in left.args[1:] if each.root and each.root.label in passage.scope.parameters())
-    if own and label in LOG_LIKELIHOODS | LIKELIHOODS and re.search(r"(?i)likelihood", words) and not right.has("cases", "indicator"):
-        logged = label in LOG_LIKELIHOODS or re.search(r"(?i)log[- ]?likelihood(?: function)?(?: is|,|:)?\s*$", words)
+    if own and (logged or label in LOG_LIKELIHOODS | LIKELIHOODS) and re.search(r"(?i)likelihood|\blogs\b", words) and not right.has("cases", "indicator"):
+        logged = logged or label in LOG_LIKELIHOODS or bool(re.search(r"(?i)log[- ]?likelihood(?: function)?(?: is|,|:)?\s*$", words))
         right = without_constant(right) if logged else Node("function", "log", (right,))
         return Question(Node("model function", "LogLikelihood"), "=c", right, origin, own, observed=True)
     if len(own) == 1 and label in INFORMATIONS and re.search(r"(?i)information", words):
@@ -63,10 +63,12 @@ def _likelihood(passage: Passage, number: int, left: Node, right: Node, words: s
 
 def _estimator(passage: Passage, number: int, left: Node, right: Node, words: str) -> Question | None:
     root, scope = left.root, passage.scope
-    if root is None or not root.accent or root.accent == "\\bar" or not right.has("name"):
+    if root is None or not (root.accent or root.sub) or root.accent == "\\bar" or not right.has("name"):
         return None
     marks = " ".join(("".join(root.sub), root.letter.partition("^")[2]))
     kinds = [kind for kind, pattern in _ESTIMATORS.items() if re.search(pattern, marks, re.IGNORECASE)]
+    if not (kinds or root.accent):
+        return None
     kinds = kinds or [kind for kind, pattern in _ESTIMATORS.items() if re.search(pattern, words, re.IGNORECASE)]
     letter = root.letter.partition("^")[0]
     target = next((each for each in (name(letter, *root.sub), name(letter)) if each.label in scope.parameters()), None)

@@ -67,6 +67,7 @@ BY_NAME = {family.name: family for family in FAMILIES}
 # Laws given by a formula, and the law of which only moments are known.
 DENSITY = Family("Density", "", "", (), ("low", "high"))
 MASS = Family("Mass", "", "", (), ("low", "high"), True)
+FINITE = Family("Finite", "", "", (), _ANY, True)
 ANY = Family("AnyLaw", "", "", (), _ANY)
 INTEGER_ROLES = {"trials", "population", "successes", "draws"}
 

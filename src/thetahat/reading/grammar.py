@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import islice
 
-from thetahat.reading.cursor import ACCENTS, Cursor, Texts, is_letter, shown, split
+from thetahat.reading.cursor import ACCENTS, Cursor, Texts, is_letter, shown, split, with_conditional_bar
 from thetahat.reading.ellipses import without_dots
 from thetahat.reading.nodes import (
     BINDERS,
@@ -439,12 +439,12 @@ class Parser(Cursor):
         if node.root is None:
             return node
         root, primes, exponent = self.decorated(node.root)
-        if root.text.startswith("@") and len(root.text) == 2 and not root.sub[:0]:
-            root = root._replace(text=root.text[1:])  # an upright letter is the same letter
-        role = self.role(root)
+        upright = root.text.startswith("@") and len(root.text) == 2
+        root = root._replace(text=root.text[upright:])
+        role = "function" if upright and root.text == "p" and self.peek() == "(" else self.role(root)
         if node.kind == "pow":
             return squared(root)
-        if self.peek() in ("(", "[") and role != "number" and (call := self._call(root, role, primes, exponent)):
+        if self.peek() in ("(", "[") and (call := self._call(root, role, primes, exponent)):
             return call
         if primes and role == "function":
             return Node("call", str(primes), (root,))
@@ -454,6 +454,9 @@ class Parser(Cursor):
     def _call(self, function: Node, role: str, primes: int, exponent: Texts) -> Node | None:
         start = self.at
         marks, inside = self.bracketed()
+        if role == "number" and not split(with_conditional_bar(inside), {",", ";", "\\mid"})[1]:
+            self.at = start
+            return None
         items, separators = self.listed(inside)
         usual = function.text in _USUAL_FUNCTIONS or function.letter[0] == "@" or function.text in ("M", "I")
         # Nobody puts one letter in brackets to multiply by it.

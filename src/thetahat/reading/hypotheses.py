@@ -48,6 +48,10 @@ def take_condition(passage: Passage, number: int) -> None:
     lasting = bool(passage.verb or near and cues.ASSUMES.fullmatch(near[-1]) and not re.search(r"(?i)\bif\b", words))
     trees = [passage.wording.tree(number, side) for side in range(len(statement.sides))]
     derived = not near and bool(cues.CONSEQUENCE.search(sentence.before(number))) and not re.search(r",\s*$", words)
+    # A new case takes the place of the one before: "for x < 0 ..., and for x > 0 ...".
+    letters = {each.label for tree in trees if tree for each in tree.names()}
+    adjacent = number - 1 in passage.done and not cues.QUALIFIES.search(sentence.between(number))
+    scope.hypotheses = [each for each in scope.hypotheses if each.lasting or not each.labels <= letters or (adjacent and each.firm)]
     for link, relation in enumerate(statement.relations):
         left, right = trees[link : link + 2]
         if relation.text == "\\to":
@@ -58,7 +62,6 @@ def take_condition(passage: Passage, number: int) -> None:
         for condition in _conditions(passage, left, relation.text, right):
             if condition:
                 labels = frozenset(each.label for each in condition.names())
-                scope.hypotheses = [h for h in scope.hypotheses if h.lasting or h.labels != labels or h.condition and condition and h.sentence == scope.sentence and number in passage.done]
             if labels:
                 scope.assume(Hypothesis(condition, labels, scope.sentence, lasting or on_parameters, not derived))
         passage.done.add(number)

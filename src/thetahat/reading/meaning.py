@@ -62,6 +62,8 @@ def _binomial(builder: Builder, node: Node) -> Expr:
 @Builder.handles("function")
 def _function(builder: Builder, node: Node) -> Expr:
     value = builder.number(node.args[0])
+    if node.text == "log" and isinstance(value, sympy.exp):
+        return value.args[0]  # a function that was defined by its logarithm
     if node.text == "sqrt":
         return power(value, S.Half)
     if node.text == "logit":

@@ -6,7 +6,7 @@ from thetahat.errors import InputError
 from thetahat.reading import cues
 from thetahat.reading.alarms import Stance
 from thetahat.reading.builder import Again, Builder, Learnt, Setting
-from thetahat.reading.families import ANY, DENSITY, MASS, Family, Spec
+from thetahat.reading.families import ANY, BY_NAME, DENSITY, MASS, Family, Spec
 from thetahat.reading.grammar import parses
 from thetahat.reading.law_syntax import head_of, read_law
 from thetahat.reading.ledger import Entry
@@ -23,6 +23,9 @@ from thetahat.reading.verdicts import Finding
 from thetahat.reading.wording import Subject, is_variable, speaks_of_sampling, subjects_in
 
 SIMS = ("\\sim", "\\iidsim")
+_TURNS_TO = re.compile(
+    r"(?i)\b(?:for|if|when|in|under|from|consider|suppose|assume|take|now|are|is|follows?|model(?:l?ed)? (?:as|by))\s+(?:(?:an?|the|iid|independent|standard) )*$"
+)
 _DENSITY_WORDS = re.compile(r"(?i)\b(?:densit\w+|pdf|pmf|mass function|probability function|frequency function)\b")
 
 
@@ -87,13 +90,15 @@ def take_worded_models(passage: Passage) -> None:
         if relation.text in (*SIMS, "\\asim", "\\dto") and (family := head_of(statement.texts(at + 1))[0])
     }
     for place, family, spec in wording.laws():
-        if not any(family.name in each or each in family.name for each in symbolic):
+        own = spec and any(each.shape and each.name.label not in modelled for each in wording.subjects_before(place))
+        if own or not any(family.name in each or each in family.name for each in symbolic):
             _take_worded_law(passage, place, family, spec, modelled)
     for number, model in wording.arbitrary_models(modelled):
         _adopt(passage, model, number, report=not model.doubt)
     if cues.TOPICS["altered law"].search(sentence.text):
         scope.doubt_models("the prose changes the model in a way that was not read")
     if cues.TOPICS["independence"].search(sentence.text) and not re.search(r"\bnot\b", sentence.text):
+        scope.independence_said = scope.sentence
         named = {subject.name.label for _, subjects in wording.mentions(0, len(wording.text)) for subject in subjects}
         for model in scope.models.values():
             model.independent |= model.name.label in named or scope.sentence - model.sentence < 3 or not named
@@ -113,21 +118,31 @@ def _take_worded_law(passage: Passage, place: int, family: Family, spec: Spec | 
         if spec and marks and len(subjects) == 1 and not subjects[0].shape:
             _check_worded_law(passage, marks[-1], subjects[0], spec)
         return
-    if re.search(r"(?i)\b(?:sum|mean|average|maximum|minimum|total|estimator|statistic|ratio|integrand|limit)\b[^,;]*\b(?:is|has|follows|are)\b[^,;]*$", text[:place]) and not any(each.shape for each in subjects):
+    if re.search(r"(?i)\b(?:sum|mean|average|maximum|minimum|total|estimator|statistic|ratio|integrand|integral|kernel|limit|this|which|posterior|prior)\b[^,;]*\b(?:is|has|follows|are)\b[^,;]*$", text[:place]) and not any(each.shape for each in subjects):
+        passage.names_another_law = True
         return
     doubt = ""
     if not subjects or all(each.name.label in modelled for each in subjects):
         current = [model for model in scope.models.values() if not model.is_arbitrary and not model.doubt]
-        repeated = any(model.spec.family is family and not (spec and spec != model.spec and speaks_of_sampling(text)) for model in current)
-        if subjects or repeated or marks and not speaks_of_sampling(text) and current:
+        alike = [model for model in scope.models.values() if model.spec.family is family]
+        if subjects or any(not spec or model in current and (spec == model.spec or not speaks_of_sampling(text)) for model in alike):
+            return
+        # Another law is often named in passing, as in "the integrand is a gamma density".
+        turns_to_it = re.fullmatch(r"(?i)\W*(?:the )?", text[:place]) or _TURNS_TO.search(text[:place])
+        passage.names_another_law = True
+        if current and not turns_to_it:
             return
         subjects = wording.nameless_subject()
-        if current or not speaks_of_sampling(text):
+        if not speaks_of_sampling(text) and (current or not spec or "prior" in text):
             doubt = "the law was named without saying what follows it"
-        if current and not speaks_of_sampling(text) and place > 12:
+        if current and not speaks_of_sampling(text) and text[:place].strip():
             scope.doubt_models("another law has been named since the model was given")
             return
-    for subject in subjects:
+    for nth, subject in enumerate(subjects):
+        if nth:
+            wording.nth = nth
+            spec = next((law for start, _, law in wording.laws() if start == place), spec)
+            wording.nth = 0
         old = scope.models.get((subject.name.label, bool(subject.shape))) or scope.sample_of(subject.name.text)
         if not spec and old and old.spec.family is family:
             if subject.shape and not old.shape:
@@ -158,7 +173,7 @@ def law_hedge(passage: Passage, number: int, spec: Spec) -> str:
     words = passage.sentence.around(number)
     named = [model.spec.family.name for model in passage.scope.models.values()]
     by_the_clt = spec.family.name in ("Normal", "ChiSquared", "StudentT") and set(named) != {"Normal"}
-    if cues.ROUGHLY.search(words) or by_the_clt:
+    if cues.ROUGHLY.search(words) or cues.IN_THE_LIMIT.search(words) or by_the_clt:
         return "it may be meant as an approximation"
     if cues.DISOWNS.search(words) or re.search(r"(?i)\b(?:under|null|given|conditional\w*)\b|§\d+ +:", words):
         return "it may be meant under a hypothesis that was not read"
@@ -174,7 +189,9 @@ def take_symbolic_model(passage: Passage, number: int) -> bool:
     bar = next((at for at, text in enumerate(texts) if text in ("|", "\\mid")), len(texts))
     sides = [texts[:bar], texts[bar + 1 :]]
     tree, given = ((parses(side, scope.role) or [None])[0] for side in sides)
-    subjects = subjects_in(tree)
+    logged = bool(tree and tree.kind == "function" and tree.text == "log" and tree.args[0].kind == "name")
+    logged = logged and tree is not None and not scope.model_of(tree.args[0]) and not scope.definition_of(tree.args[0])
+    subjects = subjects_in(tree.args[0] if tree and logged else tree)
     before = passage.sentence.before(number)
     introduced = passage.verb or (cues.ASSUMES.search(cues.clause(before)[-60:]) and not re.search(r"where\s*$", before))
     if not subjects or (not introduced and any(is_statistic(passage, each) for each in subjects)):
@@ -185,6 +202,10 @@ def take_symbolic_model(passage: Passage, number: int) -> bool:
     words = passage.sentence.around(number)
     spec = read_law(statement.texts(1), scope, words)
     spec = spec and wording.pinned(spec, passage.sentence.text[:2000])
+    if logged:
+        normal = spec and spec.family.name == "Normal"
+        options = tuple({role.replace("mean", "mu"): value for role, value in each.items()} for each in spec.options) if spec else ()
+        spec = Spec(BY_NAME["LogNormal"], options) if normal else None
     node = subjects[0].name
     if node.label in scope.parameters() and not subjects[0].shape and not is_variable(subjects[0]) or "prior" in words and node.text[0] in "\\p":
         if given is not None or "posterior" in before:
@@ -276,6 +297,9 @@ def take_density(passage: Passage, number: int, left: Node) -> bool:
         return False
     else:
         function, point = left.args[:2]
+        owner = re.search(r"(?:density|pdf|pmf)(?: function)? of §(\d+)[^§]*$", sentence.before(number))
+        if owner and (tree := passage.wording.tree(int(owner[1]))) and tree.kind == "name":
+            subjects = subjects_in(tree) or [Subject(tree)]
         if function.sub and function.sub[0].isupper() and not any(each.name.text == function.sub[0] for each in subjects):
             known = scope.model_of(name(function.sub[0]))
             subjects = [Subject(known.name, known.shape, known.indices) if known else Subject(name(function.sub[0]))]

@@ -84,7 +84,7 @@ def _name(builder: Builder, node: Node) -> Expr:
         model = arbitrary(builder, letter, many=indexed)
         return draw_of(builder, model, positions(builder, node.sub) if indexed else ())
     if indexed:
-        builder.seen.add(node.text)
+        builder.seen.add(f"{node.text}_")
         return builder.base(node.text)[positions(builder, node.sub)]
     if any(each.mentions(bound.label) for each in [node] for bound in builder.bound if bound.kind == "name"):
         raise Unreadable(f"{shown_name(node.label)} varies with its subscript")
@@ -145,8 +145,8 @@ def _drawn(builder: Builder, node: Node) -> Expr | None:
         model = scope.models.get((node.label.upper(), False))
     if not model or (not node.sub and model.shape and not builder.inside_query and not node.text.isupper()):
         return None
-    builder.seen.add(node.text)
-    if not node.sub and model.shape and any(label.startswith(f"{node.text}_") for label in builder.seen):
+    builder.seen.add(f"{node.text}_")
+    if not node.sub and model.shape and any(label.startswith(f"{node.text}_") and label[-1] != "_" for label in builder.seen):
         builder.doubt(f"{node.text} alone is not defined", f"let {node.text} = ...")
     return draw_of(builder, model, positions(builder, node.sub) if node.sub and model.name != node else ())
 
@@ -211,13 +211,13 @@ def main_model(builder: Builder, letter: str = "") -> Model | None:
 
 def _sample_variance(builder: Builder, node: Node) -> Expr | None:
     scope = builder.scope
-    if node.text not in ("S", "s") or node in scope.definitions or node.label in scope.parameters() | scope.used:
+    if node.text not in ("S", "s") or node in scope.definitions or node.label in scope.parameters() or node.label in scope.used & {"s"}:
         return None
     letter = "".join(node.sub)
     model = main_model(builder, "" if letter in ("", "n", "n-1") else letter)
     if not model or not model.shape or model.name.text == "\\epsilon":
         return None
-    if "sample variance" not in scope.topics:
+    if "sample variance" not in scope.topics and node.label not in ("S", "S_X", "S_Y"):
         builder.doubt(f"{node.label}^2 is taken as the sample variance", f"let {node.label}^2 = ...")
     return builder.number(Node("statistic", "variance", (model.name,), (node.label,)))
 

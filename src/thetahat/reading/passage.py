@@ -49,6 +49,7 @@ class Passage:
         self.wording = Wording(sentence, self.scope)
         self.statements = sentence.statements
         self.done: set[int] = set()
+        self.names_another_law = False  # than that of the model
         progress.order += 1
 
     def trees(self, number: int, side: int) -> list[Node]:

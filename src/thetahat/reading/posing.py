@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
@@ -12,7 +12,7 @@ from sympy import Basic, Derivative, Expr, Ge, Limit, Lt, Ne, S, Symbol, oo
 from thetahat.checking.results import Claim
 from thetahat.errors import InputError
 from thetahat.reading.builder import Again, Builder, Learnt, Setting, over, root_of
-from thetahat.reading.cursor import Texts
+from thetahat.reading.cursor import Texts, split
 from thetahat.reading.families import Spec
 from thetahat.reading.grammar import parse
 from thetahat.reading import meaning  # noqa: F401
@@ -20,6 +20,7 @@ from thetahat.reading.nodes import INDEX_LETTERS, INFINITY, NOTHING, ZERO, Choic
 from thetahat.reading.queries import note_dependence
 from thetahat.reading.samples import law_of, sample_of
 from thetahat.reading.scope import Scope
+from thetahat.reading.spelling import ORDERS
 from thetahat.reading.tokens import Unreadable
 from thetahat.syntax.links import Link, Origin, Relation
 from thetahat.syntax.queries import AsymptoticVar, Query
@@ -86,6 +87,8 @@ class Poser:
 def _posed(builder: Builder, question: Question, first: Node, second: Node) -> Posed:
     left, right, pairs = _links(builder, question, first, second)
     touched = list(builder.touched)
+    if isinstance(question.right, Spec) or question.relation in ("\\to", *ORDERS) or left.has(Query) or right.has(Query):
+        builder.doubts |= builder.law_doubts
     samples = _restricting_samples(builder)
     hypotheses = _hypotheses(builder, question)
     claims = [
@@ -119,7 +122,9 @@ def _links(builder: Builder, question: Question, first: Node, second: Node) -> t
         slopes = [Derivative(over(left, right), each, evaluate=False) for each in roots]
         return left, right, [(slope, Relation.EQUALS, S.Zero, None) for slope in slopes]
     if relation == "\\approx":
-        digits, unit = printed_decimal(second) or ("", None)
+        if not (printed := printed_decimal(second)):
+            raise Unreadable("an approximation is checked only against a printed decimal")
+        digits, unit = printed
         subject = left if unit is None else over(left, builder.number(unit))
         return left, right, [(subject, Relation.ROUNDS_TO, digits, None)]
     if relation == "\\to":
@@ -184,6 +189,22 @@ def _root_links(builder: Builder, question: Question, first: Node, second: Node)
     value = root_of(root) if square else root
     left, right = (sympy.Subs(side, symbol, value) if side.has(symbol) else side for side in before.args)
     return before, after, [(left, Relation.EQUALS, right, None)]
+
+
+def interval_ends(question: Question) -> list[Question]:
+    """A link between intervals, `m \\pm e` or `(a, b)`, as one link for each end."""
+
+    def ends(side: Texts) -> list[Texts]:
+        if side.count("\\pm") == 1 and side[0] != "\\pm":
+            return [tuple(sign if text == "\\pm" else text for text in side) for sign in "-+"]
+        enclosed = side[:1] in (("(",), ("[",)) and side[-1] in (")", "]") and not split(side, {"+", "-", "\\cdot"})[1]
+        parts = split(side[1:-1], {","})[0] if enclosed else []
+        return parts if len(parts) == 2 else []
+
+    if not (type(question.left) is tuple and type(question.right) is tuple):
+        return []
+    pairs = list(zip(ends(question.left), ends(question.right), strict=False))
+    return [replace(question, left=left, right=right) for left, right in pairs]
 
 
 def without_constant(node: Node) -> Node:

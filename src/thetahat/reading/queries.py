@@ -8,7 +8,7 @@ from thetahat.reading.families import Spec, family_named, spec_of
 from thetahat.reading.names import expanded, main_model
 from thetahat.reading.nodes import Node, make, name, squared
 from thetahat.reading.samples import law_of, option_of, sample_of, support_of
-from thetahat.reading.scope import Definition, Model
+from thetahat.reading.scope import Definition, Model, function_key
 from thetahat.reading.spelling import shown_name
 from thetahat.reading.tokens import Unreadable
 from thetahat.syntax import queries
@@ -107,7 +107,7 @@ def note_dependence(builder: Builder, parts: list[Expr], *, measured: bool) -> N
     if apart and all(model.is_arbitrary and not model.shape for model in models) and not builder.learnt.joint:
         builder.learnt.joint = True
         raise Again
-    if len(set(models)) < len(models):
+    if len({model.name.label for model in models}) < len(models):
         raise Unreadable("a variable and a sample of it are used together")
     if builder.learnt.joint and models and any(each.name.startswith("omega") for each in samples_in(*parts)):
         apart, unsaid = True, []
@@ -226,23 +226,23 @@ def _model_function(builder: Builder, node: Node) -> Expr:
 @Builder.handles("call")
 def _call(builder: Builder, node: Node) -> Expr:
     function, *arguments = node.args
-    order, definition = int(node.text or 0), builder.scope.functions.get(function.label)
+    order, definition = int(node.text or 0), builder.scope.functions.get(function_key(node))
     builder.seen.add(function.label)
     if definition and definition not in builder.expanding and not definition.density_of:
         if (value := _applied(builder, definition, node)) is not None:
             return value
     if not arguments:
         raise Unreadable(f"the definition of {shown_name(function.label)} was not read")
+    estimator = len(arguments) == 1 and arguments[0].root and builder.scope.holds_data(arguments[0]) and not order
+    if function.label in ("B", "b") and estimator and not definition:
+        return builder.number(Node("op", "Bias", tuple(arguments)))
     if not definition or definition.density_of:
         for meaning in (_special, _of_a_law, _of_a_variable, _of_the_model):
             if (not order or meaning is _of_the_model) and (value := meaning(builder, node)) is not None:
                 return value
     builder.doubt(f"the function {shown_name(function.label)} is not defined", f"let {function.label}(x) = ...")
-    marks = "".join("|" if mark == "\\mid" else mark for mark in node.sub).strip(",")
     values = [_argument(builder, each) for each in arguments]
-    # p(x) and p(y) are two functions in most writing on probability.
-    tag = "".join(each.label for a in arguments for each in a.names()) if function.letter in ("p", "\\pi") else ""
-    opaque = Function(shown_name(function.label + marks + tag), real=True)
+    opaque = Function(shown_name(function_key(node)), real=True)
     if order and len(values) != 1:
         raise Unreadable("it is not clear which variable the prime refers to")
     point = builder.dummy("t", real=True)
@@ -320,7 +320,7 @@ def _of_a_law(builder: Builder, node: Node) -> Expr | None:
 def variable_of(builder: Builder, call: Node) -> Node | None:
     """The variable whose density, distribution or generating function a call such as `f_X(x)` is."""
     scope, function = builder.scope, call.args[0]
-    if (definition := scope.functions.get(function.label)) and definition.density_of:
+    if (definition := scope.functions.get(function_key(call))) and definition.density_of:
         return definition.density_of
     if function.text not in ("f", "F", "p", "M", "G") or (function.text in "MG" and not function.sub):
         return None

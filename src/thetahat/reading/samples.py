@@ -6,7 +6,7 @@ from sympy import Basic, Expr, Function, Le, S, oo
 
 from thetahat import laws
 from thetahat.reading.builder import Builder, plus, root_of
-from thetahat.reading.families import ANY, DENSITY, INTEGER_ROLES, MASS, Spec
+from thetahat.reading.families import ANY, DENSITY, FINITE, INTEGER_ROLES, MASS, Spec
 from thetahat.reading.nodes import Node, name
 from thetahat.reading.scope import SIZE, Model
 from thetahat.reading.spelling import shown_name
@@ -26,6 +26,9 @@ def law_of(builder: Builder, spec: Spec, option: dict[str, Node]) -> Law:
         low, high = (builder.number(option[end]) for end in ("low", "high"))
         with builder.binding({option["variable"]: point}):
             return getattr(laws, family.name)(builder.number(option["formula"]), (point, low, high))
+    if family is FINITE:
+        table = zip(option["values"].args, option["chances"].args, strict=True)
+        return laws.Finite({builder.number(value).doit(): builder.number(chance) for value, chance in table})
     values: dict[str, Any] = {}
     for role, node in option.items():
         whole = role in INTEGER_ROLES or family.name == "DiscreteUniform"
@@ -70,16 +73,19 @@ def sample_of(builder: Builder, model: Model, *, many: bool = False, quietly: bo
         builder.inside_query = outer
     if any(part.has(Draw) for part in sample.law.arguments.values()):
         raise Unreadable("a law whose parameter is random is not read")
-    key = (model, sample.shape, tuple(sample.law.arguments.items()), str(sample.law.options))
+    key = (model, sample.shape, repr(sample.law), frozenset(sample.law.free_symbols))
     sample = builder.shared.setdefault(key, sample)
     if not quietly:
         builder.samples[sample] = model
-        builder.doubt(model.doubt, f"model {model.name.label} \\sim ...")
+        if many and not model.shape and "sampling" not in builder.scope.topics:
+            builder.doubt(f"no sample of {sample} was introduced", f"model {sample}_1, \\dots, {sample}_n \\sim ...")
+        if model.doubt:
+            builder.law_doubts[model.doubt] = f"model {model.name.label} \\sim ..."
     return sample
 
 
 def draw_of(builder: Builder, model: Model, positions: tuple[Expr, ...] = ()) -> Expr:
-    if model.is_arbitrary and not (model.shape or positions or model.independent) and builder.learnt.joint:
+    if model.is_arbitrary and not (model.shape or positions) and builder.learnt.joint:
         return _jointly(builder, model)
     sample = sample_of(builder, model, many=bool(positions))
     if not sample.shape:
@@ -103,7 +109,7 @@ def arbitrary(builder: Builder, letter: Node, *, many: bool) -> Model:
         plain = not many and letter.label in ("X", "Y", "Z", "W")
         builder.shared[key] = Model(letter, Spec(ANY, ({},)), (SIZE,) * many, doubt="" if plain else why)
     model = builder.shared[key]
-    model.independent = "independence" in builder.scope.topics
+    model.independent = builder.scope.sentence - builder.scope.independence_said < 4
     return model
 
 
@@ -124,7 +130,7 @@ def moment_named(builder: Builder, node: Node) -> Expr | None:
     """Where joint laws hide a declared mean or variance, its letter stands for that moment."""
     for model in builder.scope.models.values() if builder.learnt.joint else ():
         for role, value in model.spec.options[0].items() if model.is_arbitrary and not model.shape else ():
-            if value.root == node and role in ("mean", "var") and not model.independent:
+            if value.root == node and role in ("mean", "var"):
                 moment = builder.number(Node("op", "E" if role == "mean" else "Var", (model.name,)))
                 return moment if value == node else root_of(moment)
     return None

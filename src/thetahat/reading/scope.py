@@ -98,6 +98,7 @@ class Scope:
     part: int = 0
     paragraph: int = 0
     sentence: int = 0
+    independence_said: int = -10  # the last sentence that spoke of it
 
     def model_of(self, node: Node) -> Model | None:
         """The model that a name such as `X`, `X_i` or `x_i` draws from."""
@@ -113,6 +114,8 @@ class Scope:
         found = self.models.get((letter, True)) or self.models.get((letter, False))
         if found or len(letter) > 1 or letter in self.constants or letter in self.indexed:
             return found
+        if any(each.text == letter for model in self.models.values() for each in model.parameters()):
+            return None
         found = self.models.get((letter.swapcase(), True)) or self.models.get((letter.swapcase(), False))
         return found if found and (len(found.shape) < 2 or found.part == self.part) and (found.shape or letter.islower()) else None
 
@@ -121,6 +124,13 @@ class Scope:
 
     def definition_of(self, node: Node) -> Definition | None:
         return self.definitions.get(node) or self.definitions.get(squared(node))
+
+    def holds_data(self, node: Node) -> bool:
+        """Whether it may depend on observations, outside any expectation."""
+        if node.kind != "name":
+            return node.kind != "op" and any(map(self.holds_data, node.args))
+        known = self.model_of(node) or self.definition_of(node) or node.text in self.indexed or self.sample_of(node.text)
+        return bool(known or node.accent or node.letter in ("S", "s", "T", "X", "Y"))
 
     def role(self, node: Node) -> str:
         if node.label in self.functions:
@@ -137,6 +147,9 @@ class Scope:
             old.independent |= model.independent
             return
         twin = self.models.get((key, not many))
+        # A binomial count and its Bernoulli trials often share a letter.
+        akin = twin and twin.part == self.part and twin.spec.family is not model.spec.family
+        twin = None if twin and akin and set(twin.parameters()) & set(model.parameters()) else twin
         if twin and twin.sentence != self.sentence:
             del self.models[key, not many]
         cased = self.models.get((key.swapcase(), True)) if many else None
@@ -172,8 +185,10 @@ class Scope:
     def begin_part(self, *, unrelated: bool) -> None:
         """A new section keeps the model. A new exercise keeps it too, but only to prove with."""
         self.part += 1
+        self.independence_said = -10
         for table in (self.facts, self.used, self.rounded, self.extents):
             table.clear()
+        self.hypotheses = [each for each in self.hypotheses if each.lasting]
         self.topics -= {"numbers", "matrices"}
         if unrelated:
             self._begin_epoch()
@@ -194,7 +209,7 @@ class Scope:
     def define(self, left: Node, definition: Definition) -> None:
         definition.epoch, definition.part, definition.sentence = self.epoch, self.part, self.sentence
         if left.kind == "call":
-            self.functions[left.args[0].label] = definition
+            self.functions[function_key(left)] = definition
             return
         root = left.root or left
         self.forget(root)
@@ -244,6 +259,16 @@ def is_position(sub: tuple[str, ...], model: Model) -> bool:
     """Whether a subscript picks a draw, and is no label such as `new`."""
     letters = [text for text in sub if text.isalpha()]
     return all(len(text) == 1 for text in letters) and len(letters) <= max(len(model.shape), 1) + ("+" in sub or "-" in sub)
+
+
+def function_key(call: Node) -> str:
+    """In most writing on probability, `p(x)` and `p(y | x)` are two functions."""
+    function = call.args[0]
+    if function.letter not in ("p", "\\pi") or function.sub:
+        return function.label
+    letters = ["".join(each.text for each in argument.names()) for argument in call.args[1:]]
+    marks = ["" if mark == "," else "|" for mark in call.sub]
+    return function.label + "_" + "".join(letter + mark for letter, mark in zip(letters, [*marks, ""], strict=False)).replace("@vector:", "")
 
 
 def fact_key(node: Node) -> Node:

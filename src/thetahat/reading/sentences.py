@@ -21,6 +21,7 @@ class Sentence:
     text: str = ""
     statements: list[Statement] = field(default_factory=list)
     opens_paragraph: bool = False
+    disowned: bool = False  # by the sentence before or after it, or by its heading
     spans: list[tuple[int, int]] = field(default_factory=list)
 
     def add(self, item: Statement | str) -> None:

@@ -5,9 +5,9 @@ import re
 from thetahat.reading import cues
 from thetahat.reading.alarms import Stance
 from thetahat.reading.layout import IFF, IMPLIES, ROW
+from thetahat.reading.nodes import Node
 from thetahat.reading.passage import Passage
 
-_MODELLING = re.compile(r"(?i)\b(?:let|suppos\w+|assum\w+|if)\b(?: that)?\s*§\d+")
 
 
 def is_solving(passage: Passage, number: int) -> bool:
@@ -33,23 +33,42 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
     marked = statement.relations[link].text in ("=!", "=?")
     supposed = marked or (bool(cues.SUPPOSES.search(governing)) and len(statement.relations) == 1 and not _computes(passage, number, governing))
     labelled = re.search(r":\s*$", since) and number and passage.statements[number - 1].sides[0][:1] and passage.statements[number - 1].texts(0)[0] in ("H", "@H")
+    subject = passage.wording.tree(number)
+    if re.search(r"\b(?:where|with)\s*$", since) and subject and not subject.root and not subject.has("op", "call", "derivative", "integral"):
+        supposed = supposed or link == 0
     hedge = ""
     if link in statement.unsure or link + 1 in statement.unsure:
         hedge = "it has units, or it is not clear where a side ends"
-    elif cues.DISOWNS.search(sentence.around(number)) or sentence.text.rstrip().endswith("?"):
+    elif cues.DISOWNS.search(sentence.around(number)) or cues.DENIES.search(since) or sentence.disowned or sentence.text.rstrip().endswith("?"):
         hedge = "the prose does not seem to assert it"
     elif last and cues.RESTRICTED_AFTER.match(after) and not re.match(r"\W*(?:if|when) §\d+[^§]*$", after) or cues.IN_A_CASE.search(sentence.around(number)):
         hedge = "it may be meant under a condition that was not read"
-    elif cues.ROUGHLY.search(sentence.around(number)) and statement.relations[link].text not in ("\\approx", "\\to", "\\dto"):
+    elif _is_rough(passage, number, link) and statement.relations[link].text not in ("\\approx", "\\to", "\\dto"):
         hedge = "it may be meant as an approximation"
-    elif "matrices" in passage.scope.topics and sum(map(str.isupper, statement.texts(link) + statement.texts(link + 1))) > 1:
+    elif passage.names_another_law and link == 0 and _is_about_one_draw(passage, number):
+        hedge = "it may be about the other law that the sentence names"
+    elif "matrices" in passage.scope.topics and _capitals(passage.tree(number, link)) + _capitals(passage.tree(number, link + 1)):
         hedge = "its letters may be matrices"
     continues = statement.continued or link > 0 and statement.relations[link - 1].text in ("=", ":=", "\\equiv", "\\approx", "<", ">", "\\le", "\\ge", "\\propto")
     solving = is_solving(passage, number)
     identity = bool(cues.IDENTITY.search(since) or re.search(r"\b(?:identity|show that|prove that|verify that)", before, re.I)) or (len(statement.relations) > 1 and not solving and statement.texts(-1) != ("0",))
-    subject = passage.wording.tree(number)
     moment = subject is not None and subject.kind != "derivative" and subject.has("op")
     return Stance(continues, solving, bool(supposed or labelled), identity, hedge, statement.order == "claim", arguments, moment)
+
+
+def _is_rough(passage: Passage, number: int, link: int) -> bool:
+    words, left = passage.sentence.around(number), passage.tree(number, link)
+    return bool(cues.ROUGHLY.search(words) or (cues.IN_THE_LIMIT.search(words) and left and left.has("op")))
+
+
+def _capitals(tree: Node | None) -> int:
+    return sum(each.letter.isupper() and not each.sub and not each.accent for each in (tree.names() if tree else ()))
+
+
+def _is_about_one_draw(passage: Passage, number: int) -> bool:
+    tree = passage.wording.tree(number)
+    names = tree.names() if tree else []
+    return tree is not None and (tree.kind == "call" or any(passage.scope.model_of(each) and not each.sub for each in names))
 
 
 def _is_model(passage: Passage, number: int) -> bool:

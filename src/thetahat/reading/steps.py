@@ -29,7 +29,7 @@ def check_step(passage: Passage, number: int, condition: Node) -> bool:
     statement = passage.statements[number]
     latex = f"{previous.latex} \\iff {statement.latex(0, 1)}"
     question = Question(before, "\\iff", after, passage.origin(number, 0))
-    unknown = _unknown(passage, before, after, alone=bool(arrow) and previous.alone)
+    unknown = _unknown(passage, before, after, alone=previous.alone and bool(arrow or ROW not in joiner))
     strict = arrow == IFF and previous.alone
     with scope.as_unknown([each for each in (unknown, *hats) if each]):
         variants = passage.examine(question, Stance(hedge="" if strict and condition.text != "=" else "it may be one way only"))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from sympy import Abs, Basic
+from sympy import Abs, Basic, Dummy
+from sympy.core.function import AppliedUndef
 
 from thetahat.checking.results import Claim, Result, Verdict
 from thetahat.errors import InputError
@@ -22,6 +23,7 @@ from thetahat.syntax.samples import samples_in
 MOST_READINGS = 16
 _WEAKEST_FIRST = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.CONDITIONAL, Verdict.PROVED)
 _REVERSED = {"<": "\\ge", "\\le": "\\ge", ">": "\\le", "\\ge": "\\le"}
+_OVER_BUDGET = re.compile(r"budget|limit for one link|TIMEOUT")
 _RELAXED = {"<": "\\le", ">": "\\ge"}
 
 
@@ -115,11 +117,16 @@ class Examiner:
             if isinstance(posed, str):
                 fault = fault or posed
                 continue
-            result = min(map(self._ask, posed.claims), key=lambda each: _WEAKEST_FIRST.index(each.verdict))
+            if _is_hopeless(posed):
+                result = Result(Verdict.UNDECIDED, posed.claims[0], reason="a function in it is not defined")
+            else:
+                result = min(map(self._ask, posed.claims), key=lambda each: _WEAKEST_FIRST.index(each.verdict))
             trials.append(Trial(result.verdict, result.reason, posed, result))
             if trials[-1].holds:
                 return trials[-1]
             doubts |= posed.builder.doubts
+            if _OVER_BUDGET.search(result.reason):
+                break
         if not trials:
             return Trial(None, fault)
         undecided = [each for each in trials if not each.fails]
@@ -141,6 +148,8 @@ class Examiner:
             return self._from_facts_alone(question) or Finding(Outcome.UNREAD, plain.reason)
         if plain.holds:
             return _held(plain)
+        if plain.verdict is Verdict.UNDECIDED and _OVER_BUDGET.search(plain.reason):
+            return Finding(Outcome.UNDECIDED, plain.reason, understood=_understood(plain))
         trial = plain
         for keys in self._fact_sets(plain.posed, question):
             tried = self._rounded_trial(question, Setting(keys))
@@ -206,6 +215,17 @@ class Examiner:
                 return Finding(Outcome.UNDECIDED, why, directive=f"let {fact.text}", understood=_understood(tried))
         return _held(tried, *(f"{fact.text} (line {fact.line})" for fact in stated))
 
+    def _fails_for_any_value(self, trial: Trial, question: Question, setting: Setting) -> bool:
+        """Whether no value of the letters on the left only could make the link hold."""
+        assert trial.posed and trial.result is not None
+        claim, gone = trial.result.claim, alarms.vanished(trial.posed)
+        same_data = alarms.data_of(trial.posed.left) == alarms.data_of(trial.posed.right)
+        if gone and same_data and not any(each in sample.parameters for sample in claim.samples for each in gone):
+            other = claim.left.xreplace({each: Dummy(**each.assumptions0) for each in gone})
+            if self._ask(replace(claim, link=replace(claim.link, right=other))).verdict in _WEAKEST_FIRST[2:]:
+                return True
+        return self.trial(replace(question, relation="\\ne"), setting).holds
+
     def _inequation(self, question: Question, stance: Stance, plain: Trial) -> Finding:
         """Authors mostly mean "not always equal", which only an identity contradicts."""
         same = self.trial(replace(question, relation="="), Setting())
@@ -235,7 +255,7 @@ class Examiner:
             return withheld(why)
         kindly, generous = replace(setting, charitable=True), replace(question, generous=True)
         why, unless_always = alarms.unmatched(trial.posed, question, stance)
-        if why and not (unless_always and question.relation == "=" and self.trial(replace(generous, relation="\\ne"), kindly).holds):
+        if why and not (unless_always and question.relation == "=" and self._fails_for_any_value(trial, generous, kindly)):
             return withheld(why, "let ...")
         if question.relation in _REVERSED:
             generous = replace(generous, relation=_RELAXED.get(question.relation, question.relation))
@@ -251,6 +271,13 @@ class Examiner:
         if why := alarms.outside_support(confirmed.posed, confirmed.result) or alarms.within_rounding(confirmed.posed, question, confirmed.result):
             return withheld(why)
         return replace(_failed(confirmed), understood=_understood(trial))
+
+
+def _is_hopeless(posed: Posed) -> bool:
+    """An undefined function on one side only can be neither proved nor refuted, so the engine is spared."""
+    sides = [side for side in (posed.left, posed.right) if isinstance(side, Basic)]
+    functions = [{each.func for each in side.atoms(AppliedUndef)} for side in sides]
+    return not posed.builder.learnt.joint and functions[0] != functions[-1] and not all(functions)
 
 
 def _signed(posed: Posed) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from thetahat.reading.cues import TOPICS
-from thetahat.reading.families import ANY, FAMILIES, ROLE_WORDS, Family, Spec, spec_of
+from thetahat.reading.families import ANY, BY_NAME, FAMILIES, FINITE, ROLE_WORDS, Family, Spec, spec_of
 from thetahat.reading.grammar import parses
 from thetahat.reading.law_syntax import head_of, read_law, uniform_on
 from thetahat.reading.layout import Statement
@@ -23,17 +23,19 @@ _NO_LAW = re.compile(
 _NOT_A_LAW = re.compile(r"[^NU]|@[EP]|@exp|@ln|@log|\\Gamma|\\gamma|\\beta")
 _VALUE = r"(§\d+|-?\d+(?:\.\d+)?|zero|one)"
 _ROLE = re.compile(
-    rf"\b({'|'.join(sorted(ROLE_WORDS, key=len, reverse=True))})s?(?: parameter| value)?(?: of| equal to| is| given by|,)?\s+{_VALUE}",
+    rf"\b({'|'.join(sorted(ROLE_WORDS, key=len, reverse=True))})s?(?: parameter| value)?(?: of| equal to| is| given by|,? denoted(?: as| by)?|,)?\s+{_VALUE}",
     re.IGNORECASE,
 )
+_ROLES = re.compile(rf"\b(mean|variance|rate|standard deviation)s {_VALUE} (?:and|,) {_VALUE}")
 _ROLE_AFTER = re.compile(
     rf"{_VALUE}\s*(?:(?:is|denotes|being|as) (?:the|its|a|an) (?:\w+ )??)?(degrees of freedom|df|trials|(?<=\w )(?:rate|scale|mean|variance|shape|standard deviation))\b(?! §| of)"
 )
 _PARAMETERS = re.compile(rf"\bparameters?\s+{_VALUE}(?:\s*(?:,|and)\s*{_VALUE})?")
 _REGION = re.compile(rf"\b(?:on|over|in)\s+(?:the \w+ )?(§\d+)|\b(?:between|from)\s+{_VALUE}\s+(?:and|to)\s+{_VALUE}")
+_COUNTED = re.compile(rf"number of (?:successes|heads) (?:in|among|out of|from) {_VALUE} (?:\w+ ){{0,2}}(?:trials|tosses|flips)")
 _SAMPLING = re.compile(r"(?i)\b(?:samples?|data|observations?|population|iid|draws?|drawn|model|measurements)\b")
 _RANDOM = re.compile(r"(?i)\b(?:random (?:variables?|samples?)|rvs?|iid|independent|uncorrelated|sample (?:of size \S+ +)?from)\b")
-_INTRODUCES = re.compile(r"(?i)\b(?:let|suppose|assume|consider|denote by|given)(?: that)?\s*$")
+_INTRODUCES = re.compile(r"(?i)\b(?:let|suppose|assume|consider|denote by|given|(?:any|all|two|arbitrary)(?: \w+)? (?:random variables?|rvs?))(?: that)?(?: §\d+ (?:and|,))?\s*$")
 _STATISTICS = {
     "unbiased variance": r"unbiased sample variance",
     "mean": r"sample (?:mean|average)|average|mean of (?:the (?:sample|data|observations)|these)|their mean|empirical mean",
@@ -102,6 +104,7 @@ class Wording:
 
     def __init__(self, sentence: Sentence, scope: Scope) -> None:
         self.sentence, self.scope, self.text = sentence, scope, sentence.text[:4000]
+        self.nth = 0  # which of two subjects is meant, in "with means a and b"
         self._trees: dict[tuple[int, int], Node | None] = {}
 
     def tree(self, number: int, side: int = 0) -> Node | None:
@@ -150,12 +153,21 @@ class Wording:
 
     def roles(self, words: str) -> dict[str, Node]:
         found = {word.lower(): self.value(value) for word, value in reversed(_ROLE.findall(words))}
+        for word, *values in _ROLES.findall(words):
+            found[word.lower()] = self.value(values[min(self.nth, 1)])
+        if unbiased := re.search(rf"unbiased (?:estimat\w+ )?(?:of|for) {_VALUE}", words):
+            found.setdefault("mean", self.value(unbiased[1]))
         found |= {word: self.value(value) for value, word in _ROLE_AFTER.findall(words)}
         if re.search(r"\b(?:zero[- ]mean|cent(?:red|ered))\b", words):
             found.setdefault("mean", ZERO)
         if "unit variance" in words:
             found.setdefault("variance", ONE)
-        return {word: node for word, node in found.items() if node and node.kind != "tuple"}
+        return {word: node for word, node in found.items() if node and not node.has("tuple", "op") and not self._is_random(node)}
+
+    def _is_random(self, node: Node) -> bool:
+        """As in "the mean of X", which names no parameter."""
+        scope = self.scope
+        return any(each.accent or each.text in ("X", "Y", "Z") or scope.model_of(each) or each.text.isupper() and scope.definition_of(each) for each in node.names())
 
     def pinned(self, spec: Spec, words: str) -> Spec:
         """Leaves the conventions that agree with the words, as in "where θ is the mean"."""
@@ -192,6 +204,16 @@ class Wording:
         drawn = re.search(r"replacement,? from (?:the \w+ )?§(\d+)|from (?:the \w+ )?§(\d+),? with(?:out)? repl", self.text)
         if drawn and not places and (region := self.tree(int(drawn[1] or drawn[2]))) and (spec := uniform_on(region)):
             places.append((drawn.start(), drawn.end(), spec.family, spec))
+        if table := re.search(r"values? ((?:§\d+\W*(?:and |or )?)+)with (?:respective )?probabilit\w+ ((?:§\d+\W*(?:and )?)+)", self.text):
+            values, chances = (self._items(part) for part in table.groups())
+            if 1 < len(values) == len(chances) and DOTS not in values and NOTHING not in values + chances:
+                option = {"values": Node("tuple", args=values), "chances": Node("tuple", args=chances)}
+                places.append((table.start(), table.end(), FINITE, Spec(FINITE, (option,))))
+        counted = _COUNTED.search(self.text)
+        if counted and not any(each[2].name == "Binomial" for each in places):
+            trials, chance = self.value(counted[1]), self.roles(self.text).get("probability") or self.roles(self.text).get("success probability") or self.roles(self.text).get("probability of success")
+            if trials and chance:
+                places = [(counted.start(), counted.end(), BY_NAME["Binomial"], spec_of(BY_NAME["Binomial"], [trials, chance], {}))]
         places.sort(key=lambda each: each[0])
         found = []
         for count, (start, end, family, spec) in enumerate(places):
@@ -199,6 +221,10 @@ class Wording:
             spec = spec or self._spec_in_words(family, self.text[max(start - 30, 0) : start], words)
             found.append((start, family, spec and self.pinned(spec, self.text[max(start - 120, 0) : end] + words)))
         return found
+
+    def _items(self, words: str) -> tuple[Node, ...]:
+        trees = [self.tree(int(number)) or NOTHING for number in MARK.findall(words)]
+        return tuple(each for tree in trees for each in (tree.args if tree.kind == "tuple" else (tree,)))
 
     def _spec_in_words(self, family: Family, before: str, words: str) -> Spec | None:
         if bracket := re.match(r"\s*§(\d+)|\s*\(([^()]*)\)", words):
@@ -284,16 +310,22 @@ class Wording:
             if statement.relations and "\\dots" not in statement.texts(-1):
                 continue
             words = re.split(r"\b(?:then|so|hence|show|let|find)\b|;", after)[0]
-            named = self.roles(words)
             near = self.sentence.before(at)[-50:] + " § " + words
-            introduced = _INTRODUCES.search(self.sentence.before(at)) or re.match(r"\s*(?:and §\d+\s*)?(?:be|denotes?)\b", after)
+            introduced = _INTRODUCES.search(self.sentence.before(at)) or re.match(r"\s*(?:and §\d+\s*)?(?:be|denotes?|counts?|is the (?:number|time|count|total))\b", after)
             random = _RANDOM.search(near)
-            for subject in subjects:
+            for place, subject in enumerate(subjects):
+                self.nth = place + bool(re.search(r"§\d+ and\s*$", self.sentence.before(at)))
+                named = self.roles(words)
+                self.nth = 0
                 known = self.scope.models.get((subject.name.label, bool(subject.shape))) or (subject.shape and self.scope.sample_of(subject.name.text))
                 if subject.name.label in modelled or _NAMED_AFTER.match(after) or subject.name.text in self.scope.constants:
                     continue
                 defined = self.scope.definition_of(subject.name) or subject.name.text in self.scope.indexed
+                known = known or self.scope.sample_of(subject.name.text)
                 fresh = introduced or (random and not defined and (not known or (known.doubt and "\\dots" in statement.texts(0))))
+                if known and known.is_arbitrary and not fresh:
+                    moments = {ROLE_WORDS[word]: node for word, node in named.items() if word in ("mean", "variance")}
+                    known.spec = Spec(ANY, (moments | known.spec.options[0],))
                 if not fresh or (subject.name.text.islower() and not random):
                     continue
                 if known and not known.doubt and known.part == self.scope.part and not named and not random and subject.shape:
@@ -304,7 +336,7 @@ class Wording:
                 moments = {ROLE_WORDS[word]: node for word, node in named.items() if ROLE_WORDS[word] in ("mean", "var", "sd")}
                 if "sd" in moments:
                     moments["var"] = squared(moments.pop("sd"))
-                if len(subjects) > 1 and not re.search(r"common|same|each|iid|identical", near):
+                if len(subjects) > 1 and not re.search(r"common|same|each|iid|identical|means|variances|unbiased", near):
                     moments = {}
                 plain = re.sub(r"(?i)\b(?:a|an|the|any|some|common|same|arbitrary|unknown|identically|probability) +(?:distribut|law)", "", words)
                 described = not (random or moments) or re.search(r"(?i)distribut|density|pdf|pmf|\blaw|\bcdf|number of", plain) or (len(subjects) > 1 and named and not moments)
@@ -353,6 +385,10 @@ def _all_texts(statement: Statement) -> list[str]:
     for at, relation in enumerate(statement.relations):
         texts += [relation.text, *statement.texts(at + 1)]
     return texts
+
+
+def families_in(text: str) -> list[Family]:
+    return [BY_NAME[str(match.lastgroup)] for match in _FAMILY.finditer(text) if not _NO_LAW.match(text[match.end() :])]
 
 
 def speaks_of_sampling(text: str) -> bool:
