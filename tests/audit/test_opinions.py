@@ -114,6 +114,7 @@ def test_it_agrees_with_the_truth_and_catches_the_near_miss(row):
 
 HARD_TRUTHS = table("""
 E(Variable("Y", Pareto(shape=1.01, minimum=1))) | equals(101)
+E(Variable("Y", Beta(2, 0.2))) | equals(Rational(10, 11))
 E(exp(0.99 * Variable("Y", Exponential(rate=1)))) | equals(100)
 E(exp(Variable("Y", LogNormal(0, var=0.01)))) | equals(oo)
 Sample("X", Pareto(shape=1.01, minimum=1), n).mean() | tends_to(101, n)

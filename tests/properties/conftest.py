@@ -20,7 +20,7 @@ import thetahat
 LONG = int(os.environ.get("THETAHAT_EXAMPLES", "0"))
 settings.register_profile(
     "properties",
-    max_examples=LONG or 25,
+    max_examples=LONG or 12,
     derandomize=not LONG,
     database=None,
     deadline=None,

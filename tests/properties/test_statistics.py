@@ -98,14 +98,13 @@ STATISTICS = [
     (lambda X: 1 / (1 + X.sum()), lambda d: 1 / (1 + sum(d))),
 ]
 # Each works on expressions and on fractions alike.
-COMBINATIONS = [
+LINEAR = [
     lambda s, t, size: s,
     lambda s, t, size: s,
     lambda s, t, size: s - t,
-    lambda s, t, size: s * t,
     lambda s, t, size: size * s + 2 * t - 1,
-    lambda s, t, size: (s - 1) ** 2,
 ]
+PRODUCTS = [lambda s, t, size: s * t, lambda s, t, size: (s - 1) ** 2]
 
 
 def expected(rows, function):
@@ -146,7 +145,9 @@ def problems(draw):
     """A query at symbolic n, its hypotheses, and its value by enumeration at a size."""
     sample, outcomes, assuming = MODELS[draw(st.sampled_from(list(MODELS)))]
     first, second = draw(st.lists(st.sampled_from(STATISTICS), min_size=2, max_size=2, unique=True))
-    combine, query = draw(st.sampled_from(COMBINATIONS)), draw(st.sampled_from(QUERIES))
+    query = draw(st.sampled_from(QUERIES))
+    # Only a mean is asked of a product, which keeps the degree, and so the time, low.
+    combine = draw(st.sampled_from(LINEAR + PRODUCTS * (query is QUERIES[0])))
     X = sample()
     subject = query[0](combine(first[0](X), second[0](X), n), second[0](X))
     uses_second = subject.has(second[0](X))

@@ -78,6 +78,8 @@ MAPS = [
 ]
 QUESTIONS = [
     lambda T, X: th.E(T),
+    lambda T, X: th.Plim(T, n),
+    lambda T, X: th.AsymptoticVar(T, n),
     lambda T, X: th.Var(T),
     lambda T, X: th.MSE(T, theta),
     lambda T, X: th.Cov(T, X.max()),
@@ -86,8 +88,6 @@ QUESTIONS = [
     lambda T, X: th.PDF(T, a),
     lambda T, X: th.E(T, given=a < T),
     lambda T, X: th.E(T, given=X.sum()),
-    lambda T, X: th.Plim(T, n),
-    lambda T, X: th.AsymptoticVar(T, n),
     lambda T, X: th.ArgMin(th.MSE(x * T, theta), x),
 ]
 ESTIMATORS = [
@@ -108,7 +108,10 @@ def questions(draw):
     transform = draw(st.sampled_from(MAPS))
     if draw(st.integers(0, 3)) == 3:
         return draw(st.sampled_from(ESTIMATORS))(transform(theta), X)
-    return draw(st.sampled_from(QUESTIONS))(transform(draw(st.sampled_from(STATISTICS))(X)), X)
+    # A transformed or rarer statistic gets a simple question: the others seldom have a closed form.
+    if draw(st.booleans()):
+        return draw(st.sampled_from(QUESTIONS))(draw(st.sampled_from(STATISTICS[:5]))(X), X)
+    return draw(st.sampled_from(QUESTIONS[:3]))(transform(draw(st.sampled_from(STATISTICS))(X)), X)
 
 
 @st.composite

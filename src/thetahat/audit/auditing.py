@@ -53,8 +53,8 @@ def _opinion(claim: Claim) -> Opinion:
             except Unreliable as error:
                 obstacle = obstacle or str(error)
                 continue
-            except (OverflowError, np.linalg.LinAlgError):
-                obstacle = obstacle or "its numbers are out of the range of floats"
+            except (ArithmeticError, ValueError) as error:
+                obstacle = obstacle or f"its numerics failed ({error})"
                 continue
             if finding.state is State.HOLDS:
                 held.append((point, finding))

@@ -49,6 +49,11 @@ def restated(claim: Claim) -> Claim:
         left, limit = (left - limit, sp.S.Zero) if is_random(limit) else (left, limit)
         plain = replace(link, relation=Relation.EQUALS, right=limit, variable=None)
         return replace(claim, left=q.Plim(left, link.variable), link=plain)
+    limit = q.unnamed(left)
+    if link.relation is Relation.EQUALS and isinstance(limit, q.Plim) and is_random(link.right):
+        return replace(
+            claim, left=q.Plim(limit.statistic - link.right, limit.size), link=replace(link, right=sp.S.Zero)
+        )
     if found := best_unbiased(claim):
         best, other = found
         if needs(other) & set(map(key_of, unknowns_of(best.data, best.known))) and not other.has(q.Query):

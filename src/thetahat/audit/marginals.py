@@ -109,7 +109,9 @@ class Continuous:
         self._z, self._s = z[usable], edges[usable]
         self._slopes = (below * above / total / np.exp(heights))[usable]
         self.values, self.weights = stretched(nodes, low, high)[0].ravel(), masses.ravel() / total
-        self.depths = np.abs(np.interp(nodes.ravel(), self._s, self._z))
+        # Floats may end the table early on one side. Its last nodes are then as deep as any.
+        levels = np.interp(nodes.ravel(), self._s, self._z)
+        self.depths = REACH * np.maximum(levels / self._z[0], levels / self._z[-1])
 
     def _log_height(self, s: Value) -> Value:
         x, slope = stretched(s, self.low, self.high)
