@@ -13,7 +13,7 @@ from thetahat.algebra.failures import OutOfSteps, Stuck
 K = TypeVar("K")
 V = TypeVar("V")
 
-MOST_STEPS = 3_000_000
+MOST_STEPS = 1_500_000
 # A backstop for work that the steps undercount.
 MOST_SECONDS = 30
 MOST_POLYNOMIAL_TERMS = 300_000
@@ -81,7 +81,7 @@ def _current() -> _Meter:
 
 
 def spend(steps: int = 1) -> None:
-    """Charge for work. A step is about a microsecond or two."""
+    """Charge for work. A step is about four microseconds."""
     meter = _meter.get(None) or _current()
     meter.left -= steps
     if meter.left < meter.checkpoint:

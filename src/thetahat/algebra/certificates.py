@@ -32,6 +32,7 @@ class _State:
         """The signs that the coefficients alone allow."""
         found, strict = 0, False
         floors = self.floors
+        spend(2)
         for degrees, weight in poly.terms():
             firm = True
             for place, degree in enumerate(degrees):
@@ -78,7 +79,8 @@ def sign(term: Term, conditions: list[Sign], facts: Facts) -> int:
 
     def polynomial(part: Term) -> Poly:
         top, bottom = ring.fraction(part)
-        return top * bottom
+        way = POSITIVE if bottom.is_one() else facts.evident(ring.term(bottom))
+        return top if way == POSITIVE else -top if way == NEGATIVE else top * bottom
 
     known = []
     for condition in conditions:
@@ -170,6 +172,7 @@ def _linear_facts(state: _State) -> Iterator[tuple[int, int, int, Poly, Poly]]:
     """(fact, variable, sign of slope, slope, rest) for each way to solve a fact that bears on the goal."""
     used = {place for place, degree in enumerate(state.goal.degrees()) if degree > 0}
     tied = [{place for place, degree in enumerate(poly.degrees()) if degree > 0} for poly, _ in state.facts]
+    spend(3 * len(tied))
     for _ in range(3):
         used = used.union(*(own for own in tied if own & used))
     for number, (poly, _) in enumerate(state.facts):

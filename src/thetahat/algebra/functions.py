@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import reduce
 from math import comb
 from math import factorial as integer_factorial
@@ -207,14 +208,16 @@ def _extreme(name: str) -> Function:
 maximum, minimum = _extreme("max"), _extreme("min")
 
 
-def _odd(name: str, slope: object, ball: object, values: dict[Term, Term] | None = None) -> Function:
+def _odd(
+    name: str, slope: Callable[..., Term], ball: Callable[..., arb], values: dict[Term, Term] | None = None
+) -> Function:
     def fold(x: Term) -> Term | None:
         if (x.value if type(x) is Num else leading_weight(x)) < 0:
-            return -function(-x)
+            return -odd(-x)
         return ZERO if x == ZERO else (values or {}).get(x)
 
-    function = Function(name, fold, slope, ball)  # type: ignore[arg-type]
-    return function
+    odd: Function = Function(name, fold, slope, ball)
+    return odd
 
 
 erf = _odd("erf", lambda _, x: 2 * exp(-(x**2)) / sqrt(PI), arb.erf)

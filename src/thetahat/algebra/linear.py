@@ -39,17 +39,17 @@ def rows_of(signs: Mapping[Term, int]) -> list[Row]:
                 if not allowed & excluded:
                     rows.append(
                         (
-                            {name.name: weight * way for name, weight in pairs},
+                            {repr(name): weight * way for name, weight in pairs},
                             constant * way,
                             not allowed & NULL,
                         )
-                    )  # type: ignore[attr-defined]
+                    )
     return rows
 
 
 def sign(term: Term, known: list[Row]) -> int:
     constant, pairs = linear_parts(term)
-    (first, lead), *others = [(piece.name, weight) for piece, weight in pairs]  # type: ignore[attr-defined]
+    (first, lead), *others = [(repr(piece), weight) for piece, weight in pairs]
     names = {first, *(name for name, _ in others)}
     rows, rest = [], known
     while linked := [row for row in rest if not names.isdisjoint(row[0])]:

@@ -151,7 +151,7 @@ class _Prover:
         parts = None if mean is None else facts.coefficients(term, mean)
         if mean is None or parts is None or len(parts) != 2:
             return False
-        for bound, gap in mean.bounds:  # type: ignore[attr-defined]
+        for bound, gap in mean.bounds:
             loss = times(facts.sign(parts[1]), gap)
             if not loss & NEGATIVE:
                 goal = has_sign(parts[0] + parts[1] * bound, signs if loss & NULL else NONNEGATIVE)

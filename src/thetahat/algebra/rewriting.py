@@ -176,7 +176,9 @@ def _power(base: Term, exponent: Term, facts: Facts) -> Term:
     if coefficient == 0:
         return facts.rewrite(indicator(eq(exponent, 0)))
     negative = coefficient < 0
-    positive, weak, unknown = _primes(coefficient), [], []
+    positive = _primes(coefficient)
+    weak: list[tuple[Term, Term]] = []
+    unknown: list[tuple[Term, Term]] = []
     for factor, count in factors:
         signs = facts.sign(factor)
         if type(count) is Num and not count.integer:

@@ -155,7 +155,7 @@ class Ring:
 
     def _share_powers(self, base: Term, exponents: list[Term]) -> None:
         # A root of a base that may be zero is safe too: a negative power exists only where it is not.
-        roots = [e for e in exponents if type(e) is Num and not e.integer]
+        roots: list[Term] = [e for e in exponents if type(e) is Num and not e.integer]
         others = [e for e in exponents if e not in roots]
         whole = all(e.integer and all(piece.integer for piece, _ in linear_parts(e)[1]) for e in others)
         if others and not (self._is_positive(base) or (base == MINUS_ONE and whole)):

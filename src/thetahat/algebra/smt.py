@@ -15,8 +15,10 @@ from thetahat.algebra.ring import Poly
 from thetahat.algebra.terms import (
     NONNEGATIVE,
     NULL,
+    ONE,
     POSITIVE,
     TRUE,
+    ZERO,
     App,
     Sign,
     Sym,
@@ -28,7 +30,9 @@ from thetahat.algebra.terms import (
 )
 
 # z3's own count of work, which is the same on every machine. It amounts to about a second.
-EFFORT = 400_000
+EFFORT = 300_000
+# Some nonlinear integer problems escape that count.
+BACKSTOP_MILLISECONDS = 2000
 
 
 def is_unsatisfiable(facts: Facts) -> bool:
@@ -53,7 +57,7 @@ class _Problem:
     def __init__(self, facts: Facts) -> None:
         import z3  # slow to load, and seldom needed
 
-        spend(20_000)
+        spend(30_000)
         self.z3, self.context = z3, z3.Context()
         digest = facts.digest
         # The axioms must not lean on a contradiction that they are meant to reveal, but may use all facts.
@@ -78,7 +82,7 @@ class _Problem:
         self._reals = [z3.ToReal(each) if each.is_int() else each for each in self.unknowns]
         self._opaque: dict[Term, Any] = {}
         self.solver = z3.Solver(ctx=self.context)
-        self.solver.set(rlimit=EFFORT)
+        self.solver.set(rlimit=EFFORT, timeout=BACKSTOP_MILLISECONDS)
         self.solver.add(*map(self._formula, conditions))
         for generator, (degree, value) in self.ring.roots.items():
             top, bottom = self.ring.fraction(value)
@@ -148,7 +152,6 @@ def _definition(generator: Term, facts: Facts) -> list[Term]:
     if is_call(generator, maximum) or is_call(generator, minimum):
         return [any_of(*(eq(generator, value) for value in generator.children))]
     if is_call(generator, choice) or is_call(generator, indicator):
-        holds, then, otherwise = (*generator.children, 1, 0)[:3]
-        assert isinstance(holds, Term)
+        holds, then, otherwise = (*generator.children, ONE, ZERO)[:3]
         return [any_of(negate(holds), eq(generator, then)), any_of(holds, eq(generator, otherwise))]
     return []

@@ -532,8 +532,12 @@ def rational(numerator: int, denominator: int) -> Num:
     return Num(fmpq(numerator, denominator))
 
 
-ZERO, ONE, MINUS_ONE, HALF = _integer(0), _integer(1), _integer(-1), rational(1, 2)
-TRUE, FALSE = Truth(True), Truth(False)
+ZERO: Term = _integer(0)
+ONE: Term = _integer(1)
+MINUS_ONE: Term = _integer(-1)
+HALF: Term = rational(1, 2)
+TRUE: Term = Truth(True)
+FALSE: Term = Truth(False)
 E_BASE = Function("e")()
 # Only ever a limit of a range or the value of a limit. It takes part in no arithmetic but negation.
 INFINITY = Function("oo")()

@@ -42,12 +42,8 @@ def failing_point(
         return not witness.satisfies(condition, facts)
 
     found = witnesses.search(fails, simple, varied)
-    if found is None and solver:
-        proposal = smt.propose_point(facts.plus(negate(condition)))
-        found = proposal and witnesses.at(
-            {name: proposal[name] for name in witnesses.symbols if name in proposal}, fails
-        )
-    return found or None
+    proposal = smt.propose_point(facts.plus(negate(condition))) if found is None and solver else None
+    return found if proposal is None else witnesses.at(proposal, fails)
 
 
 def _terms_of(side: Any) -> list[Term]:
@@ -64,7 +60,7 @@ def real_laws(witness: Witness, setting: Setting) -> dict[Sample, Finite]:
 def report(witness: Witness, setting: Setting, finding: Finding, hidden: set[Sym]) -> Counterexample:
     """`hidden` symbols are bound in the claim, so their values mean nothing unless a side holds them."""
     write, point = Writer(setting.names), witness.point
-    sides = [_value(side, witness, setting, write) for side in (finding.left, finding.right)]
+    left, right = (_value(side, witness, setting, write) for side in (finding.left, finding.right))
     terms = [finding.condition, *_terms_of(finding.left), *_terms_of(finding.right)]
     used = frozenset().union(*(term.leaves for term in terms))
     shown: dict[Any, Any] = {}
@@ -78,7 +74,7 @@ def report(witness: Witness, setting: Setting, finding: Finding, hidden: set[Sym
         for position, value in sorted(point[array].items())[:MOST_VALUES_SHOWN]:
             shown[write(array[tuple(Num(fmpq(index)) for index in position)])] = _number(value)
     laws = {sample: write(law) for sample, law in real_laws(witness, setting).items()}
-    return Counterexample(shown, *sides, laws, str(finding.note))
+    return Counterexample(shown, left, right, laws, str(finding.note))
 
 
 def _number(value: Any) -> sympy.Expr:

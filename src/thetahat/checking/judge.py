@@ -57,10 +57,10 @@ def judge(claim: Claim, steps: float = MOST_STEPS) -> Result:
             trial = _Trial(claim)
             result = trial.result()
     except Stuck as error:
-        return Result(Verdict.UNDECIDED, claim, reason=spelled(error, trial and trial.setting))
+        return Result(Verdict.UNDECIDED, claim, reason=spelled(error, trial.setting if trial else None))
     except RecursionError:
         return Result(Verdict.UNDECIDED, claim, reason="the claim nests too deeply")
-    return replace(result, advise=lambda: advice(result, lambda other: judge(other, MOST_STEPS // 60)))
+    return replace(result, advise=lambda: advice(result, lambda other: judge(other, MOST_STEPS // 20)))
 
 
 class _Trial:
@@ -151,7 +151,9 @@ class _Trial:
         if not (finding.exact and counterexamples.can_evaluate(finding)):
             return None
         witness = counterexamples.failing_point(self.setting, facts, finding, simple, varied, solver=solver)
-        return witness and counterexamples.report(witness, self.setting, finding, self._bound_symbols())
+        if witness is None:
+            return None
+        return counterexamples.report(witness, self.setting, finding, self._bound_symbols())
 
     def _is_empty(self, case: Case[Finding]) -> bool:
         return bool(case.path) and some_point(self.setting, case.facts) is None and is_impossible(case.facts)
@@ -160,7 +162,7 @@ class _Trial:
         """With numbers for the symbols and a real law for `AnyLaw`, methods apply that do not in general."""
         bound = self._bound_symbols()
         names = [name for name in self.setting.names.symbols.values() if name not in bound]
-        seen = set()
+        seen: set[object] = set()
         facts = case.facts.without(lambda fact: fact.random)
         for witness in islice(Witnesses(self.setting, facts).each(5, 40), 40):
             values = tuple(eq(name, Num(witness.point[name])) for name in names)
@@ -239,6 +241,8 @@ class _Trial:
             for node in preorder_traversal(side) if isinstance(side, Basic) else ():
                 if isinstance(node, queries.ArgMin | queries.ArgMax | queries.Plim | queries.AsymptoticVar):
                     variables.append(node.args[1])
+                if isinstance(node, queries.Query):
+                    variables += node.carried.changes()
         return {self.setting.names.symbols[each] for each in variables if each in self.setting.names.symbols}
 
     def _why_open(self, case: Case[Finding]) -> str:

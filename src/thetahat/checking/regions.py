@@ -21,9 +21,7 @@ def some_point(setting: Setting, facts: Facts, *, thorough: bool = False) -> Wit
     found = witnesses.search(lambda _: True, *((40, 80) if thorough else (6, 8)))
     proposal = smt.propose_point(facts) if found is None and thorough else None
     if proposal is not None:
-        return witnesses.at(
-            {name: proposal[name] for name in witnesses.symbols if name in proposal}, lambda _: True
-        )
+        return witnesses.at(proposal, lambda _: True)
     return found
 
 

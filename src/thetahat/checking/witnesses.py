@@ -8,17 +8,16 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
 from typing import Any
 
 import sympy
 from flint import arb, fmpq
 
-from thetahat.algebra.budget import MOST_TERMS_ADDED
 from thetahat.algebra.enclosures import PRECISIONS, Imprecise, evaluate, holds, precision
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import OutOfSteps, Stuck
-from thetahat.algebra.terms import Array, Entry, Num, Ranked, Sign, Sym, Term, as_term, has_sign, is_infinite
+from thetahat.algebra.terms import Array, Entry, Num, Ranked, Sign, Sym, Term, as_term, has_sign
+from thetahat.checking.data_sets import at_position, positions, propose_data
 from thetahat.checking.real_laws import RealLaws
 from thetahat.laws.any_law import AnyLaw
 from thetahat.laws.model import Model
@@ -139,9 +138,8 @@ class Witnesses:
 
     def at(self, values: dict[Sym, fmpq], test: Callable[[Witness], bool]) -> Witness | None:
         """A witness with these values, and the simplest ones for the other symbols."""
-        point = (
-            self.chooser.point((0,) * len(self.symbols)) or dict.fromkeys(self.symbols, fmpq(1))
-        ) | values
+        point = self.chooser.point((0,) * len(self.symbols)) or dict.fromkeys(self.symbols, fmpq(1))
+        point |= {name: values[name] for name in self.symbols if name in values}
         return next(filter(None, (self._checked(dict(point), variety, test) for variety in range(4))), None)
 
     def _shrunk(self, ranks: Ranks, found: Witness, test: Callable[[Witness], bool]) -> Witness:
@@ -184,7 +182,7 @@ class Witnesses:
                 model = self.setting.models.get(array)
                 if model is None:
                     return None
-                point[array] = _data(model, point, variety, laws)
+                point[array] = propose_data(model, point, variety, laws)
                 if self.facts.arrays[array].continuous or not (
                     model.law.discrete or isinstance(model.law, AnyLaw)
                 ):
@@ -241,70 +239,10 @@ class Witnesses:
         return True
 
 
-def _positions(model: Model, point: Point) -> list[tuple[int, ...]]:
-    sizes = [int(evaluate(size, point).floor()) for size in model.shape]
-    if any(size < 1 for size in sizes) or evaluate(model.size, point) > MOST_TERMS_ADDED:
-        raise Stuck("no data set of this size is tried")
-    return list(product(*(range(1, size + 1) for size in sizes)))
-
-
-def _at(model: Model, position: tuple[int, ...], point: Point) -> Point:
-    return point | dict(zip(model.indices, map(fmpq, position), strict=False)) if model.indices else point
-
-
-def _data(model: Model, point: Point, variety: int, laws: RealLaws) -> dict[tuple[int, ...], Any]:
-    positions, chance = _positions(model, point), random.Random(f"{model.array.name}{variety}")
-    data: dict[tuple[int, ...], Any] = {}
-    options: list[Any] = []
-    for number, position in enumerate(positions):
-        if model.indices or not options:
-            options = _possible_values(model, position, point, len(positions), laws)
-        place = chance.randrange(min(len(options), 2 + variety + len(positions) // 2)) if variety else number
-        apart = not model.replace or not (model.law.discrete or isinstance(model.law, AnyLaw))
-        # Variety 1 repeats the least value, which is where estimates most often break down.
-        place = 0 if variety == 1 and not apart else place % len(options)
-        data[position] = options.pop(place) if apart else options[place]
-    return data
-
-
-def _possible_values(
-    model: Model, position: tuple[int, ...], point: Point, count: int, laws: RealLaws
-) -> list[Any]:
-    law, here = model.law, _at(model, position, point)
-    if isinstance(law, AnyLaw):
-        return list(laws.table(model, position))
-    if isinstance(law, Finite):
-        return [evaluate(value, here) for value, chance in law.table if holds(chance > 0, here)] or [fmpq(0)]
-    low, high = (None if is_infinite(end) else _rational(evaluate(end, here)) for end in law.support())
-    steps = [fmpq(k) for k in range(count + 12)]
-    if law.discrete:
-        if low is None:
-            return [(high if high is not None else 2) - step for step in steps]
-        return [low + step for step in steps if high is None or low + step <= high] or [low]
-    if low is not None and high is not None:
-        parts = [
-            fmpq(k, 2**depth)
-            for depth in range(1, (count + 12).bit_length() + 1)
-            for k in range(1, 2**depth, 2)
-        ]
-        return [low + (high - low) * part for part in parts]
-    gaps = [
-        *map(fmpq, ("1", "2", "1/2", "4", "1/10", "7", "1/4", "20")),
-        *(step + fmpq(1, 3) for step in steps),
-    ]
-    if low is not None or high is not None:
-        return [low + gap if low is not None else high - gap for gap in gaps]
-    return [gap * (-1) ** (place % 3 == 2) for place, gap in enumerate([*gaps[:2], fmpq(3), *gaps[2:]])]
-
-
-def _rational(value: Any) -> fmpq:
-    return value if type(value) is fmpq else fmpq((value.mid() * 1000).floor().unique_fmpz(), 1000)
-
-
 def _is_possible(model: Model, witness: Witness, laws: RealLaws, facts: Facts) -> bool:
     """Whether each value has positive mass, or lies in a ball on which the density is positive."""
     data, law = witness.point[model.array], model.law
-    if list(data) != _positions(model, witness.point) or (
+    if list(data) != positions(model, witness.point) or (
         not model.replace and len(set(data.values())) < len(data)
     ):
         return False
@@ -317,7 +255,9 @@ def _is_possible(model: Model, witness: Witness, laws: RealLaws, facts: Facts) -
                 return False
             continue
         x = Sym("#value", integer=law.discrete)
-        here = _at(model, position, witness.point) | {x: value if law.discrete else arb(arb(value), 2.0**-55)}
+        here = at_position(model, position, witness.point) | {
+            x: value if law.discrete else arb(arb(value), 2.0**-55)
+        }
         checks = [x >= low, x <= high] if law.discrete else [x > low, x < high]
         if isinstance(law, ByFormula | Finite):
             checks.append(law.density(x) > as_term(0))

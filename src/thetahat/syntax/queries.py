@@ -30,7 +30,8 @@ class Carried(Basic):
 
 
 class Query(Expr):
-    is_real = is_commutative = True
+    # Not known to be finite, so that E(T) < oo stays a hypothesis.
+    is_extended_real = is_commutative = True
     is_number = False
     fields: ClassVar[tuple[str, ...]] = ()
     keywords: ClassVar[frozenset[str]] = frozenset({"given", "known"})
@@ -48,7 +49,7 @@ class Query(Expr):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         for place, field in enumerate(cls.__dict__.get("fields", ())):
-            setattr(cls, field, property(lambda self, place=place: self.args[place]))
+            setattr(cls, field, _argument(place))
 
     @classmethod
     def read(cls, *arguments: Any, **keywords: Any) -> tuple[Basic, ...]:
@@ -78,6 +79,10 @@ class Query(Expr):
             f".subs({old}, {printer._print(new)})" for old, new in self.carried.changes().items()
         )
         return f"{type(self).__name__}({', '.join(parts)}){changes}"
+
+
+def _argument(place: int) -> property:
+    return property(lambda query: query.args[place])
 
 
 def _listed(value: Any) -> list[Any]:

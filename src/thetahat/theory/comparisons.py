@@ -118,7 +118,8 @@ def _is_infinite(line: sympy.Basic, read: Reader, context: Context) -> bool:
                 rest.append(part)
         scaled_up = isinstance(line, sympy.Add) or all(context.knows(factor > 0) for factor in finite)
         return scaled_up and all(_is_infinite(part, read, context) for part in rest)
-    if isinstance(line, queries.Query) and not line.carried.changes():
+    if isinstance(line, queries.Query):
+        read = read.inside(line, context)
         inner = averaging(context)
         if isinstance(line, queries.MSE):
             return read(line.statistic - line.target, inner) is not None

@@ -126,9 +126,9 @@ def _by_linearity(term: Term, context: Context) -> Term | None:
             missing[monomial] = error
     if len(missing) > 1:
         raise Stuck("several terms of the statistic have no mean, and they might cancel")
-    for monomial, error in missing.items():
+    for monomial, absence in missing.items():
         context.require(ne(parts[monomial], 0), "a term that has no mean may vanish")
-        raise error
+        raise absence
     context.cite(LINEARITY)
     return add(*(parts[monomial] * mean for monomial, mean in means.items()))
 

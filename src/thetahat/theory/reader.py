@@ -124,9 +124,19 @@ class Reader:
         return found
 
     def _query(self, query: Query, handler: Handler, context: Context) -> Term:
+        inner = self.inside(query, context)
+        value = handler(query, inner, context)
+        if any(
+            value.has(new[0]) for sample, new in inner.stand_ins.items() if new != self.stand_ins.get(sample)
+        ):
+            raise Stuck(f"{type(query).__name__} is a statistic, so its sample cannot be changed by subs")
+        return value
+
+    def inside(self, query: Query, context: Context) -> Reader:
+        """The reader for a query's arguments, with a stand-in for each sample whose parameters it replaces."""
         changes = self.changes(query, context)
         if not changes:
-            return handler(query, self, context)
+            return self
         stand_ins = dict(self.stand_ins)
         for sample, moved in changes.items():
             if any(value.random for value in moved.values()):
@@ -141,7 +151,4 @@ class Reader:
             register(model, context)
             self.names.originals[array] = sample
             stand_ins[sample] = array, moved
-        value = handler(query, replace(self, stand_ins=stand_ins), context)
-        if value.has(*(stand_ins[sample][0] for sample in changes)):
-            raise Stuck(f"{type(query).__name__} is a statistic, so its sample cannot be changed by subs")
-        return value
+        return replace(self, stand_ins=stand_ins)

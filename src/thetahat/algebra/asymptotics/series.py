@@ -91,7 +91,7 @@ class Arithmetic:
             if not groups or self.compare(groups[-1][0], scale):
                 groups.append((scale, []))
             groups[-1][1].append(coefficient)
-        kept = []
+        kept: list[tuple[Scale, Term]] = []
         for scale, parts in groups:
             coefficient = parts[0] if len(parts) == 1 else self.context.simplify(add(*parts))
             if coefficient != ZERO:

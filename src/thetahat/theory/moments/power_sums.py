@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import combinations, product
 from math import comb, prod
+from typing import Any
 
 from thetahat.algebra.budget import spend
 from thetahat.algebra.derivative import diff
@@ -50,7 +51,7 @@ class _Block:
 
     array: Array
     size: Term
-    totals: dict[Sym, Term] = field(default_factory=dict)
+    totals: dict[Any, Term] = field(default_factory=dict)
     centred: bool = False
 
 
@@ -134,7 +135,7 @@ def _parts_of(
 ) -> tuple[dict[Entry, Term], list[_Wanted]] | None:
     """The monomial's function of each named draw, and what it asks of each block."""
     facts = draws.context.facts
-    owners = {total: number for number, block in enumerate(blocks) for total in block.totals}
+    owners: dict[Any, int] = {total: number for number, block in enumerate(blocks) for total in block.totals}
     named: dict[Entry, Term] = {}
     counts: dict[Term, int] = {}
     tilts = [ONE] * len(blocks)
@@ -156,7 +157,7 @@ def _parts_of(
             ((total, weight),) = parts.items()
             if total not in owners:
                 return None
-            tilts[owners[total]] *= power(base, weight * blocks[owners[total]].totals[total])  # type: ignore[index]
+            tilts[owners[total]] *= power(base, weight * blocks[owners[total]].totals[total])
     if sum(counts.values()) > MOST_DEGREE:
         raise TooLarge(f"a product of more than {MOST_DEGREE} sums")
     wanted = [
