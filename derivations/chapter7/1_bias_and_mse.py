@@ -46,7 +46,7 @@ def light_bulbs(d: Derivation) -> None:
     d.show(X.median() / log(2), tends_to(life, n))
 
 
-@derivation("Mean squared error is variance plus squared bias", ref="Theorem")
+@derivation("The decomposition of the mean squared error", ref="Theorem")
 def mse_decomposition(d: Derivation) -> None:
     m, v, theta = Symbol("m", real=True), Symbol("v", positive=True), Symbol("theta", real=True)
     T = Variable("theta_hat", AnyLaw(mean=m, var=v))
@@ -127,7 +127,7 @@ def uniform_maximum(d: Derivation) -> None:
     )
 
 
-@derivation("The maximum, scaled to remove its bias", ref="Example 7.2 (c)")
+@derivation("The maximum, scaled up", ref="Example 7.2 (c)")
 def uniform_scaled_maximum(d: Derivation) -> None:
     X = Sample("X", Uniform(0, theta), n)
     M = d.let("M", X.max())

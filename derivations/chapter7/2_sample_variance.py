@@ -33,7 +33,7 @@ def squares(X: Sample, centre):
     return Sum((X[i] - centre) ** 2, (i, 1, n))
 
 
-@derivation("A sample lies closest to its own mean")
+@derivation("Spread about the sample's own mean")
 def spread_about_the_mean(d: Derivation) -> None:
     X = Sample("X", AnyLaw(mean=mu, var=sigma**2), n)
     d.ask(r"Why should the average squared distance from $\bar X$ tend to understate $\sigma^2$?")
@@ -44,7 +44,7 @@ def spread_about_the_mean(d: Derivation) -> None:
     d.show(squares(X, X.mean()), at_most(squares(X, mu)))
 
 
-@derivation("The sample variance is unbiased", ref="Theorem")
+@derivation("The expectation of the sample variance", ref="Theorem")
 def sample_variance_unbiased(d: Derivation) -> None:
     X = Sample("X", AnyLaw(mean=mu, var=sigma**2), n)
     mean = X.mean()
@@ -89,7 +89,7 @@ def two_dice(d: Derivation) -> None:
     d.show(E(X.var(ddof=0)), equals(Rational(35, 24)), equals(Var(X[1]) / 2))
 
 
-@derivation("The sample standard deviation is biased")
+@derivation("The sample standard deviation")
 def standard_deviation_biased(d: Derivation) -> None:
     X = Sample("X", AnyLaw(mean=mu, var=sigma**2), n)
     d.assume(n >= 2)

@@ -40,7 +40,7 @@ mu, x = Symbol("mu", real=True), Symbol("x", real=True)
 v = Symbol("sigma^2", positive=True)  # one symbol, so that we can differentiate by it
 
 
-@derivation("A flat point need not be the maximum")
+@derivation("Flat points and maxima")
 def local_maximum(d: Derivation) -> None:
     theta = Symbol("theta", real=True)
     g = d.let("g", -3 * theta**4 + 16 * theta**3 - 18 * theta**2)
@@ -115,10 +115,11 @@ def normal_likelihood(d: Derivation) -> None:
 @derivation("The rate of an exponential law", ref="Example 7.7 (a)")
 def exponential_likelihood(d: Derivation) -> None:
     X = Sample("X", Exponential(rate=lam), n)
-    d.ask(r"Find the maximum likelihood estimator of $\lambda$, and compute it for eight waits, in minutes.")
+    d.ask(r"Find the maximum likelihood estimator of $\lambda$.")
     d.derive(MLE(lam, X))
     d.say("Matching the first moment led to the same place.")
     d.show(MLE(lam, X), equals(MoM(lam, X)))
+    d.ask("Compute it for eight waits between arrivals, in minutes.")
     waits = {X: [1.2, 0.4, 3.1, 0.8, 2.2, 0.5, 1.6, 0.6]}
     d.show(estimate(X.sum(), waits), equals(10.4))
     d.show(estimate(X.mean(), waits), equals(1.3))
@@ -133,8 +134,10 @@ def exponential_rate_bias(d: Derivation) -> None:
     d.show(T, has_law(Gamma(shape=n, rate=lam)))
     density = lam**n * t ** (n - 1) * exp(-lam * t) / factorial(n - 1)
     d.show(PDF(T, t), equals(density))
-    d.say("With one draw, $1/T$ is so often huge that its mean is infinite. We need a second.")
+    d.say("With one draw, $1/T$ is so often huge that its mean is infinite.")
     d.show(E(1 / T).subs(n, 1), equals(oo))
+    d.say("The repair found below also fails for one draw, where it is simply 0.")
+    d.reject(E((n - 1) / T), equals(lam))
     d.assume(n >= 2)
     d.show(
         E(1 / T),
@@ -145,6 +148,7 @@ def exponential_rate_bias(d: Derivation) -> None:
     d.show(E(MLE(lam, X)), equals(n * E(1 / T)), equals(n * lam / (n - 1)), greater_than(lam))
     d.say("So the estimator runs high, and counting one wait fewer puts it right.")
     d.show(Bias((n - 1) / T, lam), equals(0))
+    d.ask("Compute the unbiased estimate for the same eight waits.")
     d.show(estimate((n - 1) / T, {X: [1.2, 0.4, 3.1, 0.8, 2.2, 0.5, 1.6, 0.6]}), rounds_to("0.673"))
 
 
@@ -175,23 +179,29 @@ def tank_likelihood(d: Derivation) -> None:
     d.show(P(M < N), equals(1 - k / N))
 
 
+@derivation("Counting tanks: the law of the largest number")
+def tank_maximum(d: Derivation) -> None:
+    X = Sample("X", DiscreteUniform(1, N), k, replace=False)
+    d.assume(k <= j, j <= N)
+    M = d.let("M", X.max())
+    d.ask(r"Find $P(M \le j)$ and $P(M = j)$.")
+    d.show(P(j >= M), equals(binomial(j, k) / binomial(N, k), "all $k$ numbers are at most $j$"))
+    d.show(P(Eq(M, j)), equals(binomial(j - 1, k - 1) / binomial(N, k), "one is $j$, the others are lower"))
+
+
 @derivation("Counting tanks without bias", ref="Theorem")
 def tank_unbiased(d: Derivation) -> None:
     X = Sample("X", DiscreteUniform(1, N), k, replace=False)
     d.assume(k <= N)
     M = d.let("M", X.max())
-    d.ask("Find the law and the mean of $M$, and build an unbiased estimator of $N$ from it.")
-    d.assume(k <= j, j <= N)
-    d.show(P(j >= M), equals(binomial(j, k) / binomial(N, k), "all $k$ numbers are at most $j$"))
-    mass = binomial(j - 1, k - 1) / binomial(N, k)
-    d.show(P(Eq(M, j)), equals(mass, "one is $j$, and the others are below it"))
+    d.ask("Find the mean of $M$, and build an unbiased estimator of $N$ from it.")
     d.say("Two facts about binomial coefficients will do the sum.")
     d.show(j * binomial(j - 1, k - 1), equals(k * binomial(j, k), "absorption"))
     d.show(Sum(binomial(j, k), (j, k, N)), equals(binomial(N + 1, k + 1), "the hockey stick"))
     d.say("Now the mean.")
     d.show(
         E(M),
-        equals(Sum(j * mass, (j, k, N))),
+        equals(Sum(j * binomial(j - 1, k - 1) / binomial(N, k), (j, k, N)), "the law of $M$"),
         equals(k / binomial(N, k) * Sum(binomial(j, k), (j, k, N)), "absorption"),
         equals(k * binomial(N + 1, k + 1) / binomial(N, k), "the hockey stick"),
         equals(k * (N + 1) / (k + 1), "cancel the factorials"),

@@ -104,7 +104,7 @@ def continuous_mapping(d: Derivation) -> None:
     d.show(MoM(k, Z), tends_to(k, n, "a ratio of sample moments"))
 
 
-@derivation("Neyman and Scott: a maximum likelihood estimator that misses", ref="Example 7.9")
+@derivation("Neyman and Scott: too many parameters", ref="Example 7.9")
 def neyman_scott(d: Derivation) -> None:
     mu, v = IndexedBase("mu", real=True), Symbol("sigma^2", positive=True)
     X = Sample("X", lambda i, j: Normal(mu[i], var=v), (n, 2))

@@ -39,7 +39,7 @@ mu, c = Symbol("mu", real=True), Symbol("c", real=True)
 @derivation("From bias and standard error to total error", ref="Exercise 1")
 def exercise_1(d: Derivation) -> None:
     T = Variable("T", AnyLaw(mean=mu + 0.3, var=0.16))
-    d.ask("$T$ has bias 0.3 and standard error 0.4. Find its mean squared error and the root of that.")
+    d.ask("$T$ has bias 0.3 and standard error 0.4. Find its MSE and its root MSE.")
     d.show(MSE(T, mu), equals(Var(T) + Bias(T, mu) ** 2), equals(0.25, "$0.4^2 + 0.3^2$"))
     d.show(sqrt(MSE(T, mu)), equals(0.5))
 
@@ -87,7 +87,7 @@ def exercise_4(d: Derivation) -> None:
 @derivation("A Poisson mean", ref="Exercise 5")
 def exercise_5(d: Derivation) -> None:
     X = Sample("X", Poisson(lam), n)
-    d.ask(r"Derive the maximum likelihood estimator of $\lambda$, and compute it for five counts.")
+    d.ask(r"Derive the maximum likelihood estimator of $\lambda$.")
     d.show(
         LogLikelihood(X),
         equals(Sum(X[i] * log(lam) - lam - log(factorial(X[i])), (i, 1, n))),
@@ -99,6 +99,7 @@ def exercise_5(d: Derivation) -> None:
         "The slope only falls, and it passes zero at the mean. If every count is 0, the peak is at that edge."
     )
     d.show(MLE(lam, X), equals(X.mean()))
+    d.ask("Compute it for five counts.")
     d.show(estimate(MLE(lam, X), {X: [2, 0, 3, 1, 4]}), equals(2))
 
 
@@ -173,13 +174,15 @@ def exercise_10(d: Derivation) -> None:
 @derivation("A thousand pairs", ref="Exercise 11")
 def exercise_11(d: Derivation) -> None:
     mu, v = IndexedBase("mu", real=True), Symbol("sigma^2", positive=True)
+    X = Sample("X", lambda i, j: Normal(mu[i], var=4), (1000, 2))
+    d.ask("Near what value will the maximum likelihood estimate of the variance fall?")
+    T = d.let("T", Sum((X[i, 1] - X[i, 2]) ** 2 / 2, (i, 1, 1000)) / 2000)
+    d.say("This is the estimator of Example 7.9. It will be close to 2, and nowhere near 4.")
+    d.show(E(T), equals(2))
+    d.show(sqrt(Var(T)), rounds_to("0.09"))
     X = Sample("X", lambda i, j: Normal(mu[i], var=v), (n, 2))
-    d.ask(r"With 1000 pairs and $\sigma^2 = 4$, where will the maximum likelihood estimate fall? Repair it.")
-    d.show(E(MLE(v, X)), equals(v / 2))
-    d.show(Var(MLE(v, X)), equals(v**2 / (2 * n)))
-    d.say("So it has mean 2 and a small standard error: it will be nowhere near 4.")
-    d.show(sqrt(v**2 / (2 * n)).subs({n: 1000, v: 4}), rounds_to("0.09"))
-    d.say("Twice the estimator is consistent, and unbiased too.")
+    d.ask(r"Give an estimator of $\sigma^2$ that is consistent.")
+    d.say("Twice the maximum likelihood estimator will do, and it is unbiased too.")
     d.show(2 * MLE(v, X), equals(Sum((X[i, 1] - X[i, 2]) ** 2 / 2, (i, 1, n)) / n), tends_to(v, n))
     d.show(E(2 * MLE(v, X)), equals(v))
 

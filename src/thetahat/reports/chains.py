@@ -114,9 +114,13 @@ def rejected_claim(result: Result, notation: Notation) -> list[Block]:
     ]
 
 
-def derived_chain(derived: Derived, notation: Notation) -> Working:
-    subject, value = notation.latex(derived.expression), notation.latex(derived.value)
-    steps = [_with_names_of(derived.expression, step) for step in derived.steps]
+def derived_chain(derived: Derived, notation: Notation, defined: Sequence[Named] = ()) -> Working:
+    names = [node for node in nodes_in([*defined, derived.expression]) if isinstance(node, Named)]
+    outcome = Step("", "", derived.expression, right=derived.value)
+    outcome, *steps = (
+        _with_names(list(filter(is_random, names)), step) for step in (outcome, *derived.steps)
+    )
+    subject, value = notation.latex(outcome.left), notation.latex(outcome.right)
     rows = step_rows(steps, derived.expression, notation)
     if len(rows) > 1 and rows[-1].left and _conclusion(rows[:-1]) == _conclusion(rows[-1:]):
         rows.pop()
@@ -135,17 +139,14 @@ def _conclusion(rows: Sequence[Row]) -> str:
     return _summary(formulas[starts[-1] :]) if starts else ""
 
 
-def _with_names_of(expression: Basic, step: Step) -> Step:
+def _with_names(names: list[Named], step: Step) -> Step:
     """The engine sees through the author's names for statistics, and the reader should still get them."""
-    names = [node for node in nodes_in([expression]) if isinstance(node, Named) and is_random(node)]
     renaming = {old: name for name in names for old in (name, name.value)}
-    # A step that says what a name means must keep the meaning.
-    if not names or step.left in names or step.right in names:
-        return step
     left, right = (
         side.xreplace(renaming) if isinstance(side, Basic) else side for side in (step.left, step.right)
     )
-    return replace(step, left=left, right=right)
+    # A step that says what a name means must keep the meaning.
+    return step if left == right else replace(step, left=left, right=right)
 
 
 def step_rows(steps: Sequence[Step], subject: Basic, notation: Notation) -> list[Row]:

@@ -116,8 +116,9 @@ def _space(node: Element, before: Element | None, after: Element | None) -> None
         core.attrib |= {"lspace": f"{0.17 * after_operand}em", "rspace": f"{0.17 * (not opens)}em"}
     elif text in ("−", "+") and not after_operand:
         core.attrib |= {"form": "prefix", "lspace": "0", "rspace": "0"}
-    elif text in ("|", "/", "!", "′", "″", "∂"):
+    elif text in ("|", "/", "!", "′", "″", "∂") or (core.tag == "mo" and not text):
         core.tag = "mo"
+        core.set("symmetric", "true")
         core.attrib = {
             "stretchy": str("minsize" in core.attrib).lower(),
             **core.attrib,
@@ -131,7 +132,7 @@ def _space(node: Element, before: Element | None, after: Element | None) -> None
     elif text in ("⟺", "⟹"):
         core.tag, core.attrib = "mo", {"lspace": "0.56em", "rspace": "0.56em"}
     elif text in ("∼", "~"):
-        core.tag, core.text = "mo", "∼"
+        core.tag, core.text, core.attrib = "mo", "∼", {"lspace": "0.28em", "rspace": "0.28em"}
 
 
 def _accent(node: Element) -> None:
@@ -140,8 +141,8 @@ def _accent(node: Element) -> None:
         node.tag, node.attrib = "mrow", {"class": "overlined"}
         node.remove(node[1])
         return
-    # As an accent, a bar would touch its letter and vanish.
-    node.set("accent", str(sign != "‾").lower())
+    # As an accent, a bar or a tilde would touch its letter.
+    node.set("accent", str(sign == "ˆ").lower())
     node[1].text = "\u0302" if wide and sign == "ˆ" else sign
     node[1].attrib = {"stretchy": str(wide).lower(), "lspace": "0", "rspace": "0"}
 

@@ -259,7 +259,7 @@ class Notation(FormulaPrinter):
         )
         return subscripted + (f"({data})" if data else "")
 
-    _query_MoM = _query_UMVUE = _query_MLE
+    _query_MoM = _query_MLE
 
     def _about(self, name: str, inside: str, data: Tuple) -> str:
         which = self._which_data(data)
@@ -267,8 +267,12 @@ class Notation(FormulaPrinter):
 
     def _query_CRLB(self, query: Any) -> str:
         return self._about(
-            r"\operatorname{CRLB}", self._with_known(self._print(query.target), query.known), query.data
+            rf"\operatorname{{{type(query).__name__}}}",
+            self._with_known(self._print(query.target), query.known),
+            query.data,
         )
+
+    _query_UMVUE = _query_CRLB
 
     def _query_Fisher(self, query: Any) -> str:
         return called(f"I_{{{self.commas(query.data)}}}", self._print(query.parameter))

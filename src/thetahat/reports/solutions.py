@@ -43,6 +43,7 @@ class _Typesetter:
         self.formulas = [formula for item in items for formula in formulas_of(item)]
         self.notation = Notation(self.formulas, stated=True)
         self.data: list[str] = []
+        self.defined: dict[str, Named] = {}
         # Hypotheses that hold throughout are part of the model.
         opening = list(
             takewhile(lambda item: not is_result(item) and not isinstance(item.entry, Question), items)
@@ -142,6 +143,7 @@ class _Typesetter:
             return f"{self.notation.latex(entry.named)} = {value}"
 
         yield from self._data([entry.named for entry in entries])
+        self.defined |= {entry.named.name: entry.named for entry in entries}
         equations = list(map(equation, entries))
         if any(r"\begin" in each or width_of(each) > WIDEST_INLINE for each in equations):
             yield Paragraph("Let $$" + r", \qquad ".join(equations) + ".$$")
@@ -181,7 +183,7 @@ class _Typesetter:
                 Mark.UNDECIDED, f"No closed form for {notation.inline(entry.expression)}: {literal(outcome)}"
             )
         elif isinstance(entry, Request):
-            yield chains.derived_chain(outcome, notation)
+            yield chains.derived_chain(outcome, notation, list(self.defined.values()))
         elif isinstance(entry, Table):
             yield from exhibits.table_blocks(entry, outcome, notation)
         elif isinstance(entry, Plot):

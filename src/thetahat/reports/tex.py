@@ -39,7 +39,7 @@ MACROS = r"""\providecommand{\textcolor}[3][]{#3}
 \providecommand{\hatLabel}[2]{\expandafter\def\csname @currentlabel\endcsname{#2}\label{thetahat:#1}}
 \setlength{\parindent}{0pt}\setlength{\parskip}{6pt plus 1pt}\setlength{\emergencystretch}{4em}
 \setlength{\abovedisplayskip}{7pt plus 1pt}\setlength{\belowdisplayskip}{2pt plus 1pt}
-\setlength{\jot}{5pt}\allowdisplaybreaks[1]
+\setlength{\jot}{5pt}\allowdisplaybreaks[1]\relpenalty=9999 \binoppenalty=9999
 """
 GREY, RED, AMBER = ".62,.66,.72", ".70,.11,.11", ".80,.55,.10"
 
@@ -100,7 +100,7 @@ class _Page:
             # A display belongs to the paragraph before it, and must not start one with an empty line.
             if not isinstance(block, blocks.Working) or not block.rows[0].right:
                 leads_in = isinstance(before, blocks.Paragraph) and (
-                    before.lead or before.text.startswith("Let ")
+                    before.lead or before.text.startswith("Let ") or before is section.blocks[0]
                 )
                 text += r"\par\nopagebreak" * bool(leads_in)
                 text += "\n\n" * (before is not None)

@@ -75,7 +75,7 @@ def _span(span: Span) -> str:
 
 def _pieces(latex: str, room: float, *, display: bool) -> list[str]:
     """A browser breaks no formula, so a long one is given to it in pieces."""
-    pieces = pieces_of(latex, room) if width_of(latex) > PHONE / 2 else [latex]
+    pieces = pieces_of(latex, room) if width_of(latex) > PHONE * (0.5 if display else 0.8) else [latex]
     return [
         mathml(piece.removeprefix(TIMES), display=display, continued=place > 0 and piece[0] in "+-")
         for place, piece in enumerate(pieces)
