@@ -56,7 +56,8 @@ def test_the_least_point_of_a_grid(objective, low):
     "objective", [(k - Rational(7, 3)) ** 2, k + 10 / k, k * (k - 4) * (k - 5) * (k - 10)], ids=str
 )
 def test_the_least_integer(objective):
-    assert derive(ArgMin(objective, k)).value == min(range(1, 40), key=lambda value: objective.subs(k, value))
+    found = derive(ArgMin(objective, k), assuming=[k < 40]).value
+    assert found == min(range(1, 40), key=lambda value: objective.subs(k, value))
 
 
 @pytest.mark.parametrize(

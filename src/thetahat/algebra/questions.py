@@ -44,12 +44,9 @@ def holds(condition: Term, context: Context) -> bool:
         return True
     if context.knows(negate(condition)):
         return False
-    if (
-        isinstance(condition, Sign)
-        and not condition.term.plain
-        and _learn_plainer_sign(condition.term, context)
-    ):
-        if context.knows(condition) or context.knows(negate(condition)):
+    if isinstance(condition, Sign) and not condition.term.plain:
+        learnt = _learn_plainer_sign(condition.term, context)
+        if learnt and (context.knows(condition) or context.knows(negate(condition))):
             return context.knows(condition)
     if condition.arrays:
         facts = context.facts

@@ -12,13 +12,24 @@ from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.functions import absolute, ceiling, floor, maximum, minimum
 from thetahat.algebra.logic import all_of, eq, negate
-from thetahat.algebra.optimisation.intervals import two_points
+from thetahat.algebra.optimisation.intervals import Interval, two_points
 from thetahat.algebra.optimisation.optimum import Goal, Optimum, Tie, not_attained, unbounded
 from thetahat.algebra.optimisation.peaks import Problem, limit_along
 from thetahat.algebra.questions import continuity, holds, is_continuous_at, sign_in_case
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.solving import Line, chart
-from thetahat.algebra.terms import INFINITY, TRUE, ZERO, App, Sign, Term, fresh, is_call, is_infinite
+from thetahat.algebra.terms import (
+    INFINITY,
+    TRUE,
+    ZERO,
+    App,
+    Sign,
+    Term,
+    fresh,
+    is_call,
+    is_infinite,
+    small_integer,
+)
 
 COMPARISON = theorem(
     "maximum_by_comparison",
@@ -26,6 +37,7 @@ COMPARISON = theorem(
     """If a range is cut at finitely many points into intervals on which f is monotone, the supremum of f is
     the greatest of its values at those points and its limits at the ends of those intervals.""",
 )
+MOST_LISTED = 100
 Piece = tuple[Problem, Sequence[Term]]  # the problem on the part of its interval where the conditions hold
 
 
@@ -64,6 +76,11 @@ class _Survey:
 
     def add(self, problem: Problem, conditions: Sequence[Term]) -> None:
         interval, context = problem.interval, self.context
+        if self.whole and (count := few_integers(interval, context)) is not None:
+            for at in ({problem.x: interval.low + step} for step in range(count)):
+                if all(holds(each.subs(at), context) for each in conditions):
+                    self.values[context.simplify(at[problem.x])] = context.simplify(problem.function.subs(at))
+            return
         if self.whole:
             # The formula is followed between the integers too, and lemmas need not hold there.
             real = {problem.x: fresh(problem.x.name.split("#")[0])}
@@ -113,14 +130,14 @@ class _Survey:
             if line.facts.knows(negate(condition)):
                 return
             if not line.facts.knows(condition):
-                question = _question(condition, line)
+                question = first_break(condition, line)
                 if question is None:
                     raise Stuck("no rule finds where {}", condition)
                 break
         function = problem.function
         if question is None:
             function = line.facts.prepared(function)
-            question = _question(function, line)
+            question = first_break(function, line)
         if question is not None:
             if any(isinstance(each, Sign) and each.term in (question, -question) for each in signs):
                 raise Stuck("cannot tell the sign of {}", question)
@@ -217,7 +234,13 @@ class _Survey:
             yield _Summit(cell.function.subs({cell.line.x: inside[0]}), inside, flat=len(inside) > 1)
 
 
-def _question(term: Term, line: Line) -> Term | None:
+def few_integers(interval: Interval, context: Context) -> int | None:
+    if not (interval.lows and interval.highs):
+        return None
+    return small_integer(context.simplify(interval.high - interval.low + 1), MOST_LISTED)
+
+
+def first_break(term: Term, line: Line) -> Term | None:
     """The innermost quantity whose sign the term turns on, and that the line's facts leave open."""
     for part in reversed(list(term.walk())):
         if part.has(line.x) and part.leaves <= term.leaves:
@@ -233,7 +256,7 @@ def _question(term: Term, line: Line) -> Term | None:
 
 
 def _inner(term: Term, line: Line) -> Term:
-    deeper = _question(term, line)
+    deeper = first_break(term, line)
     return term if deeper is None else deeper
 
 

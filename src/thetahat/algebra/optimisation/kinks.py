@@ -10,11 +10,27 @@ from thetahat.algebra.facts import Facts
 from thetahat.algebra.functions import floor
 from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import all_of, eq
+from thetahat.algebra.optimisation.cells import first_break
 from thetahat.algebra.optimisation.optimum import Optimum, Tie
 from thetahat.algebra.optimisation.peaks import Problem, at_peak
 from thetahat.algebra.questions import continuity, holds
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import ONE, ZERO, Array, Binder, Sym, Term, fresh, mul, power, powers_of, summands
+from thetahat.algebra.terms import (
+    NEGATIVE,
+    NULL,
+    ONE,
+    POSITIVE,
+    ZERO,
+    Array,
+    Binder,
+    Sym,
+    Term,
+    fresh,
+    mul,
+    power,
+    powers_of,
+    summands,
+)
 
 QUANTILE = theorem(
     "maximum_at_sample_quantile",
@@ -35,14 +51,26 @@ def by_quantile(problem: Problem, context: Context) -> Optimum | None:
         return None
     array, y, body, rest = split
     size = mul(*facts.arrays[array].shape)
-    sides = [facts.plus(side * (y - x) > 0, varying=(y,)).expand(body) for side in (1, -1)]
+    edge = first_break(body, problem.line(context))
+    parts = None if edge is None else facts.coefficients(edge, x)
+    if parts is None or len(parts) != 2 or parts[1].has(y) or facts.sign(parts[1]) & NULL:
+        return None
+    kink = facts.expand(-parts[0] / parts[1])
+    stretch = facts.simplify(diff(kink, y))
+    if stretch.has(y) or facts.sign(stretch) not in (POSITIVE, NEGATIVE):
+        return None
+
+    def kink_of_rank(rank: Term) -> Term:
+        return kink.subs({y: array.ranked(rank if facts.sign(stretch) == POSITIVE else size + 1 - rank)})
+
+    sides = [facts.plus(side * (kink - x) > 0, varying=(y,)).expand(body) for side in (1, -1)]
     if not facts.knows(all_of(*(continuity(each, x) for each in (*sides, rest)))):
         return None
     left, right, common = (facts.simplify(diff(each, x)) for each in (*sides, rest))
-    at_kink = body.subs({y: x})
+    at_kink = body.subs({x: kink})
     if any(each.has(x, y) for each in (left, right, common)):
         return None
-    if not all(facts.is_zero(side.subs({y: x}) - at_kink) for side in sides):
+    if not all(facts.is_zero(side.subs({x: kink}) - at_kink) for side in sides):
         return None
     if not holds(left > right, context):
         return None
@@ -51,10 +79,10 @@ def by_quantile(problem: Problem, context: Context) -> Optimum | None:
         return None
     if not problem.goal.closure and not all(end.closed for end in (*interval.lows, *interval.highs)):
         context.require(floor(count) < count, "the maximum may be flat up to an end that is not allowed")
-    peak: Term = array.ranked(floor(count) + 1)
-    points = tuple(interval.clipped(each, context) for each in (array.ranked(floor(count)), peak))
+    peak = kink_of_rank(floor(count) + 1)
+    points = tuple(interval.clipped(each, context) for each in (kink_of_rank(floor(count)), peak))
     if context.facts.is_zero(2 * count - size):
-        peak = (array.ranked(floor((size + 1) / 2)) + peak) / 2  # the median, as users write it
+        peak = (kink_of_rank(floor((size + 1) / 2)) + peak) / 2  # the median, as users write it
     found = at_peak(peak, 0, problem, Optimum(peak, QUANTILE), context)
     return replace(found, tie=Tie(eq(floor(count), count), points, complete=False))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from thetahat.algebra.context import Context
-from thetahat.algebra.optimisation.cells import Piece, by_cells
+from thetahat.algebra.optimisation.cells import Piece, by_cells, few_integers
 from thetahat.algebra.optimisation.integers import by_differences
 from thetahat.algebra.optimisation.intervals import interval_of
 from thetahat.algebra.optimisation.kinks import by_quantile
@@ -31,7 +31,8 @@ def posed(
 def maximise(piece: Piece, context: Context) -> Optimum:
     """The piece's interval must hold a point. `Missing` means that there is no maximiser."""
     problem, rest = piece
-    if rest:
+    few = few_integers(problem.interval, context) if problem.x.integer else None
+    if rest or (few is not None and few <= 4 and not context.random):
         return by_cells([piece], context)
     return context.first(
         lambda: (by_differences if problem.x.integer else by_slope)(problem, context),

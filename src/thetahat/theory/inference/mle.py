@@ -24,7 +24,7 @@ from thetahat.algebra.optimisation.profiling import (
 from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import Array, Sym, Term, add, is_call, mul, power, powers_of, summands
-from thetahat.laws.written import Finite
+from thetahat.laws.written import ByFormula, Finite
 from thetahat.syntax import queries
 from thetahat.theory.inference.incidental import Rows, without_rows
 from thetahat.theory.inference.likelihood import LIKELIHOOD, LogLikelihood, cells, log_likelihood
@@ -87,6 +87,11 @@ def likelihood_task(experiment: Experiment, context: Context) -> tuple[Task, lis
     for part in parts:
         if isinstance(part.model.law, Finite):
             _check_cells(part, unknowns, inside)
+        elif isinstance(part.model.law, ByFormula) and any(each.has(*unknowns) for each in part.support):
+            # The data are where the true density is positive, which may be less than the range written.
+            context.learn(
+                *(each for each in part.support if not (each.has(*unknowns) or context.knows(each)))
+            )
     goal = Goal(True, all(model.law.discrete for model in experiment.models), "the likelihood")
     return Task(add(*(part.total for part in parts)), tuple(experiment.symbols), conditions, goal), parts
 

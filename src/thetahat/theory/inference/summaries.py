@@ -17,7 +17,6 @@ from thetahat.algebra.terms import (
     ANY_SIGN,
     NONNEGATIVE,
     NONZERO,
-    ONE,
     POSITIVE,
     Add,
     Binder,
@@ -31,6 +30,7 @@ from thetahat.algebra.terms import (
     has_sign,
     is_infinite,
     powers_of,
+    sum_over,
 )
 
 
@@ -119,17 +119,14 @@ def _sign(statistic: Term, facts: Facts) -> int:
 
 def _bounds(statistic: Term, name: Sym, context: Context) -> list[Term]:
     """The statistic's sign, and the bounds of a draw or of a total of draws."""
-    draw, count = statistic, ONE
+    index, draw, nonempty = None, statistic, True
     if isinstance(statistic, Binder) and statistic.kind == "sum":
-        draw, count = statistic.body, statistic.high - statistic.low + 1
-    if (
-        not isinstance(draw, Entry)
-        or context.facts.arrays[draw.array].indices
-        or not context.knows(count > 0)
-    ):
+        (index, draw), nonempty = statistic.opened(), context.knows(statistic.high >= statistic.low)
+    if not (isinstance(draw, Entry) and nonempty):
         return [has_sign(name, _sign(statistic, context.facts))]
-    known = context.facts.arrays[draw.array]
-    gaps = [
-        way * (name - count * end) for way, end in ((1, known.low), (-1, known.high)) if not is_infinite(end)
-    ]
-    return [gap > 0 if known.strict else gap >= 0 for gap in gaps]
+    known, found = context.facts.arrays[draw.array], []
+    for way, end in zip((1, -1), known.bounds(draw), strict=True):
+        if not is_infinite(end):
+            total = end if index is None else context.simplify(sum_over(index, end, *statistic.children[1:]))
+            found.append(way * (name - total) > 0 if known.strict else way * (name - total) >= 0)
+    return found
