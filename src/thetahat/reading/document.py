@@ -6,22 +6,22 @@ from os import PathLike
 from pathlib import Path
 
 from thetahat.checking.results import Claim, Result
-from thetahat.reading import cues
-from thetahat.reading.chains import Chain
-from thetahat.reading.hypotheses import is_condition, take_condition
-from thetahat.reading.latex import LatexReader
-from thetahat.reading.layout import Statement
-from thetahat.reading.ledger import Entry
-from thetahat.reading.macros import usual_macros
-from thetahat.reading.markdown import read_markdown
-from thetahat.reading.models import SIMS, take_symbolic_model, take_worded_models
+from thetahat.reading.findings.examiner import Examiner, Finding
+from thetahat.reading.findings.ledger import Entry
+from thetahat.reading.formulas.layout import Statement
+from thetahat.reading.meaning.scope import Scope
 from thetahat.reading.outcomes import SUFFIXES, CheckedDocument, DocumentError, Outcome
-from thetahat.reading.passage import Passage, Progress
-from thetahat.reading.scope import Scope
-from thetahat.reading.sentences import Sentence, sentences
-from thetahat.reading.tokens import ITEM, Block, Directive, Files, Gap, Heading, Token
-from thetahat.reading.verdicts import Examiner, Finding
-from thetahat.reading.wording import families_in
+from thetahat.reading.prose import cues
+from thetahat.reading.prose.chains import Chain
+from thetahat.reading.prose.hypotheses import is_condition, take_condition
+from thetahat.reading.prose.models import SIMS, take_symbolic_model, take_worded_models
+from thetahat.reading.prose.passage import Passage, Progress
+from thetahat.reading.prose.sentences import Sentence, sentences
+from thetahat.reading.prose.wording import families_in
+from thetahat.reading.source.latex import LatexReader
+from thetahat.reading.source.macros import usual_macros
+from thetahat.reading.source.markdown import read_markdown
+from thetahat.reading.source.tokens import ITEM, Block, Directive, Files, Gap, Heading, Token
 
 
 def check(path: str | PathLike[str], judge: Callable[[Claim], Result]) -> CheckedDocument:
@@ -31,7 +31,9 @@ def check(path: str | PathLike[str], judge: Callable[[Claim], Result]) -> Checke
         # All refusals that need no engine come before any work of the engine's.
         parts = list(sentences(_blocks(Path(path))))
     except RecursionError:
-        raise DocumentError(str(path), 1, "its includes or macros nest too deep: check the parts one by one") from None
+        raise DocumentError(
+            str(path), 1, "its includes or macros nest too deep: check the parts one by one"
+        ) from None
     _mark_disowned(parts)
     for part in parts:
         if isinstance(part, Sentence):
@@ -42,7 +44,9 @@ def check(path: str | PathLike[str], judge: Callable[[Claim], Result]) -> Checke
             finding = Finding(Outcome.UNREAD, part.reason)
             progress.order += 1
             place = Token("", part.line, part.file)
-            progress.ledger.entries.append(Entry((progress.order,), place, part.what, "", progress.section, [({}, finding)]))
+            progress.ledger.entries.append(
+                Entry((progress.order,), place, part.what, "", progress.section, [({}, finding)])
+            )
         else:
             title = title or (part.title if part.level <= 1 else "")
             _begin(part, progress)
@@ -113,7 +117,15 @@ def _read(passage: Passage) -> None:
         _begin(Heading(sentence.text[:80], ITEM), progress)
     _note_topics(scope, sentence.text)
     for number, tree, kind in passage.wording.name_statistics():
-        passage.record(number, 0, Finding(Outcome.DECLARED, "a definition, given in words", understood=f"{tree.label or 'it'} is the {kind}"))
+        passage.record(
+            number,
+            0,
+            Finding(
+                Outcome.DECLARED,
+                "a definition, given in words",
+                understood=f"{tree.label or 'it'} is the {kind}",
+            ),
+        )
     take_worded_models(passage)
     for group in _groups(passage):
         for number in group:
@@ -132,9 +144,17 @@ def _groups(passage: Passage) -> Iterator[list[int]]:
         if not statement.relations and not statement.fault:
             continue
         words = passage.sentence.between(number)
-        follows = bool(qualifiers) and re.fullmatch(r"[\s,]*(?:and)?[\s,]*", words) and _is_slight(passage, number)
-        trailing = cues.QUALIFIES.search(" ".join(words.split()[-6:])) and not cues.CONSEQUENCE.search(words) and _is_slight(passage, number)
-        if claims and (trailing or follows or (is_condition(passage, number) and not cues.CONSEQUENCE.search(words))):
+        follows = (
+            bool(qualifiers) and re.fullmatch(r"[\s,]*(?:and)?[\s,]*", words) and _is_slight(passage, number)
+        )
+        trailing = (
+            cues.QUALIFIES.search(" ".join(words.split()[-6:]))
+            and not cues.CONSEQUENCE.search(words)
+            and _is_slight(passage, number)
+        )
+        if claims and (
+            trailing or follows or (is_condition(passage, number) and not cues.CONSEQUENCE.search(words))
+        ):
             qualifiers.append(number)
             continue
         model = bool(statement.relations) and statement.relations[0].text in SIMS
@@ -148,7 +168,9 @@ def _groups(passage: Passage) -> Iterator[list[int]]:
 def _is_slight(passage: Passage, number: int) -> bool:
     """Whether a statement could be a side remark: a model, a condition or what a letter stands for."""
     tree = passage.wording.tree(number)
-    return is_condition(passage, number) or (tree is not None and (tree.root is not None or tree.kind in ("tuple", "sum")))
+    return is_condition(passage, number) or (
+        tree is not None and (tree.root is not None or tree.kind in ("tuple", "sum"))
+    )
 
 
 def _statement(passage: Passage, number: int) -> None:

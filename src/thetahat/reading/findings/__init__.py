@@ -1,0 +1,1 @@
+"""From the answers of the engine to what may be said of a link."""

@@ -1,0 +1,276 @@
+"""When a counterexample is no ground for an alarm. Each function gives the reason, or nothing."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from sympy import (
+    Abs,
+    Basic,
+    Derivative,
+    Indexed,
+    Integral,
+    Limit,
+    Max,
+    Min,
+    Piecewise,
+    Product,
+    Rational,
+    Sum,
+    Symbol,
+    erf,
+    floor,
+)
+
+from thetahat.checking.results import Result
+from thetahat.reading.formulas.nodes import INDEX_LETTERS, ZERO
+from thetahat.reading.formulas.spelling import shown_name
+from thetahat.reading.meaning.posing import Posed, Question, printed_decimal
+from thetahat.syntax.law import Law
+from thetahat.syntax.queries import CDF, PDF, Likelihood, LogLikelihood, P, Query
+from thetahat.syntax.samples import Sample, samples_in
+from thetahat.syntax.values import is_condition
+
+EQUATION = "an equation, not a claim"
+
+
+@dataclass(frozen=True)
+class Stance:
+    """How the prose and the layout present a link."""
+
+    continues: bool = False  # the left side is the right side of the link before
+    solving: bool = False
+    supposed: bool = False
+    identity: bool = False  # presented as a value or an identity
+    hedge: str = ""  # why it may not be asserted as it stands
+    insisted: bool = False  # by a directive
+    arguments: frozenset[str] = frozenset()  # of the function that the chain is about
+    about_moment: bool = False  # the chain starts from an expectation or the like
+
+
+def letters_of(value: Basic | Law) -> set[str]:
+    free = (each.base.label if isinstance(each, Indexed) else each for each in value.free_symbols)
+    return {str(each) for each in free if not each.is_Dummy}
+
+
+def data_of(value: Basic | Law) -> set[object]:
+    """The samples and entries whose values it depends on, as opposed to their laws."""
+    if isinstance(value, Law):
+        return set()
+    if isinstance(value, Query) and not (
+        type(value).__name__ in ("MLE", "MoM", "PosteriorMean")
+        or not all(map(is_condition, getattr(value, "given", ())))
+    ):
+        return set(samples_in(value)) if isinstance(value, Likelihood | LogLikelihood) else set()
+    if isinstance(value, Sample):
+        return {value}
+    return set().union(*map(data_of, value.args))
+
+
+def is_equation(posed: Posed, stance: Stance) -> bool:
+    """Whether an equality that is no identity reads as a condition on its letters."""
+    left, right = posed.left, posed.right
+    if stance.insisted:
+        return False
+    if not (letters_of(left) | letters_of(right) or samples_in(left, right)):
+        return False
+    if posed.trees[0].kind == "num" and not stance.continues:
+        return True
+    computed = left.has(Query, Derivative, Integral, Limit)
+    if stance.supposed or (ZERO in posed.trees and (stance.solving or not stance.about_moment)):
+        return True
+    if data_of(left) != data_of(right) and (stance.solving or not stance.continues or not data_of(left)):
+        return True
+    if stance.continues or computed:
+        return False
+    if not letters_of(right) and not samples_in(right):
+        return True
+    anchored = (
+        left.has(Sum, Product)
+        or posed.trees[0].has("call")
+        or posed.trees[0].root
+        or right.has(Query, Derivative, Integral)
+    )
+    return stance.solving or not (anchored or stance.identity)
+
+
+def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bool]:
+    """Letters on one side only may have values that the prose gave.
+
+    The flag says that the alarm stands all the same if the two sides differ for all values.
+    """
+    builder, left, right = posed.builder, posed.left, posed.right
+    scope = builder.scope
+    before, after = letters_of(left), letters_of(right)
+    sizes = {
+        str(size) for sample in samples_in(left, *[right] * isinstance(right, Basic)) for size in sample.shape
+    }
+    known = {shown_name(label) for label in scope.parameters() | stance.arguments} | sizes | INDEX_LETTERS
+    new, gone = after - before - sizes, before - after - INDEX_LETTERS
+    if question.relation in ("=c", "\\propto"):
+        new, gone = new - known, gone - known
+    if new:
+        return (
+            f"{', '.join(sorted(new)).rstrip('_')} stands on the right only, and may have a value that was not read",
+            False,
+        )
+    if question.relation not in ("=", "\\approx", "root", "\\iff", "\\sim"):
+        return "", False
+    if data_of(left) != data_of(right) and question.relation != "\\sim":
+        return "the data stand on one side only, and may have values that were not read", True
+    gone -= sizes if data_of(right) else set()
+    numerals = {each.text for each in posed.trees[1].walk() if each.kind == "num"} - {"0", "1", "2", "3", "4"}
+    numerals -= {each.text for each in posed.trees[0].walk()}
+    numeric = ("numbers" in scope.topics and (numerals or not left.has(Query))) or any(
+        "." in each for each in numerals
+    )
+    if gone and (gone - known or numeric or not after or stance.solving or question.relation == "root"):
+        return (
+            f"{', '.join(sorted(gone)).rstrip('_')} stands on the left only, and may have a value that was not read",
+            True,
+        )
+    return "", False
+
+
+def vanished(posed: Posed) -> list[Symbol]:
+    """The plain letters that stand on the left only."""
+    gone = letters_of(posed.left) - letters_of(posed.right)
+    return [each for each in posed.builder.symbols.values() if str(each) in gone]
+
+
+def needs_unsaid_range(posed: Posed) -> str:
+    """Absolute values and cases are mostly simplified under a range that the prose gave."""
+    if posed.trees[1].has("infinity") and not posed.trees[1].has("name") and letters_of(posed.left):
+        return "divergence is mostly claimed for a range of its letters only"
+    for side in (posed.left, posed.right):
+        parts = side.atoms(Abs, Max, Min, floor) if isinstance(side, Basic) else ()
+        if any(letters_of(part) and not samples_in(part) for part in parts):
+            return "it may be meant for a range of its letters only"
+    if (
+        isinstance(posed.right, Basic)
+        and posed.left.has(Piecewise) != posed.right.has(Piecewise)
+        and not posed.left.has(Query, Integral)
+    ):
+        return "it may be meant for one of the cases only"
+    return ""
+
+
+def about_special_data(posed: Posed) -> str:
+    """Prose such as "the predictors are centred" restricts letters that no model binds."""
+    builder = posed.builder
+    if "special data" not in builder.scope.topics:
+        return ""
+    free = set(builder.symbols) - builder.scope.parameters() - INDEX_LETTERS - {"n"}
+    return "the prose may restrict its letters in a way that was not read" if free or builder.bases else ""
+
+
+def about_any_law(posed: Posed, stance: Stance) -> str:
+    """A claim about a variable of no named law may rest on what the prose said of it."""
+    builder = posed.builder
+    vague = [model for model in builder.samples.values() if model.is_arbitrary]
+    if not (vague or builder.learnt.joint) or (
+        isinstance(posed.right, Basic) and not (posed.left.has(Query) or posed.right.has(Query))
+    ):
+        return ""
+    if any(not model.spec.options[0] for model in vague) or builder.learnt.joint:
+        if "special law" in builder.scope.topics and not all(
+            model.independent and model.shape for model in vague
+        ):
+            return "the prose may say more of the law than was read"
+        if isinstance(posed.right, Law) or not (posed.right.has(Query) or data_of(posed.right)):
+            return "the law is not given"
+    return "the law is not given" if isinstance(posed.right, Law) else ""
+
+
+def outside_support(posed: Posed, result: Result) -> str:
+    found = result.counterexample
+    if found is None or found.left is None or found.right is None:
+        exact = found is not None and (
+            isinstance(posed.right, Law) or result.claim.link.relation in ("->", "<=>", "≈")
+        )
+        return (
+            ""
+            if exact or (found and found.point and "exist" not in found.note)
+            else "a side has no value as it was read"
+        )
+    probable = posed.left.has(P, PDF, CDF) or (
+        isinstance(posed.right, Basic) and posed.right.has(P, PDF, CDF)
+    )
+    if (
+        probable
+        and letters_of(posed.left)
+        and (found.left in (0, 1) or found.right in (0, 1))
+        and found.point
+    ):
+        return "it fails at a point that may lie outside the range meant"
+    return ""
+
+
+def within_rounding(posed: Posed, question: Question, result: Result) -> str:
+    """Printed decimals are often rounded, truncated or computed from rounded ones.
+
+    Floating-point numbers here only ever withhold an alarm.
+    """
+    decimals, rough = posed.builder.decimals, question.relation == "\\approx"
+    whole = (
+        posed.trees[1].kind == "num"
+        and posed.right.is_Integer
+        and abs(posed.right) >= 20
+        and not letters_of(posed.left)
+    )
+    if not (decimals or rough or whole):
+        return ""
+    if rough and posed.left.has(P, CDF):
+        return "it may be an approximation of the law"
+    printed = printed_decimal(posed.trees[1]) or printed_decimal(posed.trees[0])
+    found = result.counterexample
+    point = dict(found.point) if found else {}
+    try:
+        if posed.left.has(Query) or posed.right.has(Query):
+            sides = [posed.left, posed.right]
+            if found is None or found.left is None:
+                return "it may be rounded"
+            left = float(found.left)
+            right = float(printed[0]) if rough and printed else float(found.right)  # type: ignore[arg-type]
+            scale, sides = 1.0, []
+        else:
+            sides = [posed.left, posed.right]
+            left, right = (float(side.xreplace(point)) for side in sides)
+            scale = abs(right / float(printed[0])) if printed and float(printed[0]) else 1.0
+        slack = 1.01 * _unit(printed[0], rough) * scale if printed and (rough or "." in printed[0]) else 0.0
+        for text in dict.fromkeys(decimals):
+            if (
+                len(text.replace(".", "").lstrip("0")) > 2
+                or text in posed.builder.scope.rounded
+                or (not printed and len(text) > 3)
+            ):
+                exact = Rational(Fraction(text))
+                moved = {exact: exact + Rational(Fraction(_unit(text, False))) / 2}
+                shifts = [
+                    abs(float(side.xreplace(moved).xreplace(point)) - value)
+                    for side, value in zip(sides, (left, right), strict=False)
+                ]
+                slack += sum(shifts) if sides else abs(left) * _unit(text, False) / float(exact or 1)
+    except (TypeError, ValueError, ArithmeticError):
+        return "it may be rounded"
+    # A table of the normal law is read to two places, and a large value is given as a whole number.
+    slack = max(
+        slack,
+        0.002 * abs(left) * rough,
+        0.12 * min(abs(left), abs(1 - left)) * posed.left.has(erf),
+        0.51 * whole,
+    )
+    percent = "percent" in posed.builder.scope.topics or any(
+        "\\%" in side for side in (question.left, question.right) if type(side) is tuple
+    )
+    if percent and any(
+        abs(100 * one - other) <= 0.02 * abs(other) for one, other in ((left, right), (right, left))
+    ):
+        return "one side may be a percentage"
+    return "the two sides agree up to rounding" if abs(left - right) <= slack else ""
+
+
+def _unit(digits: str, rough: bool) -> float:
+    """The place of the last digit that counts. In "about 1200" the zeros do not."""
+    if "." in digits:
+        return 10.0 ** -len(digits.partition(".")[2])
+    return 10.0 ** (len(digits) - len(digits.rstrip("0") or digits)) if rough else 0.0

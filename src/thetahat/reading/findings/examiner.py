@@ -1,0 +1,410 @@
+"""Asks the engine about every reading of a link, and decides what may be said of it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from sympy import Abs, Basic, Dummy
+from sympy.core.function import AppliedUndef
+
+from thetahat.checking.results import Claim, Result, Verdict
+from thetahat.errors import InputError
+from thetahat.reading.findings import alarms
+from thetahat.reading.findings.alarms import Stance
+from thetahat.reading.formulas.nodes import Choices, Node, readings
+from thetahat.reading.meaning.builder import Setting
+from thetahat.reading.meaning.posing import Posed, Poser, Question, printed_decimal
+from thetahat.reading.meaning.scope import Scope, fact_key
+from thetahat.reading.outcomes import Outcome
+from thetahat.reading.source.tokens import Unreadable
+from thetahat.syntax.queries import Query
+from thetahat.syntax.samples import samples_in
+
+MOST_READINGS = 16
+_WEAKEST_FIRST = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.CONDITIONAL, Verdict.PROVED)
+_REVERSED = {"<": "\\ge", "\\le": "\\ge", ">": "\\le", "\\ge": "\\le"}
+_OVER_BUDGET = re.compile(r"budget|limit for one link|TIMEOUT")
+_RELAXED = {"<": "\\le", ">": "\\ge"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Outcome
+    reason: str = ""
+    conditions: tuple[str, ...] = ()
+    counterexample: str = ""
+    help: str = ""
+    directive: str = ""
+    understood: str = ""
+    rules: tuple[str, ...] = ()
+
+    @property
+    def holds(self) -> bool:
+        return self.verdict in (Outcome.PROVED, Outcome.CONDITIONAL)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The engine's answer over all readings: the best one, or the likeliest if all are refuted."""
+
+    verdict: Verdict | None  # None if there is no reading
+    reason: str = ""
+    posed: Posed | None = None
+    result: Result | None = None
+    doubts: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def holds(self) -> bool:
+        return self.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)
+
+    @property
+    def fails(self) -> bool:
+        return self.verdict is Verdict.REFUTED
+
+
+class Examiner:
+    def __init__(self, scope: Scope, judge: Callable[[Claim], Result]) -> None:
+        self.scope, self.judge, self.poser = scope, judge, Poser(scope)
+        self.conventions = Choices()
+        self.answers: dict[object, Result] = {}
+
+    def examine(self, question: Question, stance: Stance) -> list[tuple[dict[object, int], Finding]]:
+        """One finding for each convention, such as rate or scale, that the link depends on."""
+        self.answers = {}
+
+        def under(conventions: Choices) -> tuple[dict[object, int], Finding]:
+            self.conventions = conventions
+            finding = self._settle(question, stance)
+            return {key: conventions.fixed.get(key, 0) for key in conventions.asked}, finding
+
+        found = []
+        for variant in readings(under):
+            found.append(variant)
+            if len(found) > 8:
+                return [
+                    (
+                        {},
+                        Finding(Outcome.UNDECIDED, "it rests on too many conventions", directive="model ..."),
+                    )
+                ]
+        return found
+
+    def _ask(self, claim: Claim) -> Result:
+        link = claim.link
+        key = (
+            claim.left,
+            link.relation,
+            link.right if isinstance(link.right, Basic) else repr(link.right),
+            link.variable,
+            claim.hypotheses,
+            claim.samples,
+        )
+        if key not in self.answers:
+            try:
+                self.answers[key] = self.judge(claim)
+            except InputError as error:
+                self.answers[key] = Result(Verdict.UNDECIDED, claim, reason=str(error))
+            if (
+                self.answers[key].verdict is Verdict.UNDECIDED
+                and claim.samples
+                and not samples_in(claim.left)
+            ):
+                # A line of pure algebra should not wait on a law that the engine cannot use.
+                bare = (
+                    self._ask(replace(claim, samples=()))
+                    if isinstance(link.right, Basic)
+                    else self.answers[key]
+                )
+                if bare.verdict in (Verdict.PROVED, Verdict.CONDITIONAL):
+                    self.answers[key] = bare
+        return self.answers[key]
+
+    def trial(self, question: Question, setting: Setting) -> Trial:
+        setting = replace(setting, observed=question.observed)
+
+        def attempt(choices: Choices) -> Posed | str:
+            try:
+                return self.poser.pose(question, setting, choices, self.conventions)
+            except Unreadable as error:
+                return str(error)
+
+        fault, trials = "", []  # type: tuple[str, list[Trial]]
+        doubts: dict[str, str] = {}
+        for count, posed in enumerate(readings(attempt)):
+            if count == MOST_READINGS:
+                doubts["it has too many readings"] = ""
+                break
+            if isinstance(posed, str):
+                fault = fault or posed
+                continue
+            if _is_hopeless(posed):
+                result = Result(Verdict.UNDECIDED, posed.claims[0], reason="a function in it is not defined")
+            else:
+                result = min(
+                    map(self._ask, posed.claims), key=lambda each: _WEAKEST_FIRST.index(each.verdict)
+                )
+            trials.append(Trial(result.verdict, result.reason, posed, result))
+            if trials[-1].holds:
+                return trials[-1]
+            doubts |= posed.builder.doubts
+            if _OVER_BUDGET.search(result.reason):
+                break
+        if not trials:
+            return Trial(None, fault)
+        undecided = [each for each in trials if not each.fails]
+        return replace((undecided or trials)[0], doubts=tuple(doubts.items()))
+
+    def _rounded_trial(self, question: Question, setting: Setting) -> Trial:
+        """`1/3 = 0.333` is how people write a rounded value."""
+        trial = self.trial(question, setting)
+        printed = (
+            trial.posed
+            and not trial.holds
+            and question.relation == "="
+            and printed_decimal(trial.posed.trees[1])
+        )
+        if printed and "." in printed[0]:
+            rounded = self.trial(replace(question, relation="\\approx"), setting)
+            return rounded if rounded.holds else trial
+        return trial
+
+    def _settle(self, question: Question, stance: Stance) -> Finding:
+        setting = Setting()
+        plain = self._rounded_trial(question, setting)
+        if plain.posed is None:
+            return self._from_facts_alone(question) or Finding(Outcome.UNREAD, plain.reason)
+        if plain.holds:
+            return _held(plain)
+        if plain.verdict is Verdict.UNDECIDED and _OVER_BUDGET.search(plain.reason):
+            return Finding(Outcome.UNDECIDED, plain.reason, understood=_understood(plain))
+        trial = plain
+        for keys in self._fact_sets(plain.posed, question):
+            tried = self._rounded_trial(question, Setting(keys))
+            if tried.holds:
+                return self._held_by_facts(plain, tried, keys)
+            values = all(self.scope.facts[key].kind == "value" for key in keys)
+            if values and not setting.facts and tried.posed:
+                setting, trial = Setting(keys), tried
+        if question.relation == "=" and not stance.supposed and alarms.letters_of(plain.posed.left):
+            wanted = not alarms.is_equation(plain.posed, stance) and not plain.posed.left.has(Abs)
+            if (
+                wanted
+                and _may_need_signs(plain.posed)
+                and (kind := self.trial(question, replace(setting, charitable=True))).holds
+            ):
+                assert kind.posed
+                signs = [f"{each} > 0" for each in _signed(kind.posed) if each not in _signed(plain.posed)]
+                return _held(kind, *signs)
+        if question.relation == "=" and alarms.is_equation(plain.posed, stance):
+            return Finding(
+                Outcome.DECLARED, alarms.EQUATION, directive="claim", understood=_understood(plain)
+            )
+        if stance.supposed and not stance.insisted:
+            return Finding(
+                Outcome.DECLARED, "a supposition", directive="claim", understood=_understood(plain)
+            )
+        if question.relation == "\\ne":
+            return self._inequation(question, stance, plain)
+        if trial.posed and trial.posed.builder.learnt.joint and not trial.fails:
+            setting = replace(setting, witness=True)
+            trial = witness if (witness := self.trial(question, setting)).fails else trial
+        if not trial.fails:
+            why, directive = (trial.doubts or [(trial.reason, "")])[0]
+            return Finding(Outcome.UNDECIDED, _plain(why), directive=directive, understood=_understood(trial))
+        return self._refuted(question, stance, setting, plain, trial)
+
+    def _fact_sets(self, posed: Posed, question: Question) -> list[frozenset[Node]]:
+        """All values in force; each alone; then also what was stated without proof."""
+        facts = self.scope.facts
+        # A result may be used in a later line, but it does not prove itself when it is repeated.
+        whole = {fact_key(tree) for tree in posed.trees}
+        usable = [key for key, fact in facts.items() if fact.kind == "value" or key not in whole]
+        values = frozenset(key for key in usable if facts[key].kind == "value")
+        touched = [key for key in posed.touched if key in values]
+        sets = [values, *(frozenset([key]) for key in touched[:3] if len(values) > 1)] if touched else []
+        if any(key in usable and key not in values for key in posed.touched):
+            sets += [frozenset(usable) - values, frozenset(usable)]
+        return list(dict.fromkeys(sets))
+
+    def _from_facts_alone(self, question: Question) -> Finding | None:
+        """A side that has no meaning by itself may have been given a value, as with `P(A) = 0.3`."""
+        keys = frozenset(
+            key for key, fact in self.scope.facts.items() if fact.kind == "value" and not key.root
+        )
+        tried = self._rounded_trial(question, Setting(keys)) if keys else None
+        return _held(tried) if tried and tried.holds else None
+
+    def _held_by_facts(self, plain: Trial, tried: Trial, keys: frozenset[Node]) -> Finding:
+        assert plain.posed and tried.posed
+        used = {key: self.scope.facts[key] for key in tried.posed.touched if key in keys}
+        stated = [fact for fact in used.values() if fact.kind != "value"]
+        slips = [fact for fact in stated if fact.kind == "slip" or (plain.fails and not plain.doubts)]
+        if slips:
+            why = f"it follows from line {slips[0].line}, which does not hold"
+            return Finding(Outcome.UNDECIDED, why, understood=_understood(tried))
+        sides = [alarms.letters_of(side) for side in (plain.posed.left, plain.posed.right)]
+        for key, fact in used.items():
+            symbol = plain.posed.builder.symbols.get(key.root.label) if key.root else None
+            # A number that was not put in, and that was given a while ago, may fit by chance.
+            kept = (
+                symbol is not None
+                and all(str(symbol) in side for side in sides)
+                and not fact.values[0].has("name")
+            )
+            if kept and self.scope.paragraph != fact.paragraph:
+                why = f"it holds for {fact.text} (line {fact.line}), but not in general"
+                return Finding(
+                    Outcome.UNDECIDED, why, directive=f"let {fact.text}", understood=_understood(tried)
+                )
+        return _held(tried, *(f"{fact.text} (line {fact.line})" for fact in stated))
+
+    def _fails_for_any_value(self, trial: Trial, question: Question, setting: Setting) -> bool:
+        """Whether no value of the letters on the left only could make the link hold."""
+        assert trial.posed and trial.result is not None
+        claim, gone = trial.result.claim, alarms.vanished(trial.posed)
+        same_data = alarms.data_of(trial.posed.left) == alarms.data_of(trial.posed.right)
+        if (
+            gone
+            and same_data
+            and not any(each in sample.parameters for sample in claim.samples for each in gone)
+        ):
+            other = claim.left.xreplace({each: Dummy(**each.assumptions0) for each in gone})
+            if self._ask(replace(claim, link=replace(claim.link, right=other))).verdict in _WEAKEST_FIRST[2:]:
+                return True
+        return self.trial(replace(question, relation="\\ne"), setting).holds
+
+    def _inequation(self, question: Question, stance: Stance, plain: Trial) -> Finding:
+        """Authors mostly mean "not always equal", which only an identity contradicts."""
+        same = self.trial(replace(question, relation="="), Setting())
+        certain = (
+            same.verdict is Verdict.PROVED
+            and same.posed
+            and not (same.posed.builder.doubts or same.posed.builder.provisos)
+        )
+        if certain and plain.fails and not stance.hedge:
+            return _failed(plain)
+        why = "the sides are not always equal, but they may be at some points" if same.fails else plain.reason
+        return Finding(Outcome.UNDECIDED, _plain(why), understood=_understood(plain))
+
+    def _refuted(
+        self, question: Question, stance: Stance, setting: Setting, plain: Trial, trial: Trial
+    ) -> Finding:
+        assert trial.posed and trial.result is not None and plain.posed
+        if stance.insisted:
+            return _failed(trial)
+
+        def withheld(why: str, directive: str = "claim") -> Finding:
+            reason = f"it fails as it was read, but {why}"
+            return Finding(Outcome.UNDECIDED, reason, directive=directive, understood=_understood(trial))
+
+        if stance.hedge:
+            return withheld(stance.hedge)
+        if trial.doubts:
+            return withheld(*trial.doubts[0])
+        used = [self.scope.facts[key] for key in trial.posed.touched if key in setting.facts]
+        if any(fact.changed for fact in used) and not (
+            plain.fails and not alarms.unmatched(plain.posed, question, stance)[0]
+        ):
+            return withheld("a letter in it has had several values", "let ...")
+        if (
+            why := alarms.about_any_law(trial.posed, stance)
+            or alarms.needs_unsaid_range(trial.posed)
+            or alarms.about_special_data(trial.posed)
+        ):
+            return withheld(why)
+        kindly, generous = replace(setting, charitable=True), replace(question, generous=True)
+        why, unless_always = alarms.unmatched(trial.posed, question, stance)
+        if why and not (
+            unless_always and question.relation == "=" and self._fails_for_any_value(trial, generous, kindly)
+        ):
+            return withheld(why, "let ...")
+        if question.relation in _REVERSED:
+            generous = replace(generous, relation=_RELAXED.get(question.relation, question.relation))
+            posed = trial.posed
+            general = (stance.continues or posed.left.has(Query)) and not (
+                alarms.data_of(posed.left) or stance.solving
+            )
+            general = (
+                general
+                and alarms.letters_of(posed.right)
+                >= alarms.letters_of(posed.left) - set(map(str, posed.builder.symbols.values()))
+                and bool(alarms.letters_of(posed.right))
+            )
+            if (
+                not general
+                and not self.trial(replace(generous, relation=_REVERSED[question.relation]), kindly).holds
+            ):
+                return withheld("it holds for some values, and may be meant for those", "assume ...")
+        confirmed = self.trial(generous, kindly)
+        if not confirmed.fails:
+            return withheld(
+                "it may hold where the letters are positive and the sample is not tiny", "assume ..."
+            )
+        assert confirmed.posed and confirmed.result is not None
+        if why := alarms.outside_support(confirmed.posed, confirmed.result) or alarms.within_rounding(
+            confirmed.posed, question, confirmed.result
+        ):
+            return withheld(why)
+        return replace(_failed(confirmed), understood=_understood(trial))
+
+
+def _is_hopeless(posed: Posed) -> bool:
+    """An undefined function on one side only can be neither proved nor refuted, so the engine is spared."""
+    sides = [side for side in (posed.left, posed.right) if isinstance(side, Basic)]
+    functions = [{each.func for each in side.atoms(AppliedUndef)} for side in sides]
+    return not posed.builder.learnt.joint and functions[0] != functions[-1] and not all(functions)
+
+
+def _signed(posed: Posed) -> list[str]:
+    builder = posed.builder
+    entries = [f"{base.label}i" for base in builder.bases.values() if base.is_positive]
+    return [str(each) for each in builder.symbols.values() if each.is_positive] + entries
+
+
+def _may_need_signs(posed: Posed) -> bool:
+    """Rational functions that agree for positive values agree everywhere, so only other forms can gain."""
+    from_signs = ("function", "integral", "sum", "prod", "call", "at", "lim", "factorial", "binom")
+    roots = any(
+        node.kind == "pow" and node.args[1].kind != "num" for tree in posed.trees for node in tree.walk()
+    )
+    return roots or any(tree.has(*from_signs) for tree in posed.trees)
+
+
+def _plain(text: object) -> str:
+    """Without the marks that keep bound variables and indexed letters apart inside."""
+    return re.sub(r"(?<![\w\]])_(?=[A-Za-z])|_(?=\[)", "", str(text))
+
+
+def _understood(trial: Trial) -> str:
+    if trial.result is None or not trial.posed:
+        return ""
+    claim = trial.result.claim
+    given = [f"{sample} ~ {sample.law}" for sample in trial.posed.builder.samples] + [
+        str(each) for each in claim.hypotheses
+    ]
+    return _plain(f"{claim}{', given ' if given else ''}{', '.join(given)}")
+
+
+def _held(trial: Trial, *more: str) -> Finding:
+    assert trial.result is not None and trial.posed
+    provisos = trial.posed.builder.provisos
+    conditions = (*map(_plain, trial.result.conditions), *provisos, *more)
+    return Finding(
+        Outcome.CONDITIONAL if conditions or trial.verdict is Verdict.CONDITIONAL else Outcome.PROVED,
+        conditions=conditions,
+        directive=next(iter(provisos.values()), ""),
+        understood=_understood(trial),
+        rules=tuple(dict.fromkeys(step.rule for step in trial.result.steps)),
+    )
+
+
+def _failed(trial: Trial) -> Finding:
+    assert trial.result is not None
+    result = trial.result
+    return Finding(
+        Outcome.REFUTED,
+        _plain(result.reason),
+        counterexample=_plain(result.counterexample or ""),
+        help=_plain(result.help),
+        understood=_understood(trial),
+    )

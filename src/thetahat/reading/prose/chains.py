@@ -1,0 +1,672 @@
+"""Goes through a chain link by link, and takes what it defines or states into scope."""
+
+import re
+from dataclasses import replace
+
+from thetahat.reading.findings.alarms import EQUATION
+from thetahat.reading.findings.examiner import Finding
+from thetahat.reading.findings.ledger import Variants
+from thetahat.reading.formulas.nodes import DOTS, INDEX_LETTERS, NOTHING, Node, compare, name
+from thetahat.reading.formulas.spelling import ORDERS
+from thetahat.reading.meaning.posing import interval_ends, is_constant, printed_decimal, without_constant
+from thetahat.reading.meaning.queries import INFORMATIONS, LIKELIHOODS, LOG_LIKELIHOODS
+from thetahat.reading.meaning.scope import Definition, Fact, Hypothesis, function_key
+from thetahat.reading.outcomes import Outcome
+from thetahat.reading.prose import cues
+from thetahat.reading.prose.estimators import check_named_result
+from thetahat.reading.prose.law_syntax import head_of, read_law
+from thetahat.reading.prose.models import SIMS, law_hedge, take_density, take_moment
+from thetahat.reading.prose.passage import Passage, holds, refuted
+from thetahat.reading.prose.stances import is_solving, stance_of
+from thetahat.reading.prose.steps import check_step, remember_equation
+
+_EQUALS = ("=", "\\equiv", "=!", "=?", ":=", "=:")
+_SPECIAL = ("\\Gamma", "B", "\\Phi", "@Beta")
+_NOT_READ = {
+    "\\asto": "almost sure convergence and convergence in mean are not read",
+    "\\asim": "an approximate law is not read",
+    "=d": "equality in law is not read",
+}
+
+
+def _refers_to(tree: Node, left: Node) -> bool:
+    if left.kind == "call":
+        return any(node.kind == "call" and function_key(node) == function_key(left) for node in tree.walk())
+    return left.root in tree.names()
+
+
+class Chain:
+    def __init__(self, passage: Passage, number: int) -> None:
+        self.passage, self.number, self.scope = passage, number, passage.scope
+        self.statement = passage.statements[number]
+        self.relations = [relation.text for relation in self.statement.relations]
+        self.trees = [passage.tree(number, side) for side in range(len(self.statement.sides))]
+        self.subject = self.trees[0] or NOTHING
+        self.found: dict[int, Variants] = {}
+        self.defines = self.stepped = self.logged = False
+
+    def run(self) -> None:
+        for link in range(len(self.relations)):
+            if link or not self._first_link():
+                self._record(link, self._link(link))
+        self._take_into_scope()
+
+    def _record(self, link: int, found: Finding | Variants, weight: int = 1) -> None:
+        self.found[link] = [({}, found)] if isinstance(found, Finding) else found
+        density = link == 0 and self.subject.kind == "call" and self.subject.args[0].text == "f"
+        self.passage.record(self.number, link, found, weight=3 if density else weight)
+
+    def _first_link(self) -> bool:
+        """True if it was recorded here: as a model, a definition or a step in solving."""
+        passage, number, left, right = self.passage, self.number, self.subject, self.trees[1]
+        relation = self.relations[0]
+        if (
+            relation in ORDERS | {"="}
+            and self.trees[0]
+            and right
+            and (left.kind != "op" or "⇔" in passage.sentence.between(number))
+        ):
+            self.stepped = check_step(passage, number, compare(left, relation, right))
+        if relation not in _EQUALS[:2] + _EQUALS[4:5] or self.statement.order == "claim":
+            return self.stepped
+        if not self.stepped:
+            if take_density(passage, number, left):
+                self.relations = []
+                return True
+            if right and take_moment(passage, number, left, right):
+                return True
+        logged = left.args[0] if left.kind == "function" and left.text == "log" else NOTHING
+        if logged.kind == "call" and self._is_definable(logged) and not self._has_a_formula(logged):
+            # `log L = ...` defines L.
+            self.subject, self.logged, self.defines = logged, True, True
+            if not check_named_result(passage, number, logged, logged=True):
+                passage.declare(number, 0, "a definition")
+            return True
+        if not self._is_definable(left):
+            return self.stepped
+        if self.stepped:
+            self.defines = True
+            return True
+        explicit = relation == ":=" or passage.verb == "let"
+        if self._has_meaning(left) and not explicit:
+            variants = self._link(0, hedge="" if self._asserts_again(left) else "it may be a new definition")
+            meant = self._asserts_again(left) and self._is_fixed_by_model(left)
+            if holds(variants) or refuted(variants) or meant:
+                self.defines = not meant and not (holds(variants) and self._is_defined(left))
+                self._record(0, variants)
+                return True
+        self.defines = True
+        if not check_named_result(passage, number, left):
+            value = right is not None and not right.has("name")
+            passage.declare(number, 0, "a value" if value else "a definition")
+        return True
+
+    def _is_definable(self, left: Node) -> bool:
+        if left.kind == "call":
+            function, arguments = left.args[0], self._parameters(left)
+            return not left.text and bool(arguments) and function.label not in _SPECIAL
+        return left.root is not None and left.label not in ("e", "\\pi")
+
+    def _parameters(self, call: Node) -> tuple[Node, ...]:
+        """The letters that a function is defined for. Data named after a bar are not among them."""
+        cut = next((at + 1 for at, mark in enumerate(call.sub) if mark != ","), len(call.args))
+        first, rest = call.args[1 : cut + 1], call.args[cut + 1 :]
+        if not all(each.root for each in first) or any(
+            each.accent or self.scope.definition_of(each) for each in first
+        ):
+            return ()
+        data = call.args[0].label in LIKELIHOODS | LOG_LIKELIHOODS or not all(each.root for each in rest)
+        return first if data else first + rest
+
+    def _is_defined(self, left: Node) -> bool:
+        scope = self.scope
+        if left.kind == "call":
+            return function_key(left) in scope.functions
+        root = left.root or left
+        return bool(scope.definition_of(root) or (root.text in scope.indexed and root.sub))
+
+    def _has_a_formula(self, call: Node) -> bool:
+        definition = self.scope.functions.get(function_key(call))
+        if definition is None:
+            return self._is_fixed_by_model(call)
+        return bool(
+            definition.density_of or (definition.values and not self._is_opaque(definition.values[0]))
+        )
+
+    def _is_fixed_by_model(self, left: Node) -> bool:
+        """Whether the left side means something that a definition cannot change, such as `f_X(x)`."""
+        scope = self.scope
+        if left.kind != "call":
+            return False
+        function = left.args[0]
+        if definition := scope.functions.get(function_key(left)):
+            return definition.density_of is not None
+        subject = name(function.sub[0]) if function.sub else NOTHING
+        model = scope.model_of(subject)
+        return function.text in "fFM" and bool(
+            scope.definition_of(subject) or (model and not model.is_arbitrary)
+        )
+
+    def _has_meaning(self, left: Node) -> bool:
+        root = left.root
+        if root and (root.accent == "\\bar" or root in self.scope.facts or left in self.scope.facts):
+            return (
+                any(tree and not tree.has("name") for tree in self.trees[1:2]) and self._is_defined(left)
+            ) or (root.accent == "\\bar" and not self._restates_mean())
+        return self._is_defined(left) or self._is_fixed_by_model(left)
+
+    def _restates_mean(self) -> bool:
+        return bool(self.trees[1] and self.trees[1].has("sum")) and not self._is_defined(self.subject)
+
+    def _asserts_again(self, left: Node) -> bool:
+        """Whether a second formula for a defined name is a claim, and not a new definition."""
+        if self._is_fixed_by_model(left):
+            return True
+        root, right = left.root, self.trees[1]
+        if root is None or root.accent or right is None or not right.has("name"):
+            return False
+        words = cues.clause(self.passage.sentence.before(self.number))
+        definition = self.scope.definition_of(root)
+        fresh = definition is not None and definition.part == self.scope.part and not definition.doubt
+        listed = (
+            not self.passage.sentence.before(self.number).strip(" ,⏎§0123456789")
+            and not self.statement.display
+        )
+        rewritten = (
+            definition is not None
+            and any(each.has("sum", "statistic") for each in definition.values)
+            and (right.has("sum") or any(each.accent == "\\bar" for each in right.names()))
+        )
+        return (
+            fresh
+            and rewritten
+            and not listed
+            and not cues.DEFINES.search(words)
+            and not is_solving(self.passage, self.number)
+        )
+
+    def _link(self, link: int, hedge: str = "") -> Variants:
+        passage, number, relation = self.passage, self.number, self.relations[link]
+        left, right = self.trees[link : link + 2]
+        statement = self.statement
+
+        def only(verdict: Outcome, reason: str, directive: str = "") -> Variants:
+            return [({}, Finding(verdict, reason, directive=directive))]
+
+        if right == DOTS and link + 1 < len(self.relations):
+            return only(Outcome.DECLARED, "steps that are left out")
+        arguments = (
+            frozenset(each.label for part in self.subject.args[1:] for each in part.names())
+            if self.subject.kind == "call"
+            else frozenset()
+        )
+        stance = stance_of(passage, number, link, arguments)
+        stance = replace(
+            stance,
+            hedge=hedge or stance.hedge,
+            continues=stance.continues
+            or bool(hedge == "" and link == 0 and self._is_definable(self.subject)),
+        )
+        question = passage.question(number, link, "=" if relation in _EQUALS else relation)
+        question = replace(question, observed=bool(self.scope.priors) and self.subject.has("given"))
+        if relation in (*_EQUALS, "\\approx") and (ends := interval_ends(question)):
+            found = [passage.examine(each, replace(stance, continues=True, supposed=False)) for each in ends]
+            return next((each for each in found if refuted(each)), None) or next(
+                (each for each in found if not holds(each)), found[0]
+            )
+        if left == DOTS and link:
+            question, left = replace(question, left=statement.texts(link - 1)), self.trees[link - 1]
+        if relation in _NOT_READ:
+            return only(Outcome.UNREAD, _NOT_READ[relation])
+        if relation in (*SIMS, "\\dto") or (
+            relation == "\\to"
+            and head_of(statement.texts(link + 1))[0]
+            and read_law(statement.texts(link + 1), self.scope)
+        ):
+            spec = read_law(statement.texts(link + 1), self.scope, passage.sentence.around(number))
+            if spec is None or not spec.options[0] or spec.family.name == "AnyLaw":
+                return only(Outcome.UNREAD, "the law is not one that is read")
+            limit = relation not in SIMS
+            question = replace(question, relation="\\dto" if limit else "\\sim", right=spec)
+            return passage.examine(
+                question, replace(stance, hedge=stance.hedge if limit else law_hedge(passage, number, spec))
+            )
+        if link and relation in _EQUALS and left and self._is_named_here(link):
+            self._define(left, list(range(link + 1, self._equal_run() + 1)))
+            return only(Outcome.DECLARED, "a definition")
+        if relation in _EQUALS and right and self._names_the_left(link, right):
+            self._define(right, [link])
+            return only(Outcome.DECLARED, "a definition")
+        if (
+            relation in ORDERS
+            and link == 0
+            and left
+            and left.root
+            and not self.scope.holds_data(left)
+            and not stance.insisted
+        ):
+            return only(Outcome.DECLARED, "a supposition")
+        if relation == "\\approx":
+            printed = right and printed_decimal(right)
+            if link == 0 and left and left.root and right and not right.has("name"):
+                variants = passage.examine(question, stance) if printed and self._is_defined(left) else []
+                self.defines = not holds(variants)
+                return (
+                    variants
+                    if holds(variants) or (variants and refuted(variants))
+                    else only(Outcome.DECLARED, "a value")
+                )
+            if not printed:
+                return only(Outcome.UNDECIDED, "an approximation is checked only against a printed decimal")
+        elif relation == "\\to":
+            question, stance = self._limit(question, stance, link)
+        elif relation == "\\propto":
+            question = replace(question, variables=self._variables())
+            stance = replace(
+                stance,
+                hedge="a proportion may leave out a term as well as a factor"
+                if self._is_log_likelihood()
+                else stance.hedge,
+            )
+        elif relation not in ORDERS and relation not in _EQUALS:
+            return only(Outcome.UNREAD, f"the relation {statement.relations[link].source} is not read")
+        elif relation in _EQUALS and any(self._drops_constant(each) for each in (left, right)):
+            variables = (
+                self._variables()
+                or tuple(
+                    each
+                    for each in (left or NOTHING).names()
+                    if each.text[0] == "\\" and not each.sub and not each.accent
+                )[:1]
+            )
+            question = replace(question, relation="=c", variables=variables)
+            stance = (
+                stance
+                if self._variables()
+                else replace(stance, hedge="it is not said what the constant is free of")
+            )
+        variants = passage.examine(question, stance)
+        if question.relation == "=" and self._is_log_likelihood() and not holds(variants):
+            # Terms free of the parameter come and go without notice in a log-likelihood.
+            loose = passage.examine(replace(question, relation="=c", variables=self._variables()), stance)
+            if holds(loose):
+                return [
+                    (
+                        fixed,
+                        replace(
+                            each,
+                            verdict=Outcome.UNDECIDED,
+                            reason="the sides agree up to terms free of the parameter",
+                            conditions=(),
+                        ),
+                    )
+                    for fixed, each in loose
+                ]
+            return variants if refuted(loose) or not refuted(variants) else loose
+        return variants
+
+    def _limit(self, question, stance, link):  # type: ignore[no-untyped-def]
+        passage = self.passage
+        for other, statement in enumerate(passage.statements[: self.number + 4]):
+            variable, point = (passage.wording.tree(other, side) for side in (0, -1))
+            if (
+                other != self.number
+                and [each.text for each in statement.relations] == ["\\to"]
+                and variable
+                and point
+            ):
+                if variable.kind == "name" and other in passage.done:
+                    question = replace(question, variables=(variable,), point=point)
+        marked = "{" in self.statement.relations[link].source
+        if not (marked or question.variables or cues.CONVERGES.search(passage.sentence.text)):
+            stance = replace(stance, hedge="the arrow may not mean a limit")
+        return question, stance
+
+    def _variables(self) -> tuple[Node, ...]:
+        """The letters that the chain is about, as opposed to those that count as constants."""
+        calls = [node for node in self.subject.walk() if node.kind == "call" and len(node.args) > 1]
+        if not calls:
+            return ()
+        cut = next((at + 1 for at, mark in enumerate(calls[0].sub) if mark != ","), len(calls[0].args))
+        first, rest = calls[0].args[1 : cut + 1], calls[0].args[cut + 1 :]
+        data_first = rest and all(
+            each.root and (each.root.text.startswith("@vector") or each.root.text in "xyXYD")
+            for each in first
+        )
+        return tuple(each for each in (rest if data_first else first) if each.root)
+
+    def _is_log_likelihood(self) -> bool:
+        subject = self.subject
+        logged = self.logged or (
+            subject.kind == "function" and subject.text == "log" and subject.args[0].kind == "call"
+        )
+        return (
+            logged
+            or (subject.kind == "call" and not subject.text and subject.args[0].label in LOG_LIKELIHOODS)
+        ) and bool(self._variables())
+
+    def _drops_constant(self, side: Node | None) -> bool:
+        terms = side.args if side and side.kind == "add" else ()
+        return any(
+            term.kind == "constant" or (is_constant(term) and self._is_log_likelihood()) for term in terms
+        )
+
+    def _is_named_here(self, link: int) -> bool:
+        """A name in the middle of a chain that gets its meaning, or its value, from what follows."""
+        left, right = self.trees[link : link + 2]
+        root = left and left.root
+        if left and right and left.kind == "call":
+            return self._is_new_function(left) and left.args[0] not in right.names()
+        if not root or not right or root in right.names() or self._is_defined(root):
+            return False
+        known = (
+            self.scope.role(root)
+            or self.scope.model_of(root)
+            or root.accent == "\\bar"
+            or root.label in ("e", "\\pi")
+        )
+        return not known or (not right.has("name") and root.label not in ("e", "\\pi") and self.defines)
+
+    def _is_new_function(self, call: Node) -> bool:
+        function = call.args[0]
+        of_the_model = (
+            function.text in ("f", "F", "M", "p", "\\phi", "\\psi", "\\varphi") or function.text[0] == "@"
+        )
+        return self._is_definable(call) and not (
+            of_the_model
+            or self._is_defined(call)
+            or function.label in LIKELIHOODS | LOG_LIKELIHOODS | INFORMATIONS
+        )
+
+    def _equal_run(self) -> int:
+        """How many links from the start are equalities."""
+        return next(
+            (at for at, each in enumerate(self.relations) if each not in (*_EQUALS, "\\approx")),
+            len(self.relations),
+        )
+
+    def _names_the_left(self, link: int, right: Node) -> bool:
+        """`... = \\hat\\theta` at the end of a chain gives a new name."""
+        root, scope = right.root, self.scope
+        if right.kind == "call" and link == len(self.relations) - 1 and (left := self.trees[link]):
+            return (
+                self._is_new_function(right)
+                and not left.has("call", "op")
+                and set(right.args[1:]) <= set(left.names())
+            )
+        if root is None or (self.relations[link] == ":=" and link == 0 and self._is_definable(self.subject)):
+            return False
+        if self.relations[link] in ("=:", ":=", "\\equiv") and not self._is_defined(right):
+            return True
+        earlier = any(root in tree.names() for tree in self.trees[: link + 1] if tree)
+        known = (
+            scope.role(root)
+            or scope.model_of(root)
+            or self._is_defined(right)
+            or root.accent == "\\bar"
+            or root.label in ("e", "\\pi", "n")
+        )
+        unread = self.trees[link] is None or not self.trees[link].has("name")  # type: ignore[union-attr]
+        return not (
+            earlier
+            or known
+            or unread
+            or (root.text in ("S", "s") and root != right)
+            or set(root.sub) & INDEX_LETTERS
+        )
+
+    def _take_into_scope(self) -> None:
+        scope, statement, passage = self.scope, self.statement, self.passage
+        if not self.relations:
+            return
+        run = self._equal_run()
+        reasons = [
+            self.found[link][0][1].reason if link in self.found else "" for link in range(len(self.relations))
+        ]
+        sides = list(range(1, next((at for at in range(run) if reasons[at] == EQUATION and at), run) + 1))
+        if self.defines:
+            self._define(self.subject, sides)
+        elif self.subject.kind in ("op", "call", "sum") and sides and 0 in self.found:
+            self._note_result(sides[-1], reasons[0])
+        for tree in filter(None, self.trees):
+            calls = {node.args[0] for node in tree.walk() if node.kind == "call"}
+            scope.used |= (
+                {each.label for each in tree.names() if each not in calls and not self._is_defined(each)}
+                if len(scope.used) < 500
+                else set()
+            )
+            for node in tree.walk():
+                if node.kind == "sum" and node.args[2].kind == "name" and len(scope.extents) < 100:
+                    scope.extents |= {
+                        each.text: node.args[2] for each in node.args[0].names() if each.sub == node.sub
+                    }
+        for link in range(len(self.relations)):
+            if (
+                (tree := self.trees[link + 1])
+                and (printed := printed_decimal(tree))
+                and (link or self.relations[0] != "=")
+            ):
+                scope.rounded.add(printed[0].lstrip("-"))
+        self._remember_equation(reasons)
+        passage.progress.chain = statement
+
+    def _remember_equation(self, reasons: list[str]) -> None:
+        passage = self.passage
+        open_links = [at for at, reason in enumerate(reasons) if reason in (EQUATION, "a supposition")]
+        leads_on = passage.sentence.after(self.number).lstrip().startswith("⇔")
+        if (self.stepped and not self.defines) or (leads_on and not open_links):
+            open_links = open_links or [0 if self.stepped else len(reasons) - 1]
+        if not open_links:
+            if (
+                self.defines
+                and passage.progress.equation
+                and passage.progress.equation.sentence != self.scope.sentence
+            ) or self.stepped:
+                passage.progress.equation = None
+            return
+        link = open_links[-1]
+        left, right = self.trees[link : link + 2]
+        if link == 0 and len(self.trees) > 2 and left and left.kind == "num" and self.trees[-1]:
+            right = self.trees[-1]
+        if left and right and self.relations[link] in ORDERS | set(_EQUALS):
+            condition = compare(left, self.relations[link] if self.relations[link] in ORDERS else "=", right)
+            remember_equation(
+                passage, self.number, condition, self.statement.latex(link, link + 1), stepped=self.stepped
+            )
+            self._constrain(condition)
+
+    def _constrain(self, condition: Node) -> None:
+        """An equation in letters of no model, such as weights that add up to one, may be relied on later."""
+        scope = self.scope
+        words = cues.clause(self.passage.sentence.before(self.number))
+        assumed = bool(
+            self.passage.verb
+            or re.search(r"(?i)\b(?:suppos|assum|such that|subject to|satisfying|with\b|where\b|if\b)", words)
+        )
+        free = [
+            each
+            for each in condition.names()
+            if not (
+                each.label in scope.parameters()
+                or scope.model_of(each)
+                or each.accent
+                or self._is_defined(each)
+                or each.label in scope.functions
+            )
+        ]
+        labels = (
+            {
+                f"{each.text}_" if set(each.sub) & INDEX_LETTERS else each.label
+                for each in (condition.names() if assumed else free)
+            }
+            - INDEX_LETTERS
+            - {"n"}
+        )
+        if labels and not condition.has("derivative", "call") and not self.stepped:
+            firm = (assumed and not is_solving(self.passage, self.number)) or bool(self.passage.verb)
+            scope.assume(
+                Hypothesis(
+                    condition,
+                    frozenset(labels),
+                    scope.sentence,
+                    lasting="if" not in words.lower().split(),
+                    firm=firm,
+                )
+            )
+
+    def _fact(self, side: int, kind: str = "value", left: Node | None = None) -> Fact:
+        statement, named = self.statement, self.trees.index(left) if left else 0
+        text = f"{statement.latex(named, named)} = {statement.latex(side, side)}"
+        return Fact(
+            self.passage.trees(self.number, side),
+            text,
+            statement.place(max(side - 1, 0)).line,
+            self.scope.paragraph,
+            kind,
+        )
+
+    def _note_result(self, side: int, reason: str) -> None:
+        """A result that was not proved may still be what a later line rests on."""
+        variants = [self.found[link] for link in range(side) if link in self.found]
+        last = self.trees[side]
+        if (
+            last is None
+            or all(map(holds, variants))
+            or self.subject in last.walk()
+            or (self.relations[side - 1] == "\\approx" and side > 1)
+        ):
+            return
+        given = reason in (EQUATION, "a supposition") or (self.subject.kind == "sum" and not last.has("name"))
+        if given and (
+            is_solving(self.passage, self.number) or (self.subject.kind == "call" and self.subject.text)
+        ):
+            return
+        kind = "slip" if any(map(refuted, variants)) else "value" if given else "stated"
+        self.scope.note(self.subject, self._fact(side, kind))
+
+    def _define(self, left: Node, sides: list[int]) -> None:
+        scope, passage = self.scope, self.passage
+        root = left.root or left.args[0]
+        readable = [side for side in sides if (tree := self.trees[side]) and not _refers_to(tree, left)]
+        symbolic = [
+            side
+            for side in readable
+            if self.trees[side].has("name") and (not side or self.relations[side - 1] != "\\approx")
+        ]  # type: ignore[union-attr]
+        known = [side for side in symbolic if not self._is_opaque(self.trees[side] or NOTHING)] or symbolic
+        numeric = [side for side in readable if side not in symbolic and not self.trees[side].has("name")]  # type: ignore[union-attr]
+        # After a slip the author goes on from the last line, which the first one may contradict.
+        sound = (
+            all(holds(self.found[link]) for link in range(known[0], known[-1]) if link in self.found)
+            if known
+            else True
+        )
+        values = [
+            tree
+            for side in dict.fromkeys(known[-1:] + ([] if sound else known[:1]))
+            for tree in passage.trees(self.number, side)
+        ]
+        passing = left.kind != "call" and (
+            root.label in scope.parameters()
+            or (scope.model_of(root) and not self._is_model_equation(root))
+            or (root.accent == "\\bar" and not self._restates_mean())
+            or (root.label in scope.used and not root.accent and not passage.verb and not self._introduced())
+            or root.label == "n"
+        )
+        passing = passing or (
+            is_solving(passage, self.number)
+            and left.kind != "call"
+            and not root.accent
+            and not self._introduced()
+        )
+        words = cues.clause(passage.sentence.before(self.number))
+        supposed = re.search(
+            r"(?i)\b(?:if|when|at|for|unless|case)\b[^§]*(?:§\d+ (?:or|and|,) )*$", words[-40:]
+        )
+        if left.kind != "call" and not root.accent and not self._introduced() and not root.text.isupper():
+            passing = passing or bool(supposed) or bool(values and values[0].kind == "name")
+        if (
+            left.kind != "call"
+            and values
+            and values[0].kind == "name"
+            and values[0].text.islower()
+            and self._is_defined(left)
+        ):
+            passing = True  # as in "given T = t"
+        if (
+            (model := scope.model_of(root))
+            and any(
+                each.text == root.text and each.sub != root.sub for tree in values for each in tree.names()
+            )
+            and root.sub
+        ):
+            model.doubt = f"{root.text} is given by a recursion"
+        if left.kind == "call":
+            loose = self.logged or root.label in LOG_LIKELIHOODS
+            values = [without_constant(each) if loose or each.has("constant") else each for each in values]
+            values = (
+                [Node("function", "exp", (each,)) for each in values]
+                if self.logged and left is self.subject
+                else values
+            )
+        if numeric and left.kind != "call":
+            exact = [side for side in numeric if self.relations[side - 1] != "\\approx"]
+            slipped = any(refuted(self.found[link]) for link in self.found)
+            scope_fact = self._fact(numeric[-1] if slipped or not exact else exact[-1], left=left)
+        else:
+            scope_fact = None
+        if passing and values:
+            scope.note(left, replace(self._fact(known[-1], left=left), values=values))
+        elif values or left.kind == "call" or not (numeric or passing):
+            values = values or [tree for side in numeric[-1:] for tree in passage.trees(self.number, side)]
+            scope.define(
+                left,
+                Definition(
+                    values, self._parameters(left) if left.kind == "call" else (), doubt=self._doubt(left)
+                ),
+            )
+        if scope_fact:
+            scope.note(left, scope_fact)
+
+    def _introduced(self) -> bool:
+        return (
+            bool(
+                re.search(
+                    r"(?i)\b(?:let|define|denote|write|put)\b[^§]*$",
+                    self.passage.sentence.between(self.number),
+                )
+            )
+            or self.relations[0] == ":="
+        )
+
+    def _is_model_equation(self, root: Node) -> bool:
+        """`Y_i = \\beta x_i + \\epsilon_i`, or `X = \\sum X_i`, says what a variable is."""
+        model = self.scope.model_of(root)
+        return bool(
+            model
+            and (
+                model.is_arbitrary
+                or model.part != self.scope.part
+                or self._introduced()
+                or (model.shape and not root.sub)
+            )
+        )
+
+    def _is_opaque(self, tree: Node) -> bool:
+        calls = [function_key(node) for node in tree.walk() if node.kind == "call"]
+        return tree.has("optimiser") or any(
+            key not in self.scope.functions and key not in _SPECIAL for key in calls
+        )
+
+    def _doubt(self, left: Node) -> str:
+        if (
+            left.kind == "call"
+            and left.args[0].text in ("f", "F", "p")
+            and re.search(r"(?i)densit|pdf|cdf|distribution|mass", self.passage.sentence.text)
+        ):
+            return f"the formula for {left.args[0].label} may hold on part of the line only"
+        return (
+            "it may have been defined for one case only"
+            if cues.IN_A_CASE.search(self.passage.sentence.around(self.number))
+            else ""
+        )

@@ -1,0 +1,119 @@
+"""The words that tell a claim from a supposition, a definition or an equation being solved."""
+
+import re
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+
+
+_CONSEQUENCE = (
+    r"then|so|hence|thus|therefore|gives?|giving|yields?|yielding|implies|follows|have|get|obtain|find|see"
+)
+CONSEQUENCE = re.compile(rf"\b(?:{_CONSEQUENCE})\b(?! that §\d+ (?:is|holds))|[⇒⇔]", re.IGNORECASE)
+# A clause that only qualifies the statement before it.
+QUALIFIES = _words(
+    r"where|with|for|if|when|whenever|provided|assuming|as long as|on|subject to|given|as|here"
+)
+DEFINES = _words(
+    r"let|letting|define[sd]?|defining|definition|denote[sd]?|denoting|write|writing|put|putting|set|take|taking|call(?:ed)?"
+    r"|consider|where|introduc\w+|propose\w*|use|using|choose|substitut\w+|instead|another|alternative\w*|now|new"
+)
+ASSUMES = _words(
+    r"let|suppos\w+|assum\w+|given that|such that|subject to|satisf\w+|with|where|fix|constrain\w*|restrict\w*|throughout"
+)
+SUPPOSES = _words(
+    r"if|when|whenever|unless|suppos\w+|assum\w+|provided|such that|subject to|satisf\w+|needs?|needed|requir\w+|wants?"
+    r"|must|should|would|whether|impos\w+|condition|constraint|hypothes\w+|forc\w+|ensur\w+|demand\w*|in order|until"
+    r"|so that|let|equat\w+|match\w*|solv\w+|set|setting|means"
+)
+SOLVES = _words(
+    r"solv\w+|solution to|equat\w+|match\w*|set|setting|rearrang\w+|satisf\w+|stationary|critical|vanish\w*|roots?"
+    r"|to zero|condition|constraint|cross\w*|ties?|break[- ]even|cross-multipl\w+|equivalent\w*|is where|occurs?"
+)
+RESTRICTED_AFTER = re.compile(
+    r"^\W*(?:⇔|(?:\w+ ){0,2}(?:iff|if|when|only|unless|requires|forces|at|under)\b)"
+)
+# The author does not assert it, or asserts it only roughly or in a case that is put in words.
+DISOWNS = _words(
+    r"wrong\w*|incorrect\w*|mistake\w*|erroneous\w*|tempt\w+|naively|false(?! (?:pos|neg|disc|alarm))|falsely|fallacy|misconception"
+    r"|pitfall|typo|flaw\w*|(?:not|n't) (?:true|hold|the case|correct|right|valid|so)|might (?:think|guess|expect|hope)"
+    r"|students? (?:\w+ )?(?:claims?|writes?|wrote|argues?)|disprove|(?:find|spot) the (?:error|slip)"
+)
+DENIES = re.compile(
+    r"(?i)(?:\b(?:not|never|cannot|nor)\b|n't\b)(?: \w+){0,4}\W*$|\b(?:rather than|instead of|as if|pretend\w*)\b[^,;]*$"
+)
+RETRACTS = re.compile(
+    r"(?i)\W*(?:but |however,? |unfortunately,? )?(?:(?:this|that|it|the above|which)\b.{0,30}\b(?:wrong|false|incorrect|mistake|not (?:true|correct|right|valid))|the (?:error|mistake|flaw) (?:is|lies)|wrong|no\b)"
+)
+ROUGHLY = _words(
+    r"approx\w*|asymptotically|roughly|large(?:[- ]samples?| §\d+| n)|is large|first[- ]order|leading|ignor\w+|neglect\w*"
+    r"|heuristic\w*|taylor|in the limit|small §\d+"
+)
+# These make a moment or a law approximate, but leave algebra exact.
+IN_THE_LIMIT = _words(
+    r"asymptotic|clt|central limit|delta method|simulat\w+|monte carlo|bootstrap\w*|estimated"
+)
+IN_A_CASE = re.compile(
+    r"\b(?:if|when|under|at the|in the case|in (?:that|this|which) case|special case|for (?:an? |any )?(?:unbiased|symmetric))\b"
+    r"(?![^,§]{0,40}§)(?! we\b| you\b| one\b| (?:this|the|our) (?:model|integral|square|sum|end)| independence| regularity| linear| add| multipl)",
+    re.IGNORECASE,
+)
+IDENTITY = re.compile(
+    r"\b(?:identity|expand\w*|simplif\w+|factor\w*|algebra\w*|rewrit\w+|complet\w+ the square|not(?:e|ing|ice) that)\b"
+    r"|\b(?:is|are|equals|becomes|be|is therefore|is then|is thus|to|variance|bias|mean|error|risk)\W*$",
+    re.IGNORECASE,
+)
+CONVERGES = _words(r"converg\w+|probability|limit\w*|consisten\w+|large numbers|w?lln|tends?|grows|as")
+NEW_PART = re.compile(
+    r"\s*(?:(?:Worked |Practice )?(?:Example|Exercise|Problem|Question|Task|Exm|Exr|Prob|Ex)s?\b|Q\d|\d+[.)](?:\s|$))",
+    re.IGNORECASE,
+)
+GOES_ON = _words(r"continu\w+|same (?:model|setting|setup|sample|data)|as (?:above|before)|cont'd")
+
+# What a part has spoken of, which bears on how its formulas are read.
+TOPICS = {
+    "independence": _words(r"independen\w+|iid|indep|random samples?|uncorrelated"),
+    "sampling": _words(r"random samples?|sample of size|sample mean|copies"),
+    "dependence": _words(
+        r"dependent|not (?:necessarily )?independent|correlated|correlation|autocorrel\w+|bivariate|multivariate|jointly"
+        r"|exchangeable|time series|paired|without replacement|markov chain|autoregress\w+|clustered"
+    ),
+    "special law": _words(
+        r"unbiased|centred|centered|mean zero|zero[- ]mean|standardi[sz]ed|symmetric|indicator|binary|non-?negative"
+        r"|unit variance|identically|same (?:mean|variance|distribution)|equal variances?|constant|coin|dice|die"
+    ),
+    "altered law": _words(
+        r"truncat\w+|censor\w+|shifted|mixture|inflated|misspecif\w+|contaminat\w+|missing|length-biased|(?:over|under)-?dispers\w+|quasi|in reality|violat\w+|heteroscedastic|heteroskedastic"
+    ),
+    "special data": _words(
+        r"cent(?:red|ered|ring|ering)(?! (?:on|at|about))|standardi[sz]\w+|normali[sz]ed|balanced|ortho(?:gonal|normal)\w*|zeros and ones|binary|dummy"
+        r"|(?:sums?|adds?)(?: up)? to|without loss|wlog|equal (?:\w+ )?(?:sizes|weights|variances)|equally spaced|idempotent|normal equations"
+    ),
+    "percent": re.compile(r"%|\bper ?cent"),
+    "matrices": _words(r"matri(?:x|ces)"),
+    "likelihood": _words(r"likelihood|mles?|score"),
+    "information": _words(r"information|fisher"),
+    "estimation": _words(r"estimat\w+"),
+    "sample variance": _words(r"sample (?:variance|standard deviation)"),
+    "digamma": _words(r"digamma|trigamma"),
+    "normal density": _words(r"standard normal"),
+    "numbers": re.compile(
+        r"(?<![§\d.\w])(?<!Example )(?<!Exercise )(?<!Problem )(?<!Chapter )(?<!Section )(?:\d*\.\d|[2-9]|\d\d)"
+    ),
+}
+
+
+def clause(before: str) -> str:
+    """The words that govern a statement: those since the last "then", "so" or the like."""
+    start = 0
+    for match in CONSEQUENCE.finditer(before):
+        if not before[match.start() :].lower().startswith("so that"):
+            start = match.end()
+    words = before[start:]
+    # In "If §0, §1" the comma does the work of "then".
+    return (
+        ""
+        if re.search(r"(?i)\b(if|when|for|with|since|under|given|setting|using)\b.*§\d+[^§]*,\s*$", words)
+        else words
+    )

@@ -1,0 +1,105 @@
+"""Definitions that the prose also asserts: "the MLE is ...", "the log-likelihood is ..."."""
+
+import re
+
+from thetahat.reading.findings.alarms import Stance
+from thetahat.reading.formulas.nodes import Node, name, squared
+from thetahat.reading.meaning.posing import Question, without_constant
+from thetahat.reading.meaning.queries import INFORMATIONS, LIKELIHOODS, LOG_LIKELIHOODS
+from thetahat.reading.prose.passage import Passage, holds, refuted
+from thetahat.reading.prose.stances import stance_of
+
+_ESTIMATORS = {
+    "MLE": r"\bmles?\b|\bml\b|maximum[- ]likelihood",
+    "MoM": r"\bmom\b|\bmme?\b|method[- ]of[- ]moments?|moment estimat",
+    "UMVUE": r"\bu?mvue\b|minimum[- ]variance unbiased",
+}
+_QUALIFIED = re.compile(
+    r"(?i)profil|partial|conditional|marginal|single|one observation|per observation|contribution|negative|average|scaled"
+    r"|penali[sz]|restrict|constrain|under |ratio|complete[- ]data|pseudo|quasi|observed information|correct|adjust|instead|unbiased version|\bif\b|\bwhen\b"
+)
+
+
+def check_named_result(passage: Passage, number: int, left: Node, *, logged: bool = False) -> bool:
+    """Records the first link as a claim about the model, and says so, if the engine settles it."""
+    scope, progress = passage.scope, passage.progress
+    right = passage.tree(number, 1)
+    words = passage.sentence.before(number)
+    if (
+        right is None
+        or right.has("optimiser", "op")
+        or not any(not model.is_arbitrary for model in scope.models.values())
+    ):
+        return False
+    if any(node.kind == "call" and node.args[0].label not in ("\\Gamma", "B") for node in right.walk()):
+        return False
+    question = _likelihood(passage, number, left, right, words, logged) or _estimator(
+        passage, number, left, right, words
+    )
+    if question is None:
+        return False
+    stance = stance_of(passage, number, 0)
+    hedge = stance.hedge or (
+        "it may be about a variant" if _QUALIFIED.search(passage.sentence.around(number)) else ""
+    )
+    if progress.slipped == (scope.epoch, scope.part):
+        hedge = "it may follow from an earlier slip"
+    if question.relation == "=c" and any(model.shape for model in scope.models.values()):
+        summed = right.has("sum", "prod") or any(
+            each.accent or scope.definition_of(each) for each in right.names()
+        )
+        hedge = hedge if summed else "it may be about one observation"
+    variants = passage.examine(question, Stance(continues=True, hedge=hedge))
+    if not (holds(variants) or refuted(variants)):
+        return False
+    passage.record(number, 0, variants)
+    return True
+
+
+def _likelihood(
+    passage: Passage, number: int, left: Node, right: Node, words: str, logged: bool
+) -> Question | None:
+    if left.kind != "call" or left.text:
+        return None
+    label, origin = left.args[0].label, passage.origin(number, 0)
+    own = tuple(each for each in left.args[1:] if each.root and each.root.label in passage.scope.parameters())
+    if (
+        own
+        and (logged or label in LOG_LIKELIHOODS | LIKELIHOODS)
+        and re.search(r"(?i)likelihood|\blogs\b", words)
+        and not right.has("cases", "indicator")
+    ):
+        logged = (
+            logged
+            or label in LOG_LIKELIHOODS
+            or bool(re.search(r"(?i)log[- ]?likelihood(?: function)?(?: is|,|:)?\s*$", words))
+        )
+        right = without_constant(right) if logged else Node("function", "log", (right,))
+        return Question(Node("model function", "LogLikelihood"), "=c", right, origin, own, observed=True)
+    if len(own) == 1 and label in INFORMATIONS and re.search(r"(?i)information", words):
+        sub = left.args[0].sub or (("1",) if re.search(r"single|one obs|per obs", words) else ())
+        return Question(Node("model function", "Fisher", own, sub), "=", right, origin)
+    return None
+
+
+def _estimator(passage: Passage, number: int, left: Node, right: Node, words: str) -> Question | None:
+    root, scope = left.root, passage.scope
+    if root is None or not (root.accent or root.sub) or root.accent == "\\bar" or not right.has("name"):
+        return None
+    marks = " ".join(("".join(root.sub), root.letter.partition("^")[2]))
+    kinds = [kind for kind, pattern in _ESTIMATORS.items() if re.search(pattern, marks, re.IGNORECASE)]
+    if not (kinds or root.accent):
+        return None
+    kinds = kinds or [
+        kind for kind, pattern in _ESTIMATORS.items() if re.search(pattern, words, re.IGNORECASE)
+    ]
+    letter = root.letter.partition("^")[0]
+    target = next(
+        (each for each in (name(letter, *root.sub), name(letter)) if each.label in scope.parameters()), None
+    )
+    if len(kinds) != 1 or target is None:
+        return None
+    known = [each for each in right.names() if each.label in scope.parameters() and each != target]
+    known += [name(label) for label in sorted(scope.constants & scope.parameters()) if "_" not in label]
+    estimator = Node("estimator", kinds[0], (target if root == left else squared(target), *known))
+    return Question(estimator, "=", right, passage.origin(number, 0), observed=True)

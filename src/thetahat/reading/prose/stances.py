@@ -1,0 +1,157 @@
+"""How a sentence presents each link of a chain: as a claim, a supposition or an equation to solve."""
+
+import re
+
+from thetahat.reading.findings.alarms import Stance
+from thetahat.reading.formulas.layout import IFF, IMPLIES, ROW
+from thetahat.reading.formulas.nodes import Node, name
+from thetahat.reading.prose import cues
+from thetahat.reading.prose.passage import Passage
+
+
+def is_solving(passage: Passage, number: int) -> bool:
+    sentence, equation = passage.sentence, passage.progress.equation
+    between = sentence.between(number)
+    stepping = equation is not None and equation.sentence == passage.scope.sentence
+    arrow = IFF in between or sentence.after(number).lstrip().startswith((IFF, IMPLIES))
+    words = re.sub(
+        r"(?i)\b(?:in|from|by|of|into|and|using|with|see) equations?\b|equations?\s+(?:and\s+)?[,.]|data set",
+        "",
+        sentence.before(number),
+    )
+    return bool(
+        stepping or cues.SOLVES.search(words) or (arrow and len(passage.statements[number].relations) == 1)
+    )
+
+
+def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str] = frozenset()) -> Stance:
+    sentence, statement = passage.sentence, passage.statements[number]
+    before, after = sentence.before(number), sentence.after(number)
+    last = link == len(statement.relations) - 1
+    # The words that set up a model govern that model, and not what comes after it.
+    words = cues.clause(before)
+    since = sentence.between(number)
+    governing = (
+        words
+        if re.fullmatch(r"[\s,]*(?:and|or)?[\s,]*", since) and ROW not in since
+        else words[-len(since) :]
+    )
+    if number and _is_model(passage, number - 1):
+        governing = words[-len(since) :]
+    governing = re.sub(
+        r"(?i)\bwe (?:also |will |first |now )?(?:need|want)(?: to (?:show|prove|find|compute|calculate|verify|check|evaluate))?\s*$|\b(?:must|need to|want to|should) (?:show|prove|compute|find|verify)|\bif (?:we|you|one)\b|\blet (?:us|'s)\b|let's",
+        lambda m: (
+            m[0] if re.search(r"(?i)^we (need|want)\s*$", m[0]) and len(statement.relations) == 1 else ""
+        ),
+        governing,
+    )
+    marked = statement.relations[link].text in ("=!", "=?")
+    supposed = marked or (
+        bool(cues.SUPPOSES.search(governing))
+        and len(statement.relations) == 1
+        and not _computes(passage, number, governing)
+    )
+    labelled = (
+        re.search(r":\s*$", since)
+        and number
+        and passage.statements[number - 1].sides[0][:1]
+        and passage.statements[number - 1].texts(0)[0] in ("H", "@H")
+    )
+    subject = passage.wording.tree(number)
+    if (
+        re.search(r"\b(?:where|with)\s*$", since)
+        and subject
+        and not subject.root
+        and not subject.has("op", "call", "derivative", "integral")
+    ):
+        supposed = supposed or link == 0
+    hedge = ""
+    if link in statement.unsure or link + 1 in statement.unsure:
+        hedge = "it has units, or it is not clear where a side ends"
+    elif (
+        cues.DISOWNS.search(sentence.around(number))
+        or cues.DENIES.search(since)
+        or sentence.disowned
+        or sentence.text.rstrip().endswith("?")
+    ):
+        hedge = "the prose does not seem to assert it"
+    elif (
+        last and cues.RESTRICTED_AFTER.match(after) and not re.match(r"\W*(?:if|when) §\d+[^§]*$", after)
+    ) or cues.IN_A_CASE.search(sentence.around(number)):
+        hedge = "it may be meant under a condition that was not read"
+    elif _is_rough(passage, number, link) and statement.relations[link].text not in (
+        "\\approx",
+        "\\to",
+        "\\dto",
+    ):
+        hedge = "it may be meant as an approximation"
+    elif re.search(
+        r"(?i)\b(?:rate|scale|mean)[- ](?:form|convention|version)|paramet(?:e)?ri[sz]ation", since
+    ):
+        hedge = "it may be about another convention"
+    elif link == 0 and _may_be_about_another_law(passage, number):
+        hedge = "it may be about the other law that the sentence names"
+    elif "matrices" in passage.scope.topics and _capitals(passage.tree(number, link)) + _capitals(
+        passage.tree(number, link + 1)
+    ):
+        hedge = "its letters may be matrices"
+    continues = statement.continued or (
+        link > 0
+        and statement.relations[link - 1].text
+        in ("=", ":=", "\\equiv", "\\approx", "<", ">", "\\le", "\\ge", "\\propto")
+    )
+    solving = is_solving(passage, number)
+    identity = bool(
+        cues.IDENTITY.search(since)
+        or re.search(r"\b(?:identity|show that|prove that|verify that)", before, re.I)
+    ) or (len(statement.relations) > 1 and not solving and statement.texts(-1) != ("0",))
+    moment = subject is not None and subject.kind != "derivative" and subject.has("op")
+    return Stance(
+        continues,
+        solving,
+        bool(supposed or labelled),
+        identity,
+        hedge,
+        statement.order == "claim",
+        arguments,
+        moment,
+    )
+
+
+def _is_rough(passage: Passage, number: int, link: int) -> bool:
+    words, left = passage.sentence.around(number), passage.tree(number, link)
+    return bool(cues.ROUGHLY.search(words) or (cues.IN_THE_LIMIT.search(words) and left and left.has("op")))
+
+
+def _capitals(tree: Node | None) -> int:
+    return sum(
+        each.letter.isupper() and not each.sub and not each.accent for each in (tree.names() if tree else ())
+    )
+
+
+def _may_be_about_another_law(passage: Passage, number: int) -> bool:
+    """Authors quote "the mean of a Bernoulli variable is E(X) = p" whatever X is at the time."""
+    tree, scope = passage.wording.tree(number), passage.scope
+    if tree is None or not passage.laws_named:
+        return False
+    names = tree.names()
+    if tree.kind == "call":
+        names = (
+            [name(*tree.args[0].sub[:1])]
+            if tree.args[0].sub
+            else [model.name for model in scope.models.values()]
+        )
+    models = [scope.model_of(each) for each in names if not each.sub]
+    return any(model and model.spec.family not in passage.laws_named for model in models)
+
+
+def _is_model(passage: Passage, number: int) -> bool:
+    relations = passage.statements[number].relations
+    return not relations or relations[0].text != "="
+
+
+def _computes(passage: Passage, number: int, governing: str) -> bool:
+    """A derivative that is worked out is a claim, even in a sentence that sets it to zero."""
+    tree = passage.wording.tree(number)
+    derivative = tree is not None and (tree.kind == "derivative" or (tree.kind == "call" and bool(tree.text)))
+    return derivative and not re.search(r"(?i)\b(?:if|suppos\w+|assum\w+|satisf\w+)\b", governing)

@@ -1,0 +1,99 @@
+"""Checks the step from one equation being solved to the next."""
+
+import re
+from dataclasses import replace
+
+from thetahat.reading.findings.alarms import Stance
+from thetahat.reading.formulas.layout import IFF, IMPLIES, ROW
+from thetahat.reading.formulas.nodes import INDEX_LETTERS, Node, replaced
+from thetahat.reading.meaning.posing import Question
+from thetahat.reading.outcomes import Outcome
+from thetahat.reading.prose.passage import Equation, Passage, holds, refuted
+
+_LEADS_ON = re.compile(
+    r"(?i)\b(?:so|hence|thus|therefore|gives?|giving|yields?|yielding|implies|get|obtain|solv\w+|rearrang\w+|ie|that is|or|equivalently|whence|solution|root)\b"
+)
+_ANOTHER = re.compile(
+    r"(?i)unbiased|correct|adjust|instead|compar|another|second|other|while|whereas|if\b|unless|constrain|boundary|invarian"
+)
+
+
+def check_step(passage: Passage, number: int, condition: Node) -> bool:
+    """Records the statement's first link as a step, and says so, if the engine settles it."""
+    previous, scope, sentence = passage.progress.equation, passage.scope, passage.sentence
+    if previous is None or scope.sentence - previous.sentence > 1:
+        return False
+    same = previous.sentence == scope.sentence
+    joiner = (
+        sentence.text[sentence.spans[previous.number][1] : sentence.spans[number][0]]
+        if same
+        else sentence.before(number)
+    )
+    arrow = IFF if IFF in joiner else IMPLIES if IMPLIES in joiner else ""
+    if not (arrow or ROW in joiner or _LEADS_ON.search(joiner)) or _ANOTHER.search(joiner):
+        return False
+    hats = {
+        each._replace(text=each.letter): each
+        for tree in (previous.condition, condition)
+        for each in tree.names()
+        if each.accent == "\\hat"
+    }
+    before, after = (
+        replaced(tree, lambda node: _plain(node, scope.parameters()))
+        for tree in (previous.condition, condition)
+    )
+    statement = passage.statements[number]
+    latex = f"{previous.latex} \\iff {statement.latex(0, 1)}"
+    question = Question(before, "\\iff", after, passage.origin(number, 0))
+    unknown = _unknown(passage, before, after, alone=previous.alone and bool(arrow or ROW not in joiner))
+    strict = arrow == IFF and previous.alone
+    with scope.as_unknown([each for each in (unknown, *hats) if each]):
+        variants = passage.examine(
+            question, Stance(hedge="" if strict and condition.text != "=" else "it may be one way only")
+        )
+        if not holds(variants) and not refuted(variants) and unknown and before.text == after.text == "=":
+            variants = passage.examine(replace(question, relation="root", variables=(unknown,)), Stance())
+            if not refuted(variants):
+                return False
+    if holds(variants) or refuted(variants) or (strict and variants[0][1].verdict is Outcome.UNDECIDED):
+        passage.record(number, 0, variants, latex=latex)
+        return True
+    return False
+
+
+def _plain(node: Node, parameters: set[str]) -> Node | None:
+    """While an equation is solved, the estimate and the parameter are one unknown."""
+    if node.kind != "name" or (node.accent != "\\hat" and not node.text.endswith("^*")):
+        return None
+    plain = node._replace(text=node.letter.removesuffix("^*"))
+    return plain if plain.label in parameters or "".join(plain.sub).isdigit() else plain._replace(sub=())
+
+
+def _unknown(passage: Passage, before: Node, after: Node, *, alone: bool) -> Node | None:
+    """The letter solved for. Among several, a step may also use equations that stand elsewhere."""
+    scope = passage.scope
+    sizes = {"n", "m", "N", "e", "\\pi"} | INDEX_LETTERS | scope.constants
+    letters = [
+        each
+        for each in Node("pair", args=(before, after)).names()
+        if not (
+            each.accent
+            or each.label in sizes
+            or scope.model_of(each)
+            or set(each.sub) & INDEX_LETTERS
+            or scope.definition_of(each)
+            or each.label in scope.functions
+        )
+    ]
+    parameters = [each for each in letters if each.label in scope.parameters() or each.text[0] == "\\"]
+    if after.args[0].root in letters and (alone or len(parameters) <= 1):
+        return after.args[0]
+    return parameters[0] if len(parameters) == 1 else letters[0] if len(letters) == 1 else None
+
+
+def remember_equation(passage: Passage, number: int, condition: Node, latex: str, *, stepped: bool) -> None:
+    previous, scope = passage.progress.equation, passage.scope
+    alone = previous is None or previous.sentence != scope.sentence or previous.number == number
+    if previous and stepped:
+        alone = previous.alone
+    passage.progress.equation = Equation(condition, latex, scope.sentence, number, alone)

@@ -1,0 +1,1 @@
+"""Cuts a file into prose, formulas, headings and directives."""
