@@ -88,20 +88,28 @@ def test_without_replacement_at_symbolic_sizes(name):
     ("statistic", "plain"),
     [
         (lambda X: X.max(), max),
+        (
+            lambda X: X.max() * Piecewise((2, X.max() <= 2), (5, True)),
+            lambda s: max(s) * (2 if max(s) <= 2 else 5),
+        ),
         (lambda X: (X.max() - X.min()) ** 2, lambda s: (max(s) - min(s)) ** 2),
         (lambda X: X.min() * X.mean(), lambda s: min(s) * sum(s) / len(s)),
     ],
 )
 def test_ties_at_a_symbolic_size(statistic, plain):
-    value = derive(E(statistic(Sample("X", DiscreteUniform(1, 3), k)))).value
+    value = derive(E(statistic(Sample("X", DiscreteUniform(1, 4), k)))).value
     for size in range(1, 5):
-        assert value.subs(k, size).doit() == plain_mean(plain, 3, size, True)
+        assert value.subs(k, size).doit() == plain_mean(plain, 4, size, True)
 
 
 @pytest.mark.parametrize("replace", [True, False])
 @pytest.mark.parametrize(
     ("statistic", "plain"),
     [
+        (
+            lambda X: X.median() * Piecewise((2, X.median() <= 3), (5, True)),
+            lambda s: median(s) * (2 if median(s) <= 3 else 5),
+        ),
         (lambda X: X.median() / X.sum(), lambda s: median(s) / sum(s)),
         (lambda X: X[1] / (X[2] + X.max()), lambda s: s[0] / (s[1] + max(s))),
         (lambda X: 1 / Sum(i * X[i], (i, 1, 4)), lambda s: 1 / (s[0] + 2 * s[1] + 3 * s[2] + 4 * s[3])),

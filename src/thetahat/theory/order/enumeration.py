@@ -34,6 +34,7 @@ from thetahat.laws.family import Family
 from thetahat.laws.model import Model, model_of
 from thetahat.laws.written import Finite
 from thetahat.theory.order.ranks import listed_values, members_of, samples_in
+from thetahat.theory.order.steps import cite_value
 
 MOST_OUTCOMES = 50_000
 MOST_VALUES = 1_000
@@ -115,8 +116,7 @@ def enumerated(term: Term, context: Context) -> Term | None:
             if any(value is UNDEFINED for value in values):
                 raise Stuck("{} has no value at some outcome", term)
             total.append(chance * add(*(ways * value for value, ways in values.items())))
-    context.cite(ENUMERATION)
-    return add(*total)
+    return cite_value(ENUMERATION, term, add(*total), context)
 
 
 def _unrolled(term: Term) -> Term:

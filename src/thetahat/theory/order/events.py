@@ -35,7 +35,7 @@ from thetahat.laws.family import is_whole
 from thetahat.laws.model import Model
 from thetahat.theory.moments.types import Expect
 from thetahat.theory.order.ranks import in_strict_order, is_greatest, is_least, members_of
-from thetahat.theory.order.steps import RANK_CDF, RANK_MASS, rank_cdf, serial_mass, serial_range
+from thetahat.theory.order.steps import RANK_MASS, rank_cdf, serial_mass, serial_range
 
 MOST_COUNTED = 40
 
@@ -60,7 +60,7 @@ Below = tuple[Term, Cut]  # the order statistic of this rank is within the cut
 
 
 def mean_of_events(term: Term, model: Model, context: Context, recurse: Expect) -> Term | None:
-    """The mean of a polynomial in indicators, each of which is linear in one order statistic."""
+    """The mean of a polynomial in indicators, each linear in one order statistic, by RANK_CDF."""
     parts = context.facts.collect(term, lambda part: part.random)
     if not all(is_call(base, indicator) for each in parts for base, _ in powers_of(each)[1]):
         return None
@@ -77,7 +77,6 @@ def mean_of_events(term: Term, model: Model, context: Context, recurse: Expect) 
         for chosen in product(*factors):
             chance = counter.chance([below for _, below in chosen if below])
             total.append(mul(weight, chance, *(way * ONE for way, _ in chosen)))
-    context.cite(RANK_CDF)
     return add(*total)
 
 

@@ -38,7 +38,7 @@ from thetahat.theory.order.ranks import (
 from thetahat.theory.order.ratios import mean_over_total, mean_through_law
 from thetahat.theory.order.shapes import shape_of
 from thetahat.theory.order.spacings import RENYI, gaps_of, mean_of_polynomial
-from thetahat.theory.order.steps import BY_ITS_LAW, show_mean
+from thetahat.theory.order.steps import BY_ITS_LAW, RANK_CDF, cite_value, show_mean
 from thetahat.theory.order.symmetric import mean_by_symmetry
 from thetahat.theory.pieces import without_lines
 from thetahat.theory.shown import E
@@ -63,11 +63,13 @@ def mean_of_one_sample(term: Term, model: Model, context: Context, recurse: Expe
         if value is None:
             return None
         if only is None or (rule is RENYI and not is_least(only.rank, context)):
-            facts = context.facts
-            context.cite(rule, E(term), lambda: facts.simplify(value))
-        else:
-            show_mean(term, only, value, rule, model, shape, context)
+            return cite_value(rule, term, value, context)
+        show_mean(term, only, value, rule, model, shape, context)
         return value
+
+    def by_counting() -> Term | None:
+        value = mean_of_events(term, model, context, recurse) if members else None
+        return None if value is None else cite_value(RANK_CDF, term, value, context)
 
     def by_quantiles() -> Term | None:
         if shape:
@@ -86,7 +88,7 @@ def mean_of_one_sample(term: Term, model: Model, context: Context, recurse: Expe
     return first_answer(
         context,
         lambda: shown(mean_of_polynomial(term, gaps, context), gaps.rule) if gaps else None,
-        lambda: mean_of_events(term, model, context, recurse) if members else None,
+        by_counting,
         lambda: by_quantiles() if members and shape else None,
         lambda: mean_by_spline(term, model, context),
         lambda: mean_through_law(term, model, law_of_statistic, context) if gaps and only is None else None,
@@ -135,6 +137,7 @@ def _by_table(
             return None
         if not context.facts.is_zero(chance):
             total.append(chance * term.subs({member: chosen[places[member.rank]] for member in members}))
+    context.cite(RANK_CDF)
     context.cite(BY_ITS_LAW)
     return add(*total)
 

@@ -46,12 +46,13 @@ def density_of_pair(term: Term, point: Term, model: Model, context: Context) -> 
     body = below ** (r - 1) * (upto - below) ** (s - r - 1) * (1 - upto) ** (size - s) * f * g
     context.cite(JOINT_DENSITY)
     with sufficient("the density"):
-        return ways * integrate(body, x, *ends, context) / (b if context.case(b > 0) else -b)
+        return ways * integrate(body, x, ends[0], ends[1], context) / (b if context.case(b > 0) else -b)
 
 
 def _where_all_hold(conditions: list[Term], x: Sym, context: Context) -> list[Term] | None:
     """The ends of the interval, or none if it is empty. None at the edge, where the density may jump."""
-    lows, highs = [], []
+    lows: list[Term] = []
+    highs: list[Term] = []
     for condition in conditions:
         line = [ONE] if condition is TRUE else context.facts.coefficients(condition.children[0], x) or [ZERO]
         if len(line) == 1 or context.case(eq(line[1], 0)):

@@ -36,6 +36,7 @@ from thetahat.theory.moments.types import Expect
 from thetahat.theory.order.branching import piecewise
 from thetahat.theory.order.growth import degree_of
 from thetahat.theory.order.ranks import is_same, members_of
+from thetahat.theory.order.steps import cite_value
 
 MOST_DRAWS = 6
 DISTINCT_DRAWS = theorem(
@@ -61,8 +62,7 @@ def mean_of_draws(term: Term, model: Model, context: Context) -> Term | None:
         if mean is None:
             return None
         total.append(weight * mean)
-    context.cite(DISTINCT_DRAWS)
-    return add(*total)
+    return cite_value(DISTINCT_DRAWS, term, add(*total), context)
 
 
 def _mean_of_monomial(monomial: Term, model: Model, context: Context) -> Term | None:
@@ -203,6 +203,7 @@ def mean_given_draws(
     known = [*(Range(x, low, high).holds(x) for x in units), *(ne(units[a], units[b]) for a, b in pairs)]
     values: dict[Term, Term] = dict(zip(given, units, strict=True))
     on_event = mul(term.subs(values), *(indicator(eq(draw, x)) for draw, x in values.items()))
+    context.cite(DISTINCT_DRAWS)
     value = piecewise(units, known, lambda inner: recurse(on_event, inner), context)
     return value.subs(dict(zip(units, given, strict=True))) * falling(high - low + 1, len(given))
 

@@ -6,8 +6,9 @@ from functools import cache
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.functions import beta_cdf, binomial, factorial
+from thetahat.algebra.logic import indicator, negate
 from thetahat.algebra.rules import Rule, theorem
-from thetahat.algebra.terms import TRUE, Ranked, Sym, Term, integral_over, sum_over
+from thetahat.algebra.terms import TRUE, Ranked, Sym, Term, integral_over, is_call, sum_over
 from thetahat.laws.model import Model
 from thetahat.theory import shown
 from thetahat.theory.order.ranks import is_greatest, is_least
@@ -15,7 +16,7 @@ from thetahat.theory.order.shapes import Shape
 
 RANK_CDF = theorem(
     "cdf_of_order_statistic",
-    "counting the draws that are at most $t$",
+    "counting the draws on each side of the bound",
     """The r-th least of n draws is at most t exactly if at least r draws are. Their number is binomial for
     independent draws from one law, and hypergeometric without replacement. For independent draws from any
     laws, the chance that all lie in an interval is the product of their chances.""",
@@ -65,6 +66,19 @@ def serial_mass(rank: Term, model: Model, point: Term) -> Term:
     return (
         binomial(point - low, rank - 1) * binomial(high - point, size - rank) / binomial(high - low + 1, size)
     )
+
+
+def cite_value(rule: Rule, term: Term, value: Term, context: Context) -> Term:
+    """One line that gives the mean or the chance, if that reads well. Returns the value."""
+    facts = context.facts
+    if not any(is_call(part, indicator) for part in term.walk()):
+        context.cite(rule, shown.E(term), lambda: facts.simplify(value))
+    elif is_call(term, indicator) or is_call(1 - term, indicator):
+        event = term.children[0] if is_call(term, indicator) else negate((1 - term).children[0])
+        context.cite(rule, shown.P(event), lambda: facts.simplify(value))
+    else:
+        context.cite(rule)
+    return value
 
 
 def show_mean(

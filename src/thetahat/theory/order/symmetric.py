@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import comb
 
 from thetahat.algebra.context import Context, sufficient
@@ -12,6 +13,7 @@ from thetahat.algebra.terms import (
     ONE,
     ZERO,
     Ranked,
+    Sym,
     Term,
     add,
     as_term,
@@ -109,6 +111,13 @@ def _centre(law: Family, context: Context) -> Term | None:
     )
 
 
+def _is_polynomial(term: Term, atoms: Sequence[Term], context: Context) -> bool:
+    symbols = [atom for atom in atoms if type(atom) is Sym]
+    parts = context.facts.collect(term, lambda part: part.random or part.has(*symbols))
+    factors = [pair for monomial in parts for pair in powers_of(monomial)[1]]
+    return all(base in atoms and (small_integer(count) or 0) > 0 for base, count in factors)
+
+
 def _by_reflection(term: Term, model: Model, context: Context, recurse: Expect) -> Term | None:
     """Each product of order statistics in the lower half is traded for its mirror image."""
     centre = _centre(model.law, context) if named_ranks(term, model.array) else None
@@ -117,15 +126,18 @@ def _by_reflection(term: Term, model: Model, context: Context, recurse: Expect) 
     facts = context.facts
     term = facts.prepared(by_parity(term, context))
     members = named_ranks(term, model.array) or []
+    # Below, each order statistic stands for its distance from the centre, of which the facts are not true.
+    if not _is_polynomial(term, members, context):
+        return None
     mirrors: dict[Term, Term] = {
         m: facts.prepared(model.array.ranked(model.size + 1 - m.rank)) for m in members
     }
-    centred = facts.collect(term.subs({each: each + centre for each in members}), lambda part: part.random)
+    centred = facts.collect(
+        facts.expand(term).subs({each: each + centre for each in members}), lambda part: part.random
+    )
     total, traded = [], []
     for monomial, weight in centred.items():
         factors = [(base, small_integer(count) or 0) for base, count in powers_of(monomial)[1]]
-        if not all(isinstance(base, Ranked) and count > 0 for base, count in factors):
-            return None
         image, degree = monomial.subs(mirrors), sum(count for _, count in factors)
         lean = add(*(count * (2 * base.children[0] - model.size - 1) for base, count in factors))
         if image == monomial:
@@ -160,11 +172,7 @@ def _of_standard_normal(term: Term, model: Model, context: Context, recurse: Exp
     entry, total, shift = model.any_entry(), fresh("s"), fresh("h")
     term = term.subs({context.facts.prepared(model.sum(entry, entry)): total})
     members = named_ranks(term, model.array)
-    parts = context.facts.collect(term, lambda part: part.random or part == total)
-    factors = [pair for monomial in parts for pair in powers_of(monomial)[1]]
-    if members is None or not all(
-        base in (total, *members) and (small_integer(k) or 0) > 0 for base, k in factors
-    ):
+    if members is None or not _is_polynomial(term, [total, *members], context):
         return None
     if not term.has(total):
         small = small_integer(model.size, 3) and all(small_integer(each.rank) for each in members)
