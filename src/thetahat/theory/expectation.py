@@ -61,6 +61,7 @@ def expect(term: Term, context: Context) -> Term:
         return term
     return context.first(
         lambda: _of_one_draw(term, context),
+        lambda: distributions.of_normal_spread(term, context, expect),
         lambda: independent.expect(term, context, expect),
         lambda: order.expect(term, context, expect),
         lambda: distributions.by_scale(term, context, expect),

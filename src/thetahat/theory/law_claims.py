@@ -43,8 +43,13 @@ HIGHEST_MOMENT = 4
 @examines(Relation.HAS_LAW)
 def _has_law(left: Basic, link: Link, read: Reader, context: Context) -> Finding:
     assert isinstance(link.right, Family)
+    term = read(left, averaging(context))
+    try:
+        claimed = read.need_law(link.right, context)
+    except Missing as error:
+        error.on_the_right = True
+        raise
     inner = averaging(context)
-    term, claimed = read(left, inner), read.need_law(link.right, context)
     if isinstance(claimed, laws.AnyLaw):
         return _has_moments(term, claimed, inner)
     found = law_of(term, inner, expect)
@@ -183,12 +188,16 @@ def _difference(term: Term, found: Affine | None, claimed: Family, context: Cont
 
 def _tests(claimed: Family) -> Iterator[tuple[Callable[[Term], Term], str]]:
     for order in range(1, HIGHEST_MOMENT + 1):
-        yield partial(pow, exp=order), "mean" if order == 1 else f"moment of order {order}"
+        yield partial(_raised, order), "mean" if order == 1 else f"moment of order {order}"
     low, high = claimed.support()
     yield lambda x: indicator(any_of(x < low, x > high)), "probability of being off the claimed support"
     start = ZERO if is_infinite(low) else low
     for step in (ZERO, ONE if is_infinite(high) or is_infinite(low) else (high - low) / 3):
         yield partial(_at_most, start + step), "distribution function at one point"
+
+
+def _raised(order: int, x: Term) -> Term:
+    return x**order
 
 
 def _at_most(point: Term, x: Term) -> Term:

@@ -9,8 +9,9 @@ from thetahat.algebra.logic import indicator
 from thetahat.algebra.terms import Term
 from thetahat.syntax import queries
 from thetahat.theory import shown
-from thetahat.theory.distributions.densities import DENSITY, density_at
+from thetahat.theory.distributions.densities import CONVOLUTION, DENSITY, density_at
 from thetahat.theory.distributions.holding import held_symbols, holding
+from thetahat.theory.distributions.images import CHANGE_OF_VARIABLE
 from thetahat.theory.expectation import averaging, expect
 from thetahat.theory.moment_queries import mean
 from thetahat.theory.reader import Reader, reads
@@ -27,8 +28,11 @@ def _at(point: Term, value: Callable[[Term, Context], Term], context: Context) -
 @reads(queries.PDF)
 def _density(node: queries.PDF, read: Reader, context: Context) -> Term:
     statistic, point = read(node.statistic, averaging(context)), read(node.point, context)
+    start = len(context.run.notes)
     found = _at(point, lambda at, inner: inner.simplify(density_at(statistic, at, inner, expect)), context)
-    context.cite(DENSITY, shown.PDF(statistic, point), found)
+    used = [note.rule for note in context.run.notes[start:]]
+    rule = next((each for each in (CONVOLUTION, CHANGE_OF_VARIABLE) if each in used), DENSITY)
+    context.cite(rule, shown.PDF(statistic, point), found)
     return found
 
 

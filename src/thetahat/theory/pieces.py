@@ -101,10 +101,12 @@ def without_lines(context: Context) -> Iterator[None]:
     try:
         yield
     finally:
-        rules = dict.fromkeys(note.rule for note in notes[start:])
+        rules = dict.fromkeys(
+            (note.rule, "" if note.left is not None else note.reason) for note in reversed(notes[start:])
+        )
         del notes[start:]
-        for rule in rules:
-            context.cite(rule)
+        for rule, reason in reversed(rules):
+            context.cite(rule, reason=reason)
 
 
 def resolved(term: Term, x: Sym, decide: Callable[[Term], bool]) -> Term:

@@ -10,13 +10,14 @@ from thetahat.algebra.failures import Stuck
 from thetahat.algebra.indexed import is_total
 from thetahat.algebra.logic import all_of, choice, conjuncts, indicator, is_condition
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import NULL, ONE, ZERO, Entry, Sign, Sym, Term
-from thetahat.theory import order
+from thetahat.algebra.terms import NULL, ONE, ZERO, Binder, Entry, Sign, Sym, Term
+from thetahat.theory import order, shown
 from thetahat.theory.conditioning.fixing import core_of, mean_at
 from thetahat.theory.distributions.densities import is_discrete
-from thetahat.theory.distributions.draws import attempt, renamed
+from thetahat.theory.distributions.draws import attempt, random_parts, renamed, samples_in
 from thetahat.theory.distributions.holding import held_symbols, holding
 from thetahat.theory.expectation import expect
+from thetahat.theory.pieces import without_lines
 
 ON_EVENT = theorem(
     "mean_given_event",
@@ -34,7 +35,8 @@ def mean_given(term: Term, given: list[Term], context: Context) -> Term:
     event = all_of(*filter(is_condition, given))
     if not conjuncts(event):
         return _given_statistics(term, statistics, context)
-    chance = context.simplify(_given_statistics(indicator(event), statistics, context))
+    with without_lines(context):
+        chance = context.simplify(_given_statistics(indicator(event), statistics, context))
     equations = [part for part in conjuncts(event) if isinstance(part, Sign) and part.signs == NULL]
     if chance == ZERO and not all(is_discrete(part.term, context) for part in equations):
         raise Stuck(
@@ -44,7 +46,8 @@ def mean_given(term: Term, given: list[Term], context: Context) -> Term:
     (context.require if chance.random else context.need)(
         chance > 0, "the event conditioned on has probability 0"
     )
-    context.cite(ON_EVENT)
+    if not statistics:
+        context.cite(ON_EVENT, shown.P(event), chance, reason="the probability of the condition")
 
     def as_values() -> Term | None:
         if statistics or len(equations) != len(conjuncts(event)) or not event.random:
@@ -53,9 +56,34 @@ def mean_given(term: Term, given: list[Term], context: Context) -> Term:
 
     def as_ratio() -> Term:
         on_event = term * indicator(event) if is_total(term) else choice(event, term, ZERO)
-        return _given_statistics(on_event, statistics, context) / chance
+        with without_lines(context):
+            part = context.simplify(_given_statistics(on_event, statistics, context))
+        if not statistics:
+            context.cite(ON_EVENT, shown.E(on_event), part, reason="the mean over the condition")
+        context.cite(ON_EVENT)
+        return part / chance
 
-    return context.first(as_values, as_ratio)
+    def through_total() -> Term | None:
+        """The tower law, where the event is about one sum and the statistic about its terms."""
+        parts = random_parts(event)
+        if (
+            statistics
+            or len(parts) != 1
+            or not isinstance(parts[0], Binder)
+            or not term.has(*samples_in(event))
+        ):
+            return None
+        if is_total(term) or random_parts(term) == parts or not context.knows(term >= 0):
+            return None
+        held = held_symbols(parts)
+
+        def inside(inner: Context) -> Term:
+            return mean_at(term, list(held.items()), inner) if inner.case(event.subs(held)) else ZERO
+
+        context.cite(ON_EVENT)
+        return expect(holding(inside, held, context), context) / chance
+
+    return context.first(as_values, through_total, as_ratio)
 
 
 def _is_whole_sample(statistic: Term, context: Context) -> bool:

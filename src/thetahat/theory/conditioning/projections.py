@@ -12,6 +12,7 @@ from thetahat.algebra.logic import ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import TRUE, Array, Entry, Member, Num, Term, add, fresh, powers_of, rational
 from thetahat.laws.model import model_of
+from thetahat.theory.distributions.blocks import summand_of
 from thetahat.theory.distributions.draws import is_plainly_drawn, members, samples_in, with_members
 from thetahat.theory.distributions.means import SCALE_FREE, radii
 from thetahat.theory.distributions.normal import mean_and_variance
@@ -61,11 +62,21 @@ def _covariances(form: Term, context: Context) -> dict[Entry, Term] | None:
             return None
         draw = model.any_entry()
         inner = model.inside(draw, context)
-        slope = inner.simplify(diff(form, draw))
+        parts = context.facts.collect(form, lambda part: part.random)
+        slope = inner.simplify(add(*(weight * _slope(part, draw, context) for part, weight in parts.items())))
         if slope.random or smoothness(form, draw) is not TRUE:
             return None
         found[draw] = slope * moments[1].subs(dict(zip(model.indices, draw.indices, strict=False)))
     return found
+
+
+def _slope(part: Term, draw: Entry, context: Context) -> Term:
+    found = summand_of(part, draw.array, context)
+    if found is None:
+        return diff(part, draw)
+    own, body = found
+    x = fresh()
+    return diff(body.subs({own: x}), x).subs({x: draw, **dict(zip(own.indices, draw.indices, strict=True))})
 
 
 def _moved(term: Term, draw: Entry, step: Term) -> Term:

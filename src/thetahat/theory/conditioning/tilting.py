@@ -12,7 +12,6 @@ from thetahat import laws
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import binomial, factorial, gamma
-from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import all_of, choice, eq, indicator, ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
@@ -20,8 +19,6 @@ from thetahat.algebra.terms import (
     MINUS_ONE,
     ONE,
     ZERO,
-    Array,
-    Binder,
     Entry,
     Member,
     Num,
@@ -34,14 +31,14 @@ from thetahat.algebra.terms import (
 )
 from thetahat.laws.family import Family
 from thetahat.laws.model import model_of
-from thetahat.theory.distributions.blocks import separated, totals
+from thetahat.theory.distributions.blocks import separated, summand_of, totals
 from thetahat.theory.distributions.branches import branches
 from thetahat.theory.distributions.draws import (
     StandIns,
     is_plainly_drawn,
     law_at,
-    members,
     random_parts,
+    renamed,
     samples_in,
     standing_in,
     variables,
@@ -56,8 +53,16 @@ GIVEN_TOTAL = theorem(
     "the total is sufficient and complete",
     """Let T be a sum of independent Poisson variables, of binomial or of negative binomial variables with one p, or of
     gamma variables with one rate. Vary the common multiple of the means, the p or the rate. The law of the
-    variables given T does not change, and E[S | T] is the only h(T) that has the mean of S at every value.""",
+    variables, and of the draws that they count, given T does not change, and E[S | T] is the only h(T) that has the mean of S at every value.""",
 )
+
+
+_SHARES = {
+    laws.Poisson: "given their total, Poisson counts are multinomial",
+    laws.Binomial: "given their number, the successes are equally likely to be any of the trials",
+    laws.NegativeBinomial: "given their total, every arrangement of the failures is equally likely",
+    laws.Gamma: "given their total, the shares of gamma variables are Dirichlet",
+}
 
 
 def given_total(term: Term, fixed: list[tuple[Term, Term]], context: Context) -> Term | None:
@@ -94,6 +99,7 @@ def given_total(term: Term, fixed: list[tuple[Term, Term]], context: Context) ->
         inner.learn(count > 0 if kind.family is laws.Gamma else count >= 0)
         inner.learn(*[count <= kind.amount] * (kind.family is laws.Binomial))
         mean = _inverted(mean, theta, kind, count, inner)
+    context.cite(GIVEN_TOTAL, reason=_SHARES[kinds[0].family])
     context.cite(GIVEN_TOTAL)
     return inner.simplify(mean)
 
@@ -101,28 +107,7 @@ def given_total(term: Term, fixed: list[tuple[Term, Term]], context: Context) ->
 def _is_whole(part: Term, context: Context) -> bool:
     """Whether it is a variable, or a sum of one function of a draw over a whole sample."""
     arrays = samples_in(part)
-    return len(arrays) == 1 and _summand(part, arrays[0], context) is not None
-
-
-def _summand(part: Term, array: Array, context: Context) -> tuple[Entry, Term] | None:
-    model = model_of(array, context)
-    draw = model.any_entry()
-    for index, size in zip(draw.indices, model.shape, strict=True):
-        if not (
-            isinstance(part, Binder)
-            and is_finite_sum(part)
-            and part.low == ONE
-            and context.facts.is_zero(part.high - size)
-        ):
-            return None
-        part = part.at(index)
-    used = members(part, array)
-    if len(used) != 1 or part.height:
-        return None
-    if used[0] == draw:
-        return draw, part
-    swapped = array[draw.indices[::-1]]
-    return (swapped, part) if used[0] == swapped and not model.indices else None
+    return len(arrays) == 1 and summand_of(part, arrays[0], context) is not None
 
 
 def _over_whole_samples(terms: list[Term], stand: StandIns) -> list[Term]:
@@ -152,7 +137,7 @@ def _tilted(term: Term, statistic: Term, theta: Sym, stand: StandIns) -> tuple[T
     parts = context.facts.collect(statistic, lambda part: part.random)
     for array in samples_in(statistic):
         found = [
-            (weight, _summand(part, array, context)) for part, weight in parts.items() if part.has(array)
+            (weight, summand_of(part, array, context)) for part, weight in parts.items() if part.has(array)
         ]
         model, x = model_of(array, context), fresh(integer=array.integer)
         draw = model.any_entry()
@@ -192,15 +177,21 @@ def _redrawn(
     if line and len(line) == 2 and inside.knows(ne(line[1], 0)):
         inverse, rising = (lambda y: (y - line[0]) / line[1]), inside.knows(line[1] * kind.scale > 0)
     elif (
-        not model.law.discrete and len(found := branches(body, x, *model.law_of(draw).support(), inside)) == 1
+        kind.family is laws.Gamma
+        and len(found := branches(body, x, *model.law_of(draw).support(), inside)) == 1
     ):
         inverse, rising = (
             found[0].inverse,
             inside.knows(kind.scale > 0 if found[0].rising else kind.scale < 0),
         )
+    elif kind.family is laws.Binomial and kind.amount == ONE:
+        counted = (body - kind.shift) / kind.scale
+        odds = counted * theta / kind.p + (1 - counted) * (1 - theta) / (1 - kind.p)
+        new = stand.sample(_reweighted(model.law_of(draw), x, odds), model.shape, draw.indices)
+        return renamed(term, draw.array, new)
     else:
         raise Stuck("a term of the total does not determine its draw")
-    new = stand.sample(_with_parameter(kind, theta), model.shape, draw.indices)  # type: ignore[arg-type]
+    new = stand.sample(_with_parameter(kind, theta), model.shape, draw.indices)
     z = fresh()
     value = inverse(kind.shift + kind.scale * z)
 
@@ -212,6 +203,18 @@ def _redrawn(
         )
 
     return context.facts.prepared(with_members(term, draw.array, redrawn))
+
+
+def _reweighted(law: Family, x: Sym, weight: Term) -> Family:
+    if isinstance(law, laws.Finite):
+        table = dict.fromkeys((value for value, _ in law.table), 0 * x)
+        for value, chance in law.table:
+            table[value] += chance * weight.subs({x: value})
+        return laws.Finite(table)
+    formula = law.density(x)
+    if formula is None:
+        raise Stuck("only the moments of this law are known")
+    return (laws.Mass if law.discrete else laws.Density)(formula * weight, (x, *law.support()))
 
 
 def _with_parameter(kind: Additive, theta: Sym) -> Family:

@@ -6,7 +6,7 @@ function of the last one. Where several remain, `iterated` averages over them in
 """
 
 from thetahat.theory.distributions.iterated import integrate_out
-from thetahat.theory.distributions.means import by_scale, expect
+from thetahat.theory.distributions.means import by_scale, expect, of_normal_spread
 from thetahat.theory.distributions.statistics import law_of
 
-__all__ = ["by_scale", "expect", "integrate_out", "law_of"]
+__all__ = ["by_scale", "expect", "integrate_out", "law_of", "of_normal_spread"]

@@ -6,12 +6,14 @@ from itertools import pairwise
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Stuck
+from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import all_of, eq
 from thetahat.algebra.terms import (
     ONE,
     ZERO,
     Array,
     Binder,
+    Entry,
     Term,
     add,
     bind,
@@ -133,9 +135,8 @@ def separated(terms: list[Term], array: Array, stand: StandIns, *, named_apart: 
             if block is not None:
                 index = fresh("i", integer=True)
                 body = total.at(index + before - offsets[total])
-                pieces[total].append(
-                    bind(total.kind, index, with_members(body, array, lambda _: block[index]), ONE, size)
-                )
+                body = body.subs(dict.fromkeys(members(body, array), block[index]))
+                pieces[total].append(bind(total.kind, index, body, ONE, size))
     for total, parts in pieces.items():
         moved[total] = (add if total.kind == "sum" else mul)(*parts)
     return [context.facts.prepared(term.subs(moved)) for term in terms]
@@ -146,3 +147,25 @@ def _block(array: Array, before: Term, size: Term, stand: StandIns, *, exact: bo
     index = fresh("i", integer=True)
     law = model.law_of(array[index + before])
     return stand.sample(law, (size,), (index,), (lambda place: array[place + before]) if exact else None)
+
+
+def summand_of(part: Term, array: Array, context: Context) -> tuple[Entry, Term] | None:
+    """A draw at fresh indices and the term for it, if `part` adds one function of a draw over the whole sample."""
+    model = model_of(array, context)
+    draw = model.any_entry()
+    for index, size in zip(draw.indices, model.shape, strict=True):
+        if not (
+            isinstance(part, Binder)
+            and is_finite_sum(part)
+            and part.low == ONE
+            and context.facts.is_zero(part.high - size)
+        ):
+            return None
+        part = part.at(index)
+    used = members(part, array)
+    if len(used) != 1 or part.height:
+        return None
+    if used[0] == draw:
+        return draw, part
+    swapped = array[draw.indices[::-1]]
+    return (swapped, part) if used[0] == swapped and not model.indices else None

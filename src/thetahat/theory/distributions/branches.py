@@ -78,6 +78,8 @@ class _Inverter:
                 return found
             facts = context.facts.over(x, low, high)
             simple = facts.simplify(body)
+            if simple == x:
+                return self.on(x, low, high, fuel)
             if simple != body and (
                 found := self._peeled(simple, lambda part: self.on(part, low, high, fuel - 1))
             ):

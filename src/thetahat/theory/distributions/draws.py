@@ -124,12 +124,13 @@ class StandIns:
         self,
         law: Family,
         shape: tuple[Term, ...],
-        indices: tuple[Sym, ...] = (),
+        indices: tuple[Term, ...] = (),
         origin: Origin | None = None,
     ) -> Array:
         array = Array(f"Z#{next_name()}", 0, takes_integers(law), random=True)
-        varies = any(term.has(*indices) for term in law.terms())
-        register(Model(array, law, shape, indices if varies else ()), self.context)
+        names = tuple(index for index in indices if isinstance(index, Sym))
+        varies = any(term.has(*names) for term in law.terms())
+        register(Model(array, law, shape, names if varies else ()), self.context)
         self._origins[array] = origin
         return array
 

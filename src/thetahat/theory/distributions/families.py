@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from math import comb
 
 from thetahat import laws
 from thetahat.algebra.context import Context
 from thetahat.algebra.functions import absolute, log
-from thetahat.algebra.logic import all_of, ne
+from thetahat.algebra.logic import eq, ne
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import HALF, MINUS_ONE, ONE, ZERO, Sym, Term, sum_over
+from thetahat.algebra.terms import (
+    HALF,
+    MINUS_ONE,
+    ONE,
+    ZERO,
+    Num,
+    Sym,
+    Term,
+    add,
+    as_term,
+    is_infinite,
+    powers_of,
+    sum_over,
+)
 from thetahat.laws.affine import Affine
 from thetahat.laws.family import Family
 from thetahat.laws.location_scale import LocationScale
@@ -86,21 +100,42 @@ class Additive:
 
 
 def named(law: Affine, context: Context) -> Affine:
-    """By a named family, if a written law, or a table of two values, belongs to one."""
+    """By a named family, if a written law or a table belongs to one."""
     inner = law.law
     if isinstance(inner, laws.Finite):
-        if len(inner.table) != 2:
-            return law
-        (first, _), (second, p) = inner.table
-        if not context.knows(all_of(p > 0, p < 1)):
-            return law
-        if context.knows(second < first):
-            first, second, p = second, first, 1 - p
-        return Affine(laws.Bernoulli(p), law.at(first), law.scale * (second - first))
+        found_table = _as_binomial(inner.table, context)
+        return law if found_table is None else found_table.moved(law.shift, law.scale)
+    if isinstance(inner, laws.Mass):
+        # A formula such as p (1 - p)**k is a law at p = 1 too, where it belongs to no family.
+        for base, count in powers_of(inner["formula"])[1]:
+            if count.has(*inner["variable"].leaves) and not base.has(*inner["variable"].leaves):
+                context.case(base > 0)
+        least = inner["low"]
+        if not is_infinite(least) and context.knows(eq(inner.density(least), 1)):
+            return Affine.constant(law.at(least))
     if isinstance(inner, laws.DiscreteUniform) and context.facts.is_zero(inner.count - 2):
         return Affine(laws.Bernoulli(HALF), law.at(inner["a"]), law.scale)
     found = as_named(inner, context)
     return law if found is None else Affine(found.law, law.at(found.shift), law.scale * found.scale)
+
+
+def _as_binomial(table: list[tuple[Term, Term]], context: Context) -> Affine | None:
+    if all(type(value) is Num for value, _ in table):
+        table = sorted(table, key=lambda row: row[0].parts[0])
+    trials, start = len(table) - 1, table[0][0]
+    if not trials:
+        return None
+    step = table[1][0] - start
+    p = context.simplify(add(*(k * chance for k, (_, chance) in enumerate(table))) / trials)
+    for k, (value, chance) in enumerate(table[1:], 1):
+        mass = comb(trials, k) * p**k * (1 - p) ** (trials - k)
+        if not (context.facts.is_zero(value - start - k * step) and context.facts.is_zero(chance - mass)):
+            return None
+    if not context.case(p > 0):
+        return Affine.constant(start)
+    if not context.case(p < 1):
+        return Affine.constant(table[-1][0])
+    return Affine(laws.Bernoulli(p) if trials == 1 else laws.Binomial(as_term(trials), p), start, step)
 
 
 def additive(affine: Affine, context: Context) -> Additive | None:

@@ -113,8 +113,14 @@ def counting(chance: Term, context: Context) -> Affine:
 def _known_image(law: Family, x: Sym, body: Term, context: Context) -> Affine | None:
     """Changes of variable between families that are defined by them."""
     found: Affine | None = None
-    if isinstance(law, laws.Normal) and context.facts.is_zero(body - (x - law["mean"]) ** 2):
-        found = Affine(laws.Gamma(shape=HALF, rate=HALF), ZERO, law.var)
+    if isinstance(law, laws.Normal) and not (unit := context.simplify(body / (x - law["mean"]) ** 2)).has(x):
+        found = Affine(laws.Gamma(shape=HALF, rate=HALF), ZERO, unit * law.var)
+    elif (
+        isinstance(law, laws.Beta)
+        and law["a"] == law["b"]
+        and not (unit := context.simplify(body / (2 * x - 1) ** 2)).has(x)
+    ):
+        found = Affine(laws.Beta(HALF, law["a"]), ZERO, unit)
     elif isinstance(law, laws.StudentT) and body == x**2:
         found = Affine(laws.FisherF(ONE, law["df"]))
     elif isinstance(law, laws.FisherF) and body == 1 / x:

@@ -27,6 +27,7 @@ from thetahat.algebra.terms import (
     power,
     summands,
 )
+from thetahat.theory import shown
 from thetahat.theory.distributions.draws import law_at, random_parts, told_apart, variables
 from thetahat.theory.distributions.holding import held_symbols, holding
 from thetahat.theory.distributions.images import finite_table
@@ -110,7 +111,7 @@ def _inner_first(term: Term, entry: Entry, context: Context, recurse: Expect) ->
     x = fresh(integer=entry.integer)
     body, law = term.subs({entry: x, **held}), law_at(entry, context)
     inner = holding(lambda fixed: fixed.simplify(mean_under(law, x, body, fixed)), held, context)
-    context.cite(FUBINI)
+    context.cite(FUBINI, shown.E(term), shown.E(inner) if inner.random else inner)
     return recurse(inner, context)
 
 

@@ -12,10 +12,12 @@ from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import ZERO, Array, Term, fresh, power, powers_of, small_integer
 from thetahat.laws.affine import Affine
 from thetahat.laws.model import model_of
-from thetahat.theory.distributions.draws import samples_in, standing_in, with_members
+from thetahat.theory import shown
+from thetahat.theory.distributions.draws import random_parts, samples_in, standing_in, with_members
 from thetahat.theory.distributions.families import additive
 from thetahat.theory.distributions.statistics import in_few_variables
 from thetahat.theory.moments.types import Expect
+from thetahat.theory.pieces import without_lines
 
 SCALE_FREE = theorem(
     "scale_free_independent_of_size",
@@ -34,6 +36,24 @@ def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
         return None if simple == term else recurse(simple, context)
 
 
+def of_normal_spread(term: Term, context: Context, recurse: Expect) -> Term | None:
+    """For a function of a normal sample's variance, the chi-squared law is shorter than expanding the sums."""
+    arrays = samples_in(term)
+    if (
+        len(arrays) != 1
+        or not term.height
+        or not isinstance((model := model_of(arrays[0], context)).law, laws.Normal)
+    ):
+        return None
+    draw = model.any_entry()
+    total, squares = (context.simplify(model.sum(draw, each)) for each in (draw, draw**2))
+    if not model.is_iid or set(random_parts(term)) != {total, squares} or not context.knows(model.size >= 2):
+        return None
+    if context.simplify(term.subs({squares: fresh() + total**2 / model.size})).random:
+        return None
+    return expect(term, context, recurse)
+
+
 def by_scale(term: Term, context: Context, recurse: Expect) -> Term | None:
     """E[f R**p] for f homogeneous of degree d in R is E[f] E[R**(d + p)] / E[R**d]."""
     arrays = samples_in(term)
@@ -50,11 +70,17 @@ def by_scale(term: Term, context: Context, recurse: Expect) -> Term | None:
             degree = _degree(rest, arrays[0], fresh() if centre is None else centre, context)
             if degree is None:
                 continue
-            with sufficient("the numerator"):
+            with sufficient("the numerator"), without_lines(context):
                 ratio = recurse(rest, context) / recurse(power(base, degree / order), context)
-            context.cite(SCALE_FREE)
+            whole, left = power(base, degree / order), power(base, degree / order + count)
+            context.cite(
+                SCALE_FREE,
+                shown.E(term),
+                shown.E(rest) / shown.E(whole) * (shown.E(left) if left.random else left),
+            )
             try:
-                return ratio * recurse(power(base, degree / order + count), context)
+                with without_lines(context):
+                    return ratio * recurse(left, context)
             except Missing:
                 context.require(ne(rest, 0), "the statistic may vanish")
                 raise

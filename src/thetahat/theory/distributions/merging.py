@@ -61,6 +61,12 @@ GAMMA_SHARE = theorem(
     """For independent gamma variables U and V with shapes a and b and one rate, U/(U + V) is Beta(a, b), and is
     independent of U + V, which is gamma with shape a + b.""",
 )
+DIRECTION = theorem(
+    "normal_direction_independent_of_length",
+    "a normal vector's direction is independent of its length",
+    """For Z standard normal and V chi-squared with n degrees of freedom and independent of it, C = Z/√(Z² + V) is
+    independent of Z² + V, and (1 + C)/2 is Beta(n/2, n/2).""",
+)
 LEAST = theorem(
     "law_of_least_exponential",
     "the least of independent exponential variables",
@@ -254,6 +260,27 @@ def _studentised(
     unit *= sqrt(first.amount)
     ratio = stand.variable(law, (u - first.shift) / unit)
     found = context.simplify(term.subs({u: first.shift + ratio * unit}))
+    if second.family is laws.Gamma:
+        # The direction and the length of the normal vector that the two make up.
+        square, half = (
+            (u - first.shift) ** 2 / (2 * first.amount) + (v - second.shift) / second.scale,
+            second.amount,
+        )
+        length = stand.variable(laws.Gamma(shape=context.simplify(half + HALF), rate=ONE), square)
+        cosine = stand.like(
+            Affine(laws.Beta(half, half), -ONE, 2 * ONE), (u - first.shift) / sqrt(2 * first.amount * square)
+        )
+        polar = context.simplify(
+            term.subs(
+                {
+                    u: first.shift + sqrt(2 * first.amount * length) * cosine,
+                    v: second.shift + second.scale * length * (1 - cosine**2),
+                }
+            )
+        )
+        if v in variables(found) or (length not in variables(polar) and _length(polar) < _length(found)):
+            context.cite(DIRECTION)
+            return polar
     context.cite(RATIO, ratio, law, relation="~")
     return None if v in variables(found) else found
 

@@ -35,6 +35,7 @@ from thetahat.theory.distributions.draws import (
     with_members,
 )
 from thetahat.theory.distributions.families import additive
+from thetahat.theory.statistics import sum_of_squares
 
 LINEAR_FORMS = theorem(
     "normal_linear_forms",
@@ -78,8 +79,13 @@ def centred(terms: list[Term], array: Array, stand: StandIns) -> tuple[list[Term
     return [context.simplify(term) for term in moved], errors
 
 
-def in_independent_parts(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]:
-    """With the same joint law, and no sum over the centred normal sample. Stuck unless the forms allow it."""
+def in_independent_parts(
+    terms: list[Term], errors: Array, stand: StandIns, source: Model | None = None
+) -> list[Term]:
+    """With the same joint law, and no sum over the centred normal sample. Stuck unless the forms allow it.
+
+    `source` is the iid normal sample that these are the errors of, for the steps.
+    """
     before = {array for array in samples_in(*terms) if array != errors}
     if len(model_of(errors, stand.context).shape) == 2:
         terms = _by_margins(terms, errors, stand)
@@ -87,7 +93,7 @@ def in_independent_parts(terms: list[Term], errors: Array, stand: StandIns) -> l
         terms = separated(terms, errors, stand, named_apart=False)
     for array in samples_in(*terms):
         if array not in before and totals(terms, array):
-            terms = _orthogonal(terms, array, stand)
+            terms = _orthogonal(terms, array, stand, source if array == errors else None)
     return terms
 
 
@@ -97,7 +103,7 @@ def _variance(entry: Entry, context: Context) -> Term:
     return law.var
 
 
-def _orthogonal(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]:
+def _orthogonal(terms: list[Term], errors: Array, stand: StandIns, source: Model | None) -> list[Term]:
     """Gram–Schmidt on the linear forms. What it leaves of the sum of squares is chi-squared."""
     context = stand.context
     terms = told_apart(terms, context)
@@ -141,9 +147,7 @@ def _orthogonal(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]
             covariance(form, form) - add(*(a**2 * row[1] for a, row in zip(own, basis, strict=True)))
         )
         if context.case(left > 0):
-            law = laws.Normal(ZERO, var=left)
-            new = stand.variable(law, form - moved[form])
-            context.cite(LINEAR_FORMS, new, law, relation="~")
+            new = stand.variable(laws.Normal(ZERO, var=left), form - moved[form])
             basis.append((new, left, form, own))
             moved[form] += new
     if squares:
@@ -151,9 +155,21 @@ def _orthogonal(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]
         origin = sum_over(index, draw**2 / variance, ONE, size) - explained
         if [weights.get(row[2]) for row in basis] == [ONE] and not variance.has(index):
             origin = sum_over(index, (draw - basis[0][2] / size) ** 2, ONE, size) / variance
-        total = explained + _chi_squared(size - len(basis), origin, stand)
-        moved |= {square: unit * total for square, unit in squares.items()}
-    return [context.simplify(term.subs(moved)) for term in terms]
+            if source:
+                origin = sum_of_squares(source) / variance
+        whole = explained + _chi_squared(size - len(basis), origin, stand)
+        moved |= {square: unit * whole for square, unit in squares.items()}
+    terms = [context.simplify(term.subs(moved)) for term in terms]
+    for new, spread, form, _ in basis:
+        if source and weights.get(form) == ONE:
+            line = (
+                source.sum(entry := source.any_entry(), entry) / size,
+                laws.Normal(source.law["mean"], var=context.simplify(variance / size)),
+            )
+        else:
+            line = new, laws.Normal(ZERO, var=spread)
+        context.cite(LINEAR_FORMS, *(line if new in variables(*terms) else ()), relation="~")
+    return terms
 
 
 def _chi_squared(df: Term, origin: Term, stand: StandIns) -> Term:

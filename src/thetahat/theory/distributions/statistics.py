@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from thetahat.algebra.context import Context
-from thetahat.algebra.terms import Term, fresh
+from thetahat.algebra.terms import ONE, Term, fresh
 from thetahat.laws.affine import Affine
 from thetahat.theory import order
 from thetahat.theory.distributions.draws import (
@@ -16,13 +16,16 @@ from thetahat.theory.distributions.draws import (
     law_at,
     samples_in,
     standing_in,
+    told_apart,
     variables,
 )
-from thetahat.theory.distributions.families import tidy
-from thetahat.theory.distributions.images import counting, image, is_event
+from thetahat.theory.distributions.families import tabulated, tidy
+from thetahat.theory.distributions.images import counting, finite_table, image, is_event
 from thetahat.theory.distributions.merging import merged
 from thetahat.theory.distributions.sums import without_sums
 from thetahat.theory.moments.types import Expect
+
+MOST_OUTCOMES = 256
 
 
 def law_of(term: Term, context: Context, recurse: Expect | None = None) -> Affine | None:
@@ -59,6 +62,20 @@ def _law_of(term: Term, context: Context, recurse: Expect | None) -> Affine | No
         if has_only_variables(simple, context) and len(entries := variables(simple)) == 1:
             x = fresh(integer=entries[0].integer)
             return image(law_at(entries[0], context), x, simple.subs({entries[0]: x}), context)
+        rows = _joint_table(simple, context) if has_only_variables(simple, context) else None
+        if rows is not None:
+            return tabulated(rows, context)
         if recurse and is_event(simple, context):
             return counting(recurse(simple, context.averaging()), context)
     return None
+
+
+def _joint_table(term: Term, context: Context) -> list[tuple[Term, Term]] | None:
+    """The values of a function of a few variables that take a few values, with their probabilities."""
+    rows: list[tuple[Term, Term]] = [(term, ONE)]
+    for entry in variables(*told_apart([term], context)):
+        own = finite_table(law_at(entry, context), context, MOST_OUTCOMES // len(rows))
+        if own is None or len(rows) * len(own) > MOST_OUTCOMES:
+            return None
+        rows = [(rest.subs({entry: value}), p * q) for rest, p in rows for value, q in own]
+    return None if any(value.random for value, _ in rows) else rows

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from thetahat import laws
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import eq, indicator, ne
+from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     ONE,
     ZERO,
@@ -39,10 +41,16 @@ from thetahat.theory.distributions.draws import (
     variables,
     with_members,
 )
-from thetahat.theory.distributions.families import CLOSURE, additive, shown
+from thetahat.theory.distributions.families import CLOSURE, Additive, additive, shown
 
 LawOf = Callable[[Term, Context], Affine | None]
 MOST_UNROLLED = 6
+MEMORYLESS = theorem(
+    "exponential_excess_over_least",
+    "the excesses over the least are again exponential",
+    """The least of n iid shifted exponential variables is one with n times the rate. The total excess over it is
+    independent of it, and gamma with shape n − 1.""",
+)
 
 
 def without_sums(term: Term, stand: StandIns, law_of: LawOf) -> Term:
@@ -54,14 +62,37 @@ def without_sums(term: Term, stand: StandIns, law_of: LawOf) -> Term:
         tried.add(array)
         found = None
         if not is_plainly_drawn(term, array, context):
-            found = attempt(context, lambda: _lone_statistic(term, array, stand))  # noqa: B023
+            found = attempt(context, partial(_of_order_statistics, term, array, stand))
         elif totals([term], array):
             for method in (_sliced, _normal, _closed, _unrolled):
-                found = attempt(context, lambda: method(term, array, stand, law_of))  # noqa: B023
+                found = attempt(context, partial(method, term, array, stand, law_of))
                 if found is not None:
                     break
         term = term if found is None else found
     return term
+
+
+def _of_order_statistics(term: Term, array: Array, stand: StandIns) -> Term | None:
+    found = attempt(stand.context, partial(_lone_statistic, term, array, stand))
+    return _least_and_total(term, array, stand) if found is None else found
+
+
+def _least_and_total(term: Term, array: Array, stand: StandIns) -> Term | None:
+    context = stand.context
+    model = model_of(array, context)
+    kind = additive(Affine(model.law), context) if model.is_iid else None
+    if not kind or (kind.family, kind.amount) != (laws.Gamma, ONE) or not context.knows(kind.scale > 0):
+        return None
+    draw, size = model.any_entry(), model.size
+    least, total = array.ranked(1), context.simplify(model.sum(draw, draw))
+    if {part for part in random_parts(term) if part.has(array)} != {least, total} or not context.case(
+        size >= 2
+    ):
+        return None
+    first = stand.like(Affine(laws.Exponential(rate=size), kind.shift, kind.scale), least)
+    excess = stand.like(Affine(laws.Gamma(shape=size - 1, rate=ONE), ZERO, kind.scale), total - size * least)
+    context.cite(MEMORYLESS)
+    return context.simplify(term.subs({least: first, total: size * first + excess}))
 
 
 def _lone_statistic(term: Term, array: Array, stand: StandIns) -> Term | None:
@@ -86,7 +117,9 @@ def _normal(term: Term, array: Array, stand: StandIns, _: LawOf) -> Term | None:
     for other in samples_in(*totals([term], errors)):
         if other != errors:
             return _paired(term, errors, other, stand)
-    return normal.in_independent_parts([term], errors, stand)[0]
+    model = model_of(array, stand.context)
+    source = model if model.is_iid and isinstance(model.law, laws.Normal) else None
+    return normal.in_independent_parts([term], errors, stand, source)[0]
 
 
 def _paired(term: Term, errors: Array, other: Array, stand: StandIns) -> Term | None:
@@ -185,7 +218,10 @@ def _one_variable_for(group: list[Term], term: Term, stand: StandIns, law_of: La
         return None
     body = add(*(weight * each for weight, each in zip(weights, bodies, strict=True)))
     law = law_of(body, context.over(index, low, high))
-    summand = law and additive(law, context.over(index, low, high))
+    if law and isinstance(law.law, laws.Finite) and len(law.law.table) == 1:
+        summand: Additive | None = Additive(laws.Normal, ZERO, law.at(law.law.table[0][0]))  # no variance
+    else:
+        summand = additive(law, context.over(index, low, high)) if law else None
     total = summand.summed(index, low, high, context) if summand else None
     if total is None:
         return None
