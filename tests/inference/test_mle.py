@@ -303,6 +303,16 @@ def test_replacing_a_parameter_does_not_replace_the_target():
     assert verdict(E(MLE(v, X)).subs(v, 2), 2) == "undecided"
 
 
+def test_the_mean_of_a_gamma_law_needs_no_closed_form_for_the_shape():
+    X = sample(Gamma(shape=a, scale=b))
+    assert derive(MLE(a * b, X), assuming=[n >= 2]).value == X.mean()
+    data = [0.4, 2.5, 1.1]
+    shape, _, scale = stats.gamma.fit(data, floc=0)
+    assert shape * scale == pytest.approx(np.mean(data))
+    with pytest.raises(CannotDerive, match="no rule"):
+        derive(MLE(b, X), assuming=[n >= 2])
+
+
 def test_no_closed_form_is_said_so():
     with pytest.raises(CannotDerive, match="no rule"):
         derive(MLE(a, sample(Gamma(shape=a, rate=1))))

@@ -32,6 +32,11 @@ MONOTONE = theorem(
 )
 
 
+FALLING_ENDS = theorem(
+    "maximum_exists",
+    "it is continuous and falls without bound at both ends, so it has a maximum",
+    "A continuous function on an open interval that tends to −∞ at both ends attains its supremum.",
+)
 _STEPS = (choice, indicator, floor)
 
 
@@ -75,6 +80,19 @@ def by_slope(problem: Problem, context: Context) -> Optimum | None:
         return None
     (root,) = crossings
     return at_peak(root, 0, problem, Optimum(root, ONE_SIGN_CHANGE, slope=slope, root=root), context)
+
+
+def by_falling_ends(problem: Problem, context: Context) -> Optimum | None:
+    """That there is a maximum, but not where: the point is any allowed one, and the tie lists none."""
+    line, interval = problem.line(context), problem.interval
+    if problem.x.integer or not line.facts.knows(continuity(problem.function, problem.x)):
+        return None
+    if any(end.closed for end in (*interval.lows, *interval.highs)):
+        return None
+    for side, end in ((-1, interval.low), (1, interval.high)):
+        if limit_along(problem.function, line, end, side) != -INFINITY:
+            return None
+    return Optimum(two_points(interval.low, interval.high)[0], FALLING_ENDS, Tie(TRUE, (), False))
 
 
 def at_peak(peak: Term | None, way: int, problem: Problem, found: Optimum, context: Context) -> Optimum:

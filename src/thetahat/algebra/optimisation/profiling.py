@@ -12,6 +12,7 @@ from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, Singular, Stuck
 from thetahat.algebra.logic import conjuncts, eq, negate
 from thetahat.algebra.optimisation.optimum import Goal, Optimum, Tie, Unbounded
+from thetahat.algebra.optimisation.peaks import by_falling_ends
 from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.optimisation.single import maximise, posed
 from thetahat.algebra.questions import continuity, holds, with_sign
@@ -35,6 +36,8 @@ class Task:
     conditions: tuple[Term, ...]
     goal: Goal
     lemmas: tuple[Term, ...] = ()
+    # Whether the last variable's maximiser may go unnamed, for a target that does not depend on it.
+    unnamed: bool = False
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,7 @@ def terms_in(function: Term, variables: Sequence[Sym | Array], facts: Facts) -> 
 def _first_over(x: Sym, task: Task, context: Context) -> Maximiser:
     others = tuple(each for each in task.variables if each != x)
     if not others:
-        optimum = _one(x, task.function, task, context)[0]
+        optimum = _last(x, task, context)
         return joined(x, optimum, Maximiser(stages=(Stage(x, task.function, optimum),)), {})
     outside = [each for each in task.conditions if not each.has(x)]
     held = ranging(others, [*interior(outside), *(each for each in task.lemmas if not each.has(x))], context)
@@ -135,6 +138,7 @@ def _first_over(x: Sym, task: Task, context: Context) -> Maximiser:
         (*outside, *(each for each in feasible if each.has(*others))),
         task.goal,
         tuple(lemmas),
+        task.unnamed,
     )
     context.learn(*(each for each in lemmas if not each.has(*others)))
     found = maximise_jointly(rest, context)
@@ -142,6 +146,15 @@ def _first_over(x: Sym, task: Task, context: Context) -> Maximiser:
     if found.on_edge:
         return joined(x, _again(x, task, found, held, context), found, {})
     return joined(x, optimum, found, found.values)
+
+
+def _last(x: Sym, task: Task, context: Context) -> Optimum:
+    def somewhere() -> Optimum | None:
+        problem, rest = posed(task.function, x, task.conditions, task.goal, context, task.lemmas)
+        return None if rest else by_falling_ends(problem, context)
+
+    methods = [lambda: _one(x, task.function, task, context)[0], *[somewhere] * task.unnamed]
+    return context.first(*methods)
 
 
 def _one(x: Sym, function: Term, task: Task, context: Context) -> tuple[Optimum, list[Term]]:
@@ -205,9 +218,8 @@ def without_equations(task: Task, context: Context) -> tuple[Task, dict[Sym, Ter
         kept = (each.subs(fixed) for each in conditions)
         return tuple(each for each in kept if each.has(*variables) and not context.knows(each))
 
-    return Task(
-        task.function.subs(fixed), variables, reduced(task.conditions), task.goal, reduced(task.lemmas)
-    ), fixed
+    conditions, lemmas = reduced(task.conditions), reduced(task.lemmas)
+    return Task(task.function.subs(fixed), variables, conditions, task.goal, lemmas, task.unnamed), fixed
 
 
 def separated(task: Task, context: Context) -> list[Task]:
@@ -233,6 +245,7 @@ def separated(task: Task, context: Context) -> list[Task]:
             tuple(each for each in task.conditions if each.has(*group)),
             task.goal,
             tuple(each for each in task.lemmas if each.leaves.intersection(task.variables) <= group),
+            task.unnamed,
         )
         for group in groups
     ]
@@ -267,6 +280,8 @@ def unique_value(
         return at(first.point)
     if (not rest and is_constant(values, first.symbol)) or not holds(first.tie.when, context):
         return at(first.point)
+    if not first.tie.points:
+        raise Stuck("the target depends on a maximiser that has no closed form")
     answer, *others = map(at, first.tie.points)
     if not all(holds(eq(answer, other), context) for other in others):
         raise first.tie.missing(goal)

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from thetahat.algebra.context import Context
+from thetahat.algebra.failures import Stuck, TooLarge
 from thetahat.algebra.optimisation.cells import Piece, by_cells, few_integers
 from thetahat.algebra.optimisation.integers import by_differences
 from thetahat.algebra.optimisation.intervals import interval_of
 from thetahat.algebra.optimisation.kinks import by_quantile
 from thetahat.algebra.optimisation.optimum import Goal, Optimum
 from thetahat.algebra.optimisation.peaks import Problem, by_slope
+from thetahat.algebra.solving import NoClosedForm
 from thetahat.algebra.terms import Sym, Term
 
 
@@ -34,8 +36,22 @@ def maximise(piece: Piece, context: Context) -> Optimum:
     few = few_integers(problem.interval, context) if problem.x.integer else None
     if rest or (few is not None and few <= 4 and not context.random):
         return by_cells([piece], context)
-    return context.first(
-        lambda: (by_differences if problem.x.integer else by_slope)(problem, context),
-        lambda: by_quantile(problem, context),
-        lambda: by_cells([piece], context),
-    )
+    methods = [by_differences, _by_cells] if problem.x.integer else [by_slope, by_quantile, _by_cells]
+    trouble = None
+    for method in methods:
+        try:
+            with context.tentatively() as undo:
+                if (found := method(problem, context)) is not None:
+                    return found
+                undo()
+        except Stuck as error:
+            # The later methods would need the roots of the same slope.
+            if isinstance(error, TooLarge) or (isinstance(error, NoClosedForm) and method is by_slope):
+                raise
+            trouble = trouble or error
+    assert trouble is not None
+    raise trouble
+
+
+def _by_cells(problem: Problem, context: Context) -> Optimum | None:
+    return by_cells([(problem, ())], context)

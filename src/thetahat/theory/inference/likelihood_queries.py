@@ -7,7 +7,7 @@ from dataclasses import replace
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.functions import log
-from thetahat.algebra.logic import all_of, choice, conjuncts, eq, indicator
+from thetahat.algebra.logic import all_of, choice, conjuncts, eq, indicator, is_condition
 from thetahat.algebra.questions import holds, with_sign
 from thetahat.algebra.terms import ONE, ZERO, Term, add, exp, mul, power
 from thetahat.laws.discrete import Bernoulli, Binomial, NegativeBinomial, Poisson
@@ -48,7 +48,10 @@ def _of_sample(
     if logarithm:
         context.need(support, _ZERO_LIKELIHOOD)
         return found.total
-    return choice(support, exp(found.total), ZERO)
+    density = model.law_of(found.entry).density(found.entry)
+    plain = model.replace and density is not None and not any(map(is_condition, density.walk()))
+    value = model.product(found.entry, density) if plain and density is not None else exp(found.total)
+    return choice(support, value, ZERO)
 
 
 def _is_in_space(model: Model, sample: Sample, context: Context) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from thetahat.algebra.context import Context
-from thetahat.algebra.failures import Stuck
+from thetahat.algebra.failures import Stuck, TooLarge
 from thetahat.algebra.functions import absolute, log
 from thetahat.algebra.logic import all_of, eq, indicator
 from thetahat.algebra.optimisation.intervals import interval_of
@@ -23,6 +23,7 @@ from thetahat.algebra.optimisation.profiling import (
 )
 from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.rules import theorem
+from thetahat.algebra.solving import NoClosedForm
 from thetahat.algebra.terms import Array, Sym, Term, add, is_call, mul, power, powers_of, summands
 from thetahat.laws.written import ByFormula, Finite
 from thetahat.syntax import queries
@@ -117,8 +118,11 @@ def _counts(part: LogLikelihood, summaries: Summaries, context: Context) -> dict
     return dict(zip(values, counts, strict=True))
 
 
-def fit(experiment: Experiment, wanted: Iterable[Unknown], context: Context) -> Fit:
-    """The global maximiser, in the `wanted` candidates at least. `Missing` where there is none."""
+def fit(experiment: Experiment, wanted: Iterable[Unknown], context: Context, *, unnamed: bool = False) -> Fit:
+    """The global maximiser, in the `wanted` candidates at least. `Missing` where there is none.
+
+    With `unnamed`, a parameter whose estimate has no closed form may be left as a choice with no points.
+    """
     whole, complete = likelihood_task(experiment, context)
     unknowns, rows, needed = list(experiment.candidates.values()), None, set(wanted)
     parts = [
@@ -145,7 +149,7 @@ def fit(experiment: Experiment, wanted: Iterable[Unknown], context: Context) -> 
     shorter = summaries.in_task(task, context)
     if shorter is None:
         context.learn(*(each for each in task.lemmas if not each.has(*task.variables)))
-    task = shorter or task
+    task = replace(shorter or task, unnamed=unnamed)
     with summaries.standing_in(context) as summarised:
         found = _by_frequencies(task, parts, counts, fixed, summarised)
         if found is None:
@@ -229,7 +233,26 @@ def _by_frequencies(
 def _mle(node: queries.MLE, read: Reader, context: Context) -> Term:
     experiment = experiment_of(node, read, context)
     target = Target(node.target, experiment, read)
-    solved = fit(experiment, [experiment.candidates[true] for true in target.unknowns], context)
+    try:
+        with context.tentatively():
+            return _estimate(node, experiment, target, False, read, context)
+    except NoClosedForm as error:
+        # Each point that the target depends on may yet have a closed form, as the mean of a gamma law has.
+        if len(experiment.symbols) < 2:
+            raise
+        try:
+            return context.first(lambda: _estimate(node, experiment, target, True, read, context))
+        except TooLarge:
+            raise
+        except Stuck:
+            raise error from None
+
+
+def _estimate(
+    node: queries.MLE, experiment: Experiment, target: Target, unnamed: bool, read: Reader, context: Context
+) -> Term:
+    wanted = [experiment.candidates[true] for true in target.unknowns]
+    solved = fit(experiment, wanted, context, unnamed=unnamed)
     values: dict[Any, Term] = {true: solved.estimate(experiment.candidates[true]) for true in target.unknowns}
     # Where parameters have been replaced, the lines would be about another model.
     shown = not (read.bound or read.stand_ins)
