@@ -1,4 +1,4 @@
-"""Identities among special functions that the zero test uses, and that would spoil a form meant for reading."""
+"""Identities among special functions, for the zero test. They would spoil a form meant for reading."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def has_identities(term: Term) -> bool:
 
 
 def by_identity(call: App, facts: Facts) -> Term | None:
-    """Another form of a call whose arguments are in normal form. Applied again and again, it comes to rest."""
+    """Another form of a call whose arguments are in normal form. Repeating it comes to an end."""
     if call.function not in _FUNCTIONS:
         return None
     function, x = call.function, call.arguments[-1]
@@ -39,7 +39,8 @@ def by_identity(call: App, facts: Facts) -> Term | None:
     if function is atan and facts.knows(x > 0):
         # Of an angle and its complement, keep one.
         own, other = facts.simplify(x), facts.simplify(1 / x)
-        keep = facts.knows(x <= 1) or (not facts.knows(x > 1) and own.hash <= other.hash)
+        small, large = (facts.knows(a < 1) or facts.knows(b > 1) for a, b in ((own, other), (other, own)))
+        keep = small or (not large and own.hash <= other.hash)
         return None if keep else PI / 2 - atan(other)
     if function is gamma and type(x) is Num and HALF.value < x.value < 1:
         sine = sin(PI * x)

@@ -5,13 +5,25 @@ from __future__ import annotations
 from thetahat.algebra.calculus import Conditional, integrate, summate
 from thetahat.algebra.calculus.cuts import where, without_kinks
 from thetahat.algebra.calculus.reindexing import by_parity
-from thetahat.algebra.calculus.spans import Span, attempt, natural
+from thetahat.algebra.calculus.spans import Span, attempt, is_bound, natural
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.functions import maximum, minimum
 from thetahat.algebra.indexed import is_total
-from thetahat.algebra.logic import all_of, ne
+from thetahat.algebra.logic import all_of, any_of, indicator, ne, negate
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import ONE, ZERO, Sym, Term, add, fresh, integral_over, is_infinite, sum_over
+from thetahat.algebra.terms import (
+    ONE,
+    ZERO,
+    Sym,
+    Term,
+    add,
+    fresh,
+    integral_over,
+    is_call,
+    is_infinite,
+    sum_over,
+)
 from thetahat.laws.family import Family
 from thetahat.laws.written import ByFormula, Finite, Mass
 from thetahat.theory import shown
@@ -54,7 +66,7 @@ def mean_under(law: Family, x: Sym, body: Term, context: Context, statistic: Ter
     if found is not None:
         return found
     t = fresh("k" if law.discrete else "x", integer=law.discrete)
-    density, whole = _density(law, t), Span(t, *law.support(), context)
+    density, whole = _density(law, t), Span(t, *(_settled(end, context) for end in law.support()), context)
     pieces: list[tuple[Span, Term]] = []
 
     def on_piece(part: Span, value: Term) -> Term:
@@ -66,17 +78,29 @@ def mean_under(law: Family, x: Sym, body: Term, context: Context, statistic: Ter
         return total(part, value)
 
     def total(part: Span, value: Term) -> Term:
-        pieces.append((part, value * density))
+        pieces.append((part, value))
         chance = None if value.has(t) else _chance(law, part, whole)
         return _total(value * density, part) if chance is None else value * chance
 
     own = body.subs({x: t})
     found = without_kinks(by_parity(own, whole) if law.discrete else own, whole, on_piece)
     if statistic is not None and pieces and all(part.context is context for part, _ in pieces):
-        _show(body.subs({x: statistic}), pieces, found, context)
+        _show(statistic, body.subs({x: statistic}), density, pieces, found, context)
     else:
         context.cite(MEAN_BY_DENSITY)
     return found
+
+
+def _settled(end: Term, context: Context) -> Term:
+    """An end of the support, in the case that decides a maximum or a minimum in it."""
+    if (
+        not (is_call(end, maximum) or is_call(end, minimum))
+        or len(end.children) > 2
+        or is_bound(end, context)
+    ):
+        return end
+    first, second = end.children
+    return first if context.case(first >= second) == is_call(end, maximum) else second
 
 
 def _by_moments(law: Family, x: Sym, body: Term, context: Context) -> Term | None:
@@ -124,16 +148,27 @@ def _chance(law: Family, part: Span, whole: Span) -> Term | None:
     return upper - lower
 
 
-def _show(statistic: Term, pieces: list[tuple[Span, Term]], value: Term, context: Context) -> None:
+def _show(
+    draw: Term, statistic: Term, density: Term, pieces: list[tuple[Span, Term]], value: Term, context: Context
+) -> None:
     discrete, facts = pieces[0][0].x.integer, context.facts
+
+    def asked() -> Term:
+        if any(body != ONE for _, body in pieces):
+            return shown.E(statistic)
+        if is_call(statistic, indicator):
+            return shown.P(statistic.children[0])
+        if is_call(1 - statistic, indicator):
+            return shown.P(negate((1 - statistic).children[0]))
+        return shown.P(any_of(*(all_of(draw >= part.low, draw <= part.high) for part, _ in pieces)))
 
     def written() -> Term:
         over = sum_over if discrete else integral_over
-        return add(*(over(part.x, body, part.low, part.high) for part, body in pieces))
+        return add(*(over(part.x, body * density, part.low, part.high) for part, body in pieces))
 
     context.cite(
         MEAN_BY_DENSITY,
-        shown.E(statistic),
+        asked,
         written,
         reason="the mass function" if discrete else "the density",
     )

@@ -66,7 +66,7 @@ def conditions_of(law: Family, context: Context) -> list[Term]:
                 raise
             found = [FALSE]
         if FALSE in found or case.facts.plus(*found).contradictory:
-            fails = fails or not case.facts.contradictory
+            fails = fails or not context.facts.plus(*run.path).contradictory
         else:
             regions.append((run.path, found))
         pending += run.later
@@ -140,7 +140,7 @@ class NamedLaw:
 
 
 def as_named(law: Family, context: Context) -> NamedLaw | None:
-    """The named family that a law belongs to. A named law, or a table that is not one, comes back as it is."""
+    """The named family that a law belongs to. A named law, or any other table, comes back as it is."""
     if isinstance(law, Finite):
         table = dict(law.table)
         coin = (
@@ -197,6 +197,7 @@ def _by_ratio(formula: Term, span: Span) -> NamedLaw | None:
 def _by_proposal(kernel: Term, span: Span) -> NamedLaw | None:
     """Read a candidate off the logarithm of the kernel, and confirm that the two are proportional."""
     x, facts = span.x, span.facts
+    kernel = -kernel if facts.knows(kernel < 0) else kernel
     if not facts.knows(kernel > 0):
         return None
     logarithm = facts.simplify(log(kernel))

@@ -135,8 +135,8 @@ def _at_end(body: Term, span: Span, end: Term, inward: int, conditional: Conditi
     context, ratio = span.context, ONE
     fixed, body = span.apart(body)
     if span.x.integer:
-        ratio, body = _geometric_part(body, span)  # type: ignore[assignment]
-        ratio = ratio**-inward  # type: ignore[assignment]
+        ratio, body = _geometric_part(body, span)
+        ratio = ratio**-inward
     stretch = UNIT if is_infinite(end) else W**-2
     what = "series" if span.x.integer else "integral"
     enough: Term = FALSE

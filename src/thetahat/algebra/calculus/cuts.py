@@ -15,7 +15,6 @@ from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import (
     PI,
     absolute,
-    asin,
     atan,
     binomial,
     ceiling,
@@ -72,7 +71,6 @@ _INVERSES: dict[Function, tuple[Callable[[Term], Term], Term | None]] = {
     erfinv: (erf, None),
     erf: (erfinv, ONE),
     atan: (lambda y: sin(y) / cos(y), PI / 2),
-    asin: (sin, PI / 2),
 }
 
 
@@ -173,7 +171,8 @@ def _curved(condition: Sign, span: Span, then: OnTruth) -> Term:
         return _isolated(moving, weight, constant, signs, span, then)
     if len(parts) == 2:
         for (first, a), (second, b) in (list(parts.items()), list(parts.items())[::-1]):
-            if constant == ZERO and span.facts.knows(second > 0):
+            logs = any(is_call(part, log) for part in (first * second).walk())
+            if constant == ZERO and not logs and span.facts.knows(second > 0):
                 return _isolated(first / second, a, b, signs, span, then)
             if first == second**2:
                 return _quadratic(second, [constant, b, a], signs, span, then)
@@ -363,7 +362,7 @@ def _binomial(top: Term, bottom: Term, span: Span, use: OnTerm) -> Term:
 
 
 def smooth_pieces(term: Term, span: Span, then: OnTerm) -> Term:
-    """Like `without_kinks`, in normal form. On an interval, each base and denominator keeps one strict sign."""
+    """Like `without_kinks`, in normal form. On an interval, each base keeps one strict sign."""
 
     def simplified(part: Span, plain: Term) -> Term:
         plain = part.facts.simplify(plain)

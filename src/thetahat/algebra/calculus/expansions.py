@@ -98,7 +98,7 @@ def constant(value: Term) -> Series:
 
 
 class Expansion:
-    """Terms as x nears one end, in a variable w that tends to infinity. `order` terms of each series are kept."""
+    """Terms as x nears one end, in a variable w that tends to infinity, with `order` terms of each series."""
 
     def __init__(self, span: Span, end: Term, inward: int, order: int) -> None:
         self.span, self.context, self.order = span, span.context, order
@@ -168,7 +168,7 @@ class Expansion:
             if way:
                 (large if way > 0 else small).terms[scale] = weight
             else:
-                level = level + weight  # type: ignore[assignment]
+                level = level + weight
         for error in series.errors:
             (small if growth(error, self.sign) < 0 else large).errors.append(error)
         return large, level, small

@@ -26,6 +26,7 @@ from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     HALF,
     ONE,
+    TRUE,
     ZERO,
     Num,
     Term,
@@ -70,7 +71,7 @@ VANDERMONDE = theorem(
 
 @dataclass
 class Hypergeometric:
-    """polynomial * term, where term(k + 1)/term(k) = ratio * the product of (k + up) over that of (k + down)."""
+    """polynomial * term, where term(k + 1)/term(k) is ratio * (k + up) ... / ((k + down) ...)."""
 
     polynomial: Term = ONE
     term: Term = ONE
@@ -259,7 +260,7 @@ class _Series:
 
     def _binomial(self, a: Term, z: Term, stops: bool) -> Term | None:
         if stops:
-            # Bases whose powers fall along the range go under the same power, where their signs cannot matter.
+            # Bases with falling exponents go under the same power, where their signs cannot matter.
             n, falling = -a, self.found.falling
             joined = self.context.simplify((1 - z) * mul(*(base**rate for base, rate in falling))) ** n
             return self._part(
@@ -286,7 +287,7 @@ class _Series:
         share: Callable[[Term], Term] | None = None,
         positive: Term | None = None,
     ) -> Term | None:
-        """`whole` sums `term(j)` from 0 to `size`. Where `positive` holds, `share(m)` of it lies from j = m on."""
+        """`whole` sums `term(j)` up to `size`. If `positive` holds, `share(m)` of it lies from j = m on."""
         found, span, context = self.found, self.span, self.context
         before = natural(self.first)
         after = (
@@ -304,15 +305,15 @@ class _Series:
         if before is None:
             assert term and share
             edge /= term(self.first)
-            portion = branch(self.first > 0, context, lambda _, late: share(self.first) if late else ONE)  # type: ignore[assignment]
+            portion = branch(self.first > 0, context, lambda _, late: share(self.first) if late else ONE)
         for step in range(1, (before or 0) + 1):
             context.require(ne(found.above(span.low - step), 0), "the series cannot be taken further back")
             edge = edge * found.below(span.low - step) / found.above(span.low - step)
             missing.append(edge)
         if after is None:
             assert share
-            early = as_term(1) > 0 if size is None else self.last < size
-            portion -= branch(early, context, lambda _, short: share(self.last + 1) if short else ZERO)  # type: ignore[assignment]
+            early = TRUE if size is None else self.last < size
+            portion -= branch(early, context, lambda _, short: share(self.last + 1) if short else ZERO)
         elif after:
             each = found.term.subs({span.x: span.high})
             for step in range(after):

@@ -179,9 +179,9 @@ def _changes(body: Term, span: Span) -> list[tuple[Term, Term, Term, Term]]:
     weights = (span.facts.coefficients(product.exponent, span.x) if product else None) or []
     centre, unit = ZERO, ONE
     if len(weights) == 3 and knows(weights[2] < 0):
-        centre, unit = -weights[1] / (2 * weights[2]), 1 / sqrt(-2 * weights[2])  # type: ignore[assignment]
+        centre, unit = -weights[1] / (2 * weights[2]), 1 / sqrt(-2 * weights[2])
     elif len(weights) == 2 and (sign := span.context.facts.sign(weights[1])) in (POSITIVE, NEGATIVE):
-        unit = (1 if sign == POSITIVE else -1) / weights[1]  # type: ignore[assignment]
+        unit = (1 if sign == POSITIVE else -1) / weights[1]
     if is_infinite(low) and is_infinite(high):
         return [(centre, way * unit, low, high) for way in (1, -1)]
     return [(high, -unit, ZERO, INFINITY) if is_infinite(low) else (low, unit, ZERO, INFINITY)]

@@ -239,7 +239,8 @@ def _is_bell(product: Product, span: Span) -> bool:
 
 
 def _inner_functions(body: Term, product: Product, span: Span) -> list[Term]:
-    x, found = span.x, []
+    x = span.x
+    found: list[Term] = []
     for base, count in [*product.others, (E_BASE, product.exponent)]:
         calls = [part for part in power(base, count).walk() if type(part) is App and part.has(x)]
         found += [call for call in calls if call.function.name != "floor" and call.leaves <= body.leaves][:2]

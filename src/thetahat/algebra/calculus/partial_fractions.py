@@ -29,7 +29,7 @@ def partial_fractions(
 ) -> tuple[Term, list[tuple[Term, Term, int]]]:
     """top over the product of base**count, for bases of degree 1 or 2.
 
-    It comes as a polynomial and a list of (numerator, base, count), each numerator of lower degree than its base.
+    It comes as a polynomial, and a (numerator, base, count) for each proper fraction.
     """
     found = []
     for place, (base, count) in enumerate(below):

@@ -51,9 +51,10 @@ QUADRATURE = theorem(
     in the same way, from its first terms and the integral test.""",
 )
 # The accuracy aimed at, in bits: first what settles most questions, then the most that is worth its time.
-QUICK_BITS, MOST_BITS = 36, 90
+QUICK_BITS, MOST_BITS = 32, 80
 MOST_TERMS, MOST_EVALUATIONS = 4096, 6000
 _DOUBLINGS = (4, 6, 9, 16, 32, 64, 128, 256)  # of the point at which an integral's tail starts
+_SAMPLES = (1, 1.25, 1.75, 2.5, 3.5, 5, 9, 33)
 Complex = Callable[
     [acb, bool], acb
 ]  # with True, it is not finite unless the function is analytic on the ball
@@ -131,38 +132,46 @@ def _integral(binder: Binder, point: Point, bits: int) -> arb:
         middle = high - 1 if not is_infinite(high) else ZERO if is_infinite(low) else low + 1
     else:
         middle = (low + high) / 2
-    total = arb(0)
-    for end, way in ((low, -1), (high, 1)):
-        if is_infinite(end):
-            body = binder.at(middle + way * (w - 1))
-        else:
-            body = binder.at(end + (middle - end) / w) * way * (end - middle) / w**2
-        total += _from_one(body, w, point, bits)
-    return total
+    halves = [
+        binder.at(middle + way * (w - 1))
+        if is_infinite(end)
+        else binder.at(end + (middle - end) / w) * way * (end - middle) / w**2
+        for end, way in ((low, -1), (high, 1))
+    ]
+    # One tolerance serves both, since a half that is negligible may be hard to know well.
+    functions = [_compiled(half, w, point) for half in halves]
+    samples = [abs(function(acb(place), False)).lower() for function in functions for place in _SAMPLES]
+    size = max((sample for sample in samples if sample > 0), default=arb(0)) / 256
+    return sum((_from_one(half, w, point, bits, size) for half in halves), arb(0))
 
 
-def _from_one(body: Term, w: Sym, point: Point, bits: int) -> arb:
-    head, done, cost = arb(0), 0, sum(1 for _ in body.walk())
-    calls: list[acb] = []  # charged afterwards, since no exception may pass through Arb
+def _from_one(body: Term, w: Sym, point: Point, bits: int, size: arb) -> arb:
+    head, done = arb(0), 0
     for doublings in _DOUBLINGS:
         with precision(bits + 40 + doublings):
-            function = _compiled(body, w, point)
-            calls.clear()
-
-            def stretched(u: acb, analytic: bool, function: Complex = function) -> acb:
-                calls.append(u)
-                return function(u.exp(), analytic) * u.exp()
-
-            step, accuracy = arb(2).log(), arb(2) ** -bits
-            ends = acb(done * step), acb(doublings * step)
-            scale = head.abs_lower() if done else abs(stretched(ends[0] + 1, False)).upper().min(1) / 2**20
-            options = {"rel_tol": accuracy, "abs_tol": scale * accuracy, "eval_limit": MOST_EVALUATIONS}
-            head += acb.integral(stretched, *ends, **options).real
-            spend(cost * len(calls))
+            head += _panel(body, w, point, (done, doublings), size.max(head.abs_lower()), bits)
             tail, done = _tail(body, w, 2**doublings, point), doublings
-        if not head.is_finite() or _is_sharp(tail, head, bits):
+        if not head.is_finite() or _is_sharp(tail, size.max(head.abs_upper()), bits):
             break
     return head + tail
+
+
+def _panel(body: Term, w: Sym, point: Point, doublings: tuple[int, int], size: arb, bits: int) -> arb:
+    """Between two powers of 2, in the variable log(w)."""
+    function, accuracy, calls = _compiled(body, w, point), arb(2) ** -bits, 0
+
+    def stretched(u: acb, analytic: bool) -> acb:
+        nonlocal calls
+        calls += 1
+        return function(u.exp(), analytic) * u.exp()
+
+    low, high = (acb(count * arb(2).log()) for count in doublings)
+    found = acb.integral(
+        stretched, low, high, rel_tol=accuracy, abs_tol=size * accuracy, eval_limit=MOST_EVALUATIONS
+    )
+    # Charged afterwards, since no exception may pass through Arb.
+    spend(3 * calls * sum(1 for _ in body.walk()))
+    return found.real
 
 
 def _compiled(term: Term, w: Sym, point: Point) -> Complex:

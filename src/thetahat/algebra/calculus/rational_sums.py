@@ -57,7 +57,7 @@ def rational_sum(body: Term, span: Span) -> Term | None:
             and len(weights) == 2
             and (context.knows(weights[1] >= 0) or context.knows(ne(base, 0)))
         ):
-            geometric, ratio = geometric * power(base, count), ratio * power(base, weights[1])  # type: ignore[assignment]
+            geometric, ratio = geometric * power(base, count), ratio * power(base, weights[1])
         elif not count.has(k) and (not base.has(k) or natural(count)):
             top = top * power(base, count)  # type: ignore[assignment]
         elif natural(-count, 40) and len(span.coefficients(base) or ()) == 2:
@@ -70,12 +70,12 @@ def rational_sum(body: Term, span: Span) -> Term | None:
     total = ZERO if whole == ZERO else hypergeometric_sum(span.facts.simplify(whole * geometric), span)
     if total is None:
         return None
-    ratio = context.simplify(ratio)  # type: ignore[assignment]
+    ratio = context.simplify(ratio)
     ratio = next((edge for edge in (ONE, MINUS_ONE) if not context.case(ne(ratio, edge))), ratio)
     context.cite(RATIONAL)
-    for numerator, base, count in fractions:
+    for numerator, base, times in fractions:
         offset, slope = span.coefficients(base) or []
-        total += numerator / slope**count * _reciprocals(geometric, ratio, offset / slope, count, span)
+        total += numerator / slope**times * _reciprocals(geometric, ratio, offset / slope, times, span)
     return total
 
 
@@ -171,7 +171,7 @@ def _zeta(weight: Term, count: Term, line: list[Term], span: Span) -> Term | Non
 
 
 def _by_parts(weight: Term, call: Term, span: Span) -> Term:
-    """With W the running total of the weights, the sum is W(high) u(high) less that of W(k) (u(k + 1) - u(k))."""
+    """W(high) u(high), less the sum of W(k) (u(k + 1) - u(k)), where W adds up the weights."""
     k, low, high = span.x, span.low, span.high
     from_start = span.context.facts.expand(_running(weight, span))
 

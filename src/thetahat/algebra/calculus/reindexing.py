@@ -8,12 +8,13 @@ from thetahat.algebra.calculus.spans import Span, natural
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Singular
 from thetahat.algebra.functions import cos, erf, floor, gamma, log, polygamma, rising, sin
-from thetahat.algebra.logic import all_of, any_of, indicator, ne
+from thetahat.algebra.logic import all_of, any_of, choice, indicator, ne
 from thetahat.algebra.terms import (
     FALSE,
     MINUS_ONE,
     ONE,
     TRUE,
+    ZERO,
     Add,
     App,
     Mul,
@@ -80,21 +81,19 @@ def _aligned(body: Term, span: Span) -> Term:
     if start is not None:
         own = [(1 if start < 1 else -1, as_term(j)) for j in range(min(start, 1), max(start, 1))]
         if facts.knows(high >= 0) and all(_exists_at(body, k, point, facts) for _, point in own):
-            moves, low = [*moves, *own], ONE  # type: ignore[list-item]
+            moves, low = [*moves, *own], ONE
     if extra:
         own = [(1 if extra > 0 else -1, high - extra + j + 1) for j in range(min(extra, 0), max(extra, 0))]
         if facts.knows(high - extra >= low - 1) and all(
             _exists_at(body, k, point, facts) for _, point in own
         ):
-            moves, high = [*moves, *own], high - extra  # type: ignore[list-item]
+            moves, high = [*moves, *own], high - extra
     return add(sum_over(k, body, low, high), *(way * body.subs({k: point}) for way, point in moves))
 
 
 def _exists_at(body: Term, k: Sym, point: Term, facts: Facts) -> bool:
     try:
-        return all(
-            facts.knows(_domain(part).subs({k: point})) for part in reversed(list(body.walk())) if part.has(k)
-        )
+        return all(facts.knows(_domain(part).subs({k: point})) for part in reversed(list(body.walk())))
     except Singular:
         return False
 
@@ -117,18 +116,23 @@ def _domain(part: Term) -> Term:
         return part.arguments[-1] > 0
     return (
         TRUE
-        if type(part) in (Sym, Add) or (type(part) is App and part.function in (sin, cos, erf))
+        if type(part) in (Num, Sym, Add)
+        or not part.children
+        or (type(part) is App and part.function in (sin, cos, erf))
         else FALSE
     )
 
 
 def by_parity(body: Term, span: Span) -> Term:
-    """With each indicator that turns only on whether the index is even written through (-1)**index."""
+    """With each choice that turns only on whether the index is even written through (-1)**index."""
     k, found = span.x, {}
     for part in () if body.plain else body.walk():
-        alone = is_call(part, indicator) and part.leaves == {k}
-        if alone and any(is_call(inner, floor) or inner == MINUS_ONE for inner in part.walk()):
-            even, odd = (span.context.simplify(part.subs({k: 2 * k + rest})) for rest in (0, 1))
-            if not (even.leaves or odd.leaves):
-                found[part] = (even + odd + (even - odd) * MINUS_ONE**k) / 2
+        if not (is_call(part, indicator) or is_call(part, choice)) or part.children[0].leaves != {k}:
+            continue
+        holds, *values = part.children
+        if any(is_call(inner, floor) or inner == MINUS_ONE for inner in holds.walk()):
+            even, odd = (span.context.simplify(indicator(holds.subs({k: 2 * k + rest}))) for rest in (0, 1))
+            then, otherwise = values or (ONE, ZERO)
+            if not (even.leaves or odd.leaves) and all(_exists_at(each, k, k, span.facts) for each in values):
+                found[part] = otherwise + (then - otherwise) * (even + odd + (even - odd) * MINUS_ONE**k) / 2
     return body.subs(found) if found else body

@@ -134,13 +134,18 @@ class Tail:
                 sides[growth(scale, self._sign)][scale] = weight
         return Series(sides[1]), sum(sides[0].values(), ZERO), Series(sides[-1])
 
-    def _factored(self, term: Term) -> tuple[Scale, Term, Series, arb]:
-        """The term as weight * scale * (1 + small), and a positive ball for 1 + any part of small."""
+    def _relative(self, term: Term) -> tuple[Scale, Series]:
+        """The term's largest scale, and the term divided by it."""
         terms = {scale: c for scale, c in self._of(term).terms.items() if not self._ball(c).is_zero()}
         top = next(iter(terms), UNIT)
         for scale in terms:
             top = scale if growth(scale / top, self._sign) > 0 else top
-        _, weight, small = self._parts(Series(terms).times(ONE, top**-1))
+        return top, Series(terms).times(ONE, top**-1)
+
+    def _factored(self, term: Term) -> tuple[Scale, Term, Series, arb]:
+        """The term as weight * scale * (1 + small), and a positive ball for 1 + any part of small."""
+        top, relative = self._relative(term)
+        _, weight, small = self._parts(relative)
         if self._sign(weight) == 0:
             raise Stuck("cannot enclose a tail in which the leading terms cancel")
         small = small.times(1 / weight)
@@ -190,6 +195,10 @@ class Tail:
                 if count == 1
                 else self._product(self._of(base), self._power(base, exponent - 1))
             )
+        scale, relative = self._relative(base)
+        if natural(exponent) and (ball := self._hull(relative)).contains(0):
+            reach = ball.abs_upper() ** natural(exponent)
+            return Series({scale**exponent: self._within(-reach, reach)})
         scale, weight, small, near = self._factored(base)
         slope = self._ball(exponent) * near ** self._ball(exponent - 1)
         return self._near(ONE, small, slope).times(weight**exponent, scale**exponent)
@@ -230,7 +239,7 @@ class Tail:
             return self._within(-1, 1)
         way, part = self._sign(self._factored(z)[1]), self._within(0, 1)
         if function is erf:
-            return way - part * exp(-(z**2)) / (z * sqrt(PI))
+            return way - (1 - part / (2 * z**2)) * exp(-(z**2)) / (z * sqrt(PI))
         if function is atan:
             return way * PI / 2 - part / z
         if way > 0 and function is gamma:
