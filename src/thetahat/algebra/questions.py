@@ -1,4 +1,4 @@
-"""Questions that a rule asks of a case, put so that the answer turns on a sample's size rather than its data."""
+"""Questions that a rule asks of a case, put so that the answer turns on sizes rather than on data."""
 
 from __future__ import annotations
 

@@ -18,7 +18,6 @@ from thetahat.algebra.logic import all_of
 from thetahat.algebra.questions import holds, sign_in_case
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
-    HALF,
     INFINITY,
     NEGATIVE,
     NONZERO,
@@ -41,6 +40,7 @@ from thetahat.algebra.terms import (
     mul,
     power,
     powers_of,
+    rational,
     small_integer,
     sqrt,
 )
@@ -48,8 +48,8 @@ from thetahat.algebra.terms import (
 SOLVING = theorem(
     "roots_by_factoring",
     "solving the equation",
-    """A product is zero only where a factor is. A linear or quadratic factor has the roots of its formula, and
-    changes sign at each simple one. A strictly monotone function takes each value of its range once.""",
+    """A product is zero only where a factor is. A linear or quadratic factor has the roots of its formula,
+    and changes sign at each simple one. A strictly monotone function takes no value twice.""",
 )
 
 
@@ -159,7 +159,7 @@ class _Charting:
             elif not self.line.facts.knows(base > 0):
                 if not self.line.facts.knows(count > 0) or not self.line.facts.knows(base >= 0):
                     raise self._stuck(term)
-                found *= self.of(base).raised(HALF)
+                found *= self.of(base).raised(rational(1, 2))
         return found
 
     def _stuck(self, term: Term) -> Stuck:
@@ -287,7 +287,7 @@ class _Charting:
         return self.of(base - root) * (Chart(1) if count is None else self.of(base + root))
 
     def _logarithms(self, factor: Term, kernels: list[Term]) -> Chart:
-        """c (k log u + m log v + ...) + d, for whole k and m, has the sign of c (u**k v**m ... - exp(-d/c))."""
+        """c (k log u + m log v + ...) + d has the sign of c (u**k v**m ... - exp(-d/c))."""
         parts = self.line.facts.collect(factor, lambda part: part.has(self.x))
         rest = parts.pop(ONE, ZERO)
         if set(parts) != set(kernels):
@@ -319,7 +319,7 @@ class _Charting:
 
 
 def _as_polynomial(term: Term, x: Sym, facts: Facts) -> tuple[list[Term], list[Term]]:
-    """The generators that hold x and, if there is one, the coefficients of a positive multiple of the term."""
+    """The generators that hold x and, if just one does, a positive multiple's coefficients in it."""
     term = facts.prepared(term)
     ring = facts.ring(term)
     top, bottom = ring.fraction(term)

@@ -14,14 +14,14 @@ from thetahat.algebra.terms import ZERO, Term, fresh
 
 DIFFERENCES = theorem(
     "maximum_by_differences",
-    "each value exceeds the one before up to this point and falls short of it after, so the maximum is global",
+    "each value exceeds the one before up to here, and falls short of it after, so the maximum is global",
     """If f(k) − f(k − 1) has the sign of r − k, then f is greatest at the allowed integer nearest to ⌊r⌋,
     and also at r − 1 if both that and r are allowed integers.""",
 )
 STEADY = theorem(
     "maximum_of_monotone_sequence",
     "it is strictly monotone on the integers, so the maximum is at the end of the range",
-    "If f(k) − f(k − 1) has one strict sign throughout, then f is greatest at that end alone, if there is one.",
+    "If f(k) − f(k − 1) has one strict sign throughout, then f is greatest only at that end, if any.",
 )
 
 

@@ -83,7 +83,7 @@ class Interval:
         return context.simplify(minimum(maximum(point, *lows), *highs)) if lows or highs else point
 
     def crossings(self, found: Chart, context: Context) -> tuple[int, list[Term]]:
-        """The chart's `way` and `crossings` on the interior, without points that are known to be outside it."""
+        """The chart's `way` and `crossings` on the interior, less the points known to be outside it."""
         way, inside = found.way, list(found.crossings)
         for is_beyond in (lambda gap: gap == ZERO, lambda gap: context.knows(gap >= 0)):
             for point in list(inside):
@@ -117,7 +117,7 @@ def interval_of(conditions: Sequence[Term], x: Sym, context: Context) -> tuple[I
         pending += [condition] * (cuts is None)
         for side, end in cuts or ():
             found = found.cut(side, _whole(end, side, context) if x.integer else end, context)
-    rest = []
+    rest: list[Term] = []
     for condition in pending:
         line = Line(x, context, found.conditions(x), found.low, found.high)
         cuts = [] if line.facts.knows(condition) else None if rest else _curved(condition, line)

@@ -170,7 +170,7 @@ def _one(x: Sym, function: Term, task: Task, context: Context) -> tuple[Optimum,
 
 
 def _again(x: Sym, task: Task, found: Maximiser, held: Context, context: Context) -> Optimum:
-    """The others may be on an edge, where what was shown for their interior may fail. So start afresh there."""
+    """What was shown for the others' interior may fail on an edge, so the maximum is found afresh there."""
     if found.choices:
         raise Stuck(f"{task.goal.name} has a tie that may be on an edge")
     own = [each for each in task.conditions if each.has(x)]
@@ -259,7 +259,7 @@ def unique_value(
     goal: Goal,
     context: Context,
 ) -> Term:
-    """The one value that a function has at every maximiser. `Missing` where two of them give it different ones."""
+    """The one value that a function has at every maximiser. `Missing` where it has several."""
     needed = set().union(*(value.leaves for value in values.values()))
     live: list[Choice] = []
     for each in reversed(choices):

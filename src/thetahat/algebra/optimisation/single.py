@@ -24,7 +24,7 @@ def posed(
     context: Context,
     lemmas: Sequence[Term] = (),
 ) -> Piece:
-    """The problem on an interval, and the conditions that cut more out of it. The facts must not mention x."""
+    """The problem on an interval, and the conditions that cut more out of it. x must be fresh."""
     interval, rest = interval_of(conditions, x, context)
     known = tuple(each for each in (*conditions, *lemmas) if each.has(x) and each not in rest)
     return Problem(function, x, interval, goal, known), rest

@@ -101,7 +101,7 @@ def _logarithm(density: Term, facts: Facts, positive_where: list[Term], *, named
         elif is_call(base, indicator):
             positive_where += conjuncts(base.children[0])
         elif is_call(base, choice) and exponent == ONE:
-            pieces.append(_of_branches(*base.children, facts, positive_where))
+            pieces.append(_of_branches(base, facts, positive_where))
         elif (named and type(base) is App and base.function in (binomial, gamma)) or facts.knows(base > 0):
             pieces.append(exponent * log(base))
         else:
@@ -111,7 +111,8 @@ def _logarithm(density: Term, facts: Facts, positive_where: list[Term], *, named
     return add(*pieces, log(mul(*rest)))
 
 
-def _of_branches(holds: Term, then: Term, otherwise: Term, facts: Facts, positive_where: list[Term]) -> Term:
+def _of_branches(density: Term, facts: Facts, positive_where: list[Term]) -> Term:
+    holds, then, otherwise = density.children
     branches = ((holds, then), (negate(holds), otherwise))
     for (guard, value), (_, other) in (branches, branches[::-1]):
         if other == ZERO:

@@ -55,7 +55,7 @@ def _of_sample(
 
 
 def _is_in_space(model: Model, sample: Sample, context: Context) -> bool:
-    """False on the edge of the space of a discrete law, where an estimate may be and the masses have limits."""
+    """False on the edge of a discrete law's space, where an estimate may be and the masses have limits."""
     reason = f"the law of {sample} is outside its parameter space"
     space = [part for each in model.space() for part in conjuncts(each)]
     if isinstance(model.law, Bernoulli | Binomial | Poisson | NegativeBinomial):

@@ -33,8 +33,8 @@ MOST_ORDER = 8
 MOMENT_EQUATIONS = theorem(
     "method_of_moments",
     "equating the moments with the sample's, and solving",
-    """The first raw moments that depend on the unknowns, one for each, are equated with the sample's. A single
-    real solution is the estimate. Of several, it is the only one in the parameter space.""",
+    """The first raw moments that depend on the unknowns, one for each, are equated with the sample's. A
+    single real solution is the estimate. Of several, it is the only one in the parameter space.""",
 )
 
 
@@ -96,7 +96,9 @@ def solve_moments(experiment: Experiment, context: Context) -> tuple[Solution, l
     task, fixed = without_equations(Task(ZERO, tuple(experiment.symbols), experiment.space, Goal()), context)
     if not task.variables:
         return fixed, []
-    equations = moment_equations(task, [model.subs(dict(fixed)) for model in experiment.models], context)
+    equations = moment_equations(
+        task, [model.subs({x: value for x, value in fixed.items()}) for model in experiment.models], context
+    )
     # A solution need not be a whole number.
     real = {x: fresh(x.name.split("#")[0]) if x.integer else x for x in task.variables}
     summaries = Summaries()

@@ -33,7 +33,7 @@ class Solution:
         self.names, self.context, self.facts = read.names, context, context.facts
 
     def cite(self, found: Maximiser, rows: Rows | None) -> None:
-        """The log-likelihood and then, for each parameter, the score, its root, and why that is the maximum."""
+        """The log-likelihood and then, for each parameter, the score, its root, and why that is best."""
         cite = self.context.cite
         unknowns = list(self.experiment.candidates.values())
         support = [

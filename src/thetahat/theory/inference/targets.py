@@ -82,7 +82,7 @@ class Target:
         return self.read.binding(values)(self.node, self.experiment.inside(context))
 
     def at(self, estimates: Mapping[Any, Term], context: Context) -> Term:
-        """`estimates` are by true parameter. The target is read there, so it is `Missing` where it has no value."""
+        """`estimates` are by true parameter. The target is `Missing` where it has no value there."""
         if not self.has_query:
             values = {each: estimates[true] for true, each in self.written.items()}
             return self.read.binding(values)(self.node, context)
