@@ -126,7 +126,8 @@ def prose_width(text: str) -> float:
 
 def pieces_of(latex: str, room: float) -> list[str]:
     """The formula cut at its outermost signs. A piece wider than `room` is opened up and cut again."""
-    return [piece.strip() for piece in _pieces(atoms_of(latex), room) if piece.strip()]
+    pieces = (piece.strip().replace(r"\!\biggl", r"\biggl") for piece in _pieces(atoms_of(latex), room))
+    return list(filter(None, pieces))
 
 
 def _pieces(atoms: tuple[Atom, ...], room: float) -> list[str]:

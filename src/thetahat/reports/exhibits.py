@@ -10,6 +10,7 @@ from thetahat.checking.judge import check
 from thetahat.checking.plotting import restrictions
 from thetahat.checking.results import Derived
 from thetahat.errors import InputError
+from thetahat.reports.breaking import width_of
 from thetahat.reports.chains import conditions_phrase
 from thetahat.reports.notation import Notation
 from thetahat.reports.prose import listing, literal
@@ -19,6 +20,8 @@ from thetahat.syntax.links import rounds_to
 # What the engine made of each quantity: a closed form, or the reason why there is none.
 Outcomes = Mapping[Quantity, Derived | str]
 POINTS = 200
+# In ems. A wider number gives way to its decimal.
+WIDEST_EXACT = 6
 _SIGNS = ("is_positive", "is_negative", "is_nonnegative", "is_nonpositive", "is_nonzero")
 
 
@@ -32,7 +35,9 @@ def table_blocks(table: Table, outcomes: Outcomes, notation: Notation) -> list[B
         if isinstance(outcome, str):
             return "undecided"
         proviso = outcome.conditions and f" if {conditions_phrase(outcome.conditions, notation)}"
-        return f"{notation.inline(outcome.value)[:-1]}{_decimal(outcome.value, table.digits)}${proviso or ''}"
+        exact, decimal = notation.inline(outcome.value)[1:-1], _decimal(outcome.value, table.digits)
+        shown = decimal.strip(" =") if decimal and width_of(exact) > WIDEST_EXACT else exact + decimal
+        return f"${shown}${proviso or ''}"
 
     rows = tuple(tuple(map(text_of, row)) for row in table.rows)
     grid = Grid(tuple(map(text_of, table.header)), rows, _caption(table.caption, table.at, notation))

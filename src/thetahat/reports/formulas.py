@@ -11,6 +11,7 @@ from sympy.core.relational import Relational
 from sympy.printing.latex import LatexPrinter
 
 from thetahat.reports.ordering import is_negative, is_operator, is_statistical, ordered_factors, ordered_terms
+from thetahat.reports.regrouping import common_number, factors_of, with_roots_gathered
 from thetahat.reports.symbols import name_to_latex, with_subscript
 
 _TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin|left)(?![a-z])")
@@ -85,11 +86,11 @@ class FormulaPrinter(LatexPrinter):
     # Arithmetic
 
     def _print_Add(self, total: Add, order: Any = None) -> str:
-        if _common_number(total) != 1:
-            return self._product(self._factors_of(total))
+        if common_number(total) != 1:
+            return self._product(factors_of(total))
         latex = ""
         for term in ordered_terms(total.args):
-            factors = self._factors_of(term)
+            factors = factors_of(term)
             text = self._unsigned_product(factors) if term.is_Mul or is_negative(term) else self._print(term)
             if term.is_Add or (not is_negative(term) and text.startswith("-")):
                 text = fenced(text)
@@ -97,13 +98,8 @@ class FormulaPrinter(LatexPrinter):
             latex += f" {sign} {text}" if latex else sign.strip("+") + text
         return latex
 
-    def _factors_of(self, node: Expr) -> list[Expr]:
-        if node.is_Add and (common := _common_number(node)) != 1:
-            return [common, Add(*(term / common for term in node.args))]
-        return [each for part in node.args for each in self._factors_of(part)] if node.is_Mul else [node]
-
     def _print_Mul(self, product: Mul) -> str:
-        return self._product(self._factors_of(product))
+        return self._product(factors_of(product))
 
     def _product(self, factors: list[Expr]) -> str:
         return "-" * (sum(map(is_negative, factors)) % 2) + self._unsigned_product(factors)
@@ -122,7 +118,7 @@ class FormulaPrinter(LatexPrinter):
                 )
             else:
                 above.append(factor)
-        above, below = map(ordered_factors, _with_roots_gathered(above, below))
+        above, below = map(ordered_factors, with_roots_gathered(above, below))
         # In x · n x^(n-1)/θ^n, the first x is what a density is weighted by.
         bases = [factor.as_base_exp()[0] for factor in above]
         weight = next(
@@ -136,11 +132,12 @@ class FormulaPrinter(LatexPrinter):
     def _quotient(self, above: list[Expr], below: list[Expr]) -> str:
         if not below:
             return self._side_by_side(above)
-        beside = [] if self.slashes else self._kept_beside(above, below)
+        slashes = self.slashes and not any(map(is_operator, above))
+        beside = [] if slashes else self._kept_beside(above, below)
         with self.setting(slashes=True):
             top = [factor for factor in above if factor not in beside]
             upper, lower = (self._print(s[0]) if len(s) == 1 else self._side_by_side(s) for s in (top, below))
-        if self.slashes:
+        if slashes:
             upper = self._side_by_side(top, closed=True)
             return f"{upper}/{fenced(lower) if len(below) > 1 else self._side_by_side(below, closed=True)}"
         fraction = rf"\frac{{{upper}}}{{{lower}}}"
@@ -289,7 +286,7 @@ class FormulaPrinter(LatexPrinter):
 
     def operand(self, body: Expr) -> str:
         text = self._print(body)
-        several = self.is_loose(body) and not (body.is_Add and _common_number(body) != 1)
+        several = self.is_loose(body) and not (body.is_Add and common_number(body) != 1)
         return fenced(text) if several or text.startswith("-") else text
 
     def over_ranges(self, sign: str, body: Expr, ranges: Sequence[Sequence[Basic]]) -> str:
@@ -381,42 +378,6 @@ class FormulaPrinter(LatexPrinter):
 
     def _print_Tuple(self, items: Any) -> str:
         return fenced(self.commas(items))
-
-
-def _common_number(total: Add) -> Rational:
-    """The 2 of 2(n - 1) or the 1/2 of (a + b)/2, which SymPy spreads over the terms."""
-    numbers = {abs(term.as_coeff_Mul()[0]) for term in total.args}
-    factors = [factor for term in total.args for factor in Mul.make_args(term)]
-    if (
-        not all(number.is_Rational for number in numbers)
-        or sum(term.is_Number for term in total.args) > 1
-        or any(is_operator(f) or f.has(log) or (f.is_Pow and is_negative(f.exp)) for f in factors)
-    ):
-        return S.One
-    if len(numbers) == 1:
-        return numbers.pop() or S.One
-    divisors = {number.q for number in numbers}
-    return Rational(1, divisors.pop()) if len(divisors) == 1 else S.One
-
-
-def _with_roots_gathered(above: list[Expr], below: list[Expr]) -> tuple[list[Expr], list[Expr]]:
-    """SymPy turns 1/√(2πv) into √2/(2 √π √v). This turns it back."""
-    for root in [each for each in above if _is_root(each) and each.base.is_Integer]:
-        whole = next((each for each in below if each.is_Integer and each % root.base == 0), None)
-        if whole is not None:
-            above.remove(root)
-            below.remove(whole)
-            below += [root] + [whole / root.base] * (whole != root.base)
-    for side in (above, below):
-        roots = list(filter(_is_root, side))
-        if len(roots) > 1 and sum(not root.base.is_nonnegative for root in roots) < 2:
-            side[:] = [each for each in side if each not in roots]
-            side.append(Pow(Mul(*(root.base for root in roots), evaluate=False), S.Half, evaluate=False))
-    return above, below
-
-
-def _is_root(node: Expr) -> bool:
-    return bool(node.is_Pow and node.exp == S.Half)
 
 
 def _meet(low: Basic, high: Basic) -> bool:

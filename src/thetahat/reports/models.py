@@ -135,7 +135,11 @@ def notation_sentences(nodes: Sequence[Basic], notation: Notation) -> list[str]:
         signs.append(rf"${low} \le \dots \le {high}$ for the ordered sample")
     sentences = [f"Write {listing(list(dict.fromkeys(signs)))}."] if signs else []
     counts = (each for node in nodes if isinstance(node, MLE | MoM | UMVUE) for each in node.known)
-    if known := list(dict.fromkeys(notation.inline(each) for each in counts if each.is_integer)):
+    if known := list(
+        dict.fromkeys(
+            notation.inline(each) for each in counts if each.is_integer or not isinstance(each, Symbol)
+        )
+    ):
         sentences.append(f"Treat {listing(known)} as known.")
     return sentences
 

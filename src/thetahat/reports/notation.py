@@ -246,12 +246,14 @@ class Notation(FormulaPrinter):
         return "" if plain else self.commas(data)
 
     def _with_known(self, latex: str, known: Tuple) -> str:
-        shown = [each for each in known if not each.is_integer]
+        shown = [each for each in known if isinstance(each, Symbol) and not each.is_integer]
         return rf"{latex} \mid {self.commas(shown)}" if shown else latex
 
     def _query_MLE(self, query: Any) -> str:
         target = self.small(query.target)
-        hatted = with_accent("hat", target) or rf"\widehat{{{target}}}"
+        base, power = query.target.as_base_exp()
+        one_letter = isinstance(base, Symbol | Indexed | Named) and power.is_Integer
+        hatted = (one_letter and with_accent("hat", target)) or rf"\widehat{{{target}}}"
         method = self._with_known(rf"\mathrm{{{type(query).__name__}}}", query.known)
         data = self._which_data(query.data)
         subscripted = (

@@ -53,6 +53,8 @@ def ordered_terms(terms: Sequence[Expr]) -> list[Expr]:
     if sum(term.is_Number for term in terms) > 1:
         return list(terms)  # left unevaluated on purpose
     found = sorted(terms, key=_term_key)
+    if len(found) == 2 and is_operator(found[0]) and found[1].is_Atom and not is_negative(found[1]):
+        return found[::-1]  # b + Σ x, where Σ x + b could be misread
     if is_negative(found[0]) and not is_negative(found[-1]) and not any(map(is_statistical, found)):
         return found[::-1]
     if (

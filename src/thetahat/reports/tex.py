@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from thetahat.reports import sections as blocks
-from thetahat.reports.breaking import lines_of, prose_width
+from thetahat.reports.breaking import lines_of, prose_width, width_of
 from thetahat.reports.layout import CONTENTS_FROM, Line, Report, lines_on_page
 from thetahat.reports.sections import Block, Figure, Mark, Row, Section
 from thetahat.reports.tex_text import bookmark, escaped, foreign_characters, prose, source
@@ -33,13 +33,15 @@ MACROS = r"""\providecommand{\textcolor}[3][]{#3}
 \providecommand{\hatWrapped}[2]{\parbox{#1}{\footnotesize\raggedleft\hatAside{#2}}}
 \providecommand{\hatBar}[2]{\par\noindent\hbox{\textcolor[rgb]{#1}{\vrule width 1.5pt}%
   \hspace{8pt}\parbox[t]{\dimexpr\linewidth-9.5pt}{\strut#2\ifhmode\strut\fi}}\par}
+\providecommand{\resizebox}[3]{#3}
+\providecommand{\hatShrunk}[2]{\resizebox{\ifdim\width>#1 #1\else\width\fi}{!}{#2}}
 \providecommand{\CurrentFilePath}{}
 \providecommand{\hatPlot}[1]{\edef\hatFile{\if\relax\CurrentFilePath\relax\else\CurrentFilePath/\fi#1}%
   \includegraphics[width=11cm]{\hatFile}}
 \providecommand{\hatLabel}[2]{\expandafter\def\csname @currentlabel\endcsname{#2}\label{thetahat:#1}}
 \setlength{\parindent}{0pt}\setlength{\parskip}{6pt plus 1pt}\setlength{\emergencystretch}{4em}
 \setlength{\abovedisplayskip}{7pt plus 1pt}\setlength{\belowdisplayskip}{2pt plus 1pt}
-\setlength{\jot}{5pt}\allowdisplaybreaks[1]\relpenalty=9999 \binoppenalty=9999
+\setlength{\jot}{5pt}\allowdisplaybreaks[1]\relpenalty=10000 \binoppenalty=10000
 """
 GREY, RED, AMBER = ".62,.66,.72", ".70,.11,.11", ".80,.55,.10"
 
@@ -158,7 +160,7 @@ class _Page:
             return
         right = line.right
         if line.spare < -1:
-            right = rf"\resizebox{{{0.9 * room - 2:.0f}em}}{{!}}{{$\displaystyle {right}$}}"
+            right = rf"\hatShrunk{{{width_of(right) + line.spare:.0f}em}}{{$\displaystyle {right}$}}"
         formula = rf"\quad {line.left} &{right} &&"
         if row is None:
             yield True, formula
@@ -193,7 +195,7 @@ class _Page:
         width = sum(
             max(map(prose_width, column)) + 1.2 for column in zip(grid.header, *grid.rows, strict=True)
         )
-        return rf"\resizebox{{\linewidth}}{{!}}{{{table}}}" if width > self.room else table
+        return rf"\hatShrunk{{\linewidth}}{{{table}}}" if width > self.room else table
 
     def finding(self, finding: blocks.Finding) -> str:
         lines = [rf"$\displaystyle {line}$" for line in lines_of(finding.latex, self.room - 12)]

@@ -4,9 +4,10 @@ import re
 import unicodedata
 
 from thetahat.reports import commands
-from thetahat.reports.breaking import lines_of
+from thetahat.reports.breaking import TIMES, lines_of, pieces_of, width_of
 from thetahat.reports.prose import Kind, Span, plain, spans_of, spelled_out
 
+WIDEST_UNBROKEN = 14  # ems of a formula inside a sentence
 _ESCAPES = {
     **{character: "\\" + character for character in "&%_#${}"},
     "\\": r"\textbackslash{}",
@@ -64,10 +65,9 @@ def _span(span: Span, room: float) -> str:
     if span.kind is Kind.SOURCE:
         return source(span.content)
     if span.kind is Kind.MATH:
+        pieces = pieces_of(span.content, WIDEST_UNBROKEN) if width_of(span.content) > WIDEST_UNBROKEN else []
         return (
-            "$"
-            + (span.content.replace(", ", r",\allowbreak ") if span.content.count(", ") > 4 else span.content)
-            + "$"
+            "$" + (r"\allowbreak ".join(piece.removeprefix(TIMES) for piece in pieces) or span.content) + "$"
         )
     lines = "\\\\\n&\\qquad ".join(lines_of(span.content, room))
     return f"\n\\begin{{flalign*}}\n\\quad &{lines} &&\n\\end{{flalign*}}\n"
