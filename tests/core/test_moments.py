@@ -129,3 +129,10 @@ def test_classical_inequalities_between_statistics(audited):
     audited(X.mean(), at_least(1 / X.mean(lambda x: 1 / x)))
     audited(X.mean(), at_least(X.min()))
     assert check(Sample("U", Uniform(0, 1), n).mean(), at_most(Rational(9, 10))).verdict == "refuted"
+
+
+def test_chebyshev_holds_of_a_closed_form_too():
+    X = Sample("X", Normal(mu, var=v), n)
+    assert check(P(Abs(X.mean() - mu) >= a), at_most(v / (n * a**2)))
+    assert check(P(Abs(X.mean() - mu) >= a), at_most(v / (10 * n * a**2))).verdict == "refuted"
+    assert check(P(COUNTS[1] >= k), at_most(lam / k))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import TYPE_CHECKING
 
 from thetahat.algebra.enclosures import enclose
@@ -55,6 +55,7 @@ from thetahat.algebra.terms import (
     powers_of,
     rational,
     small_integer,
+    sum_over,
 )
 
 if TYPE_CHECKING:
@@ -73,6 +74,7 @@ def relevant_conditions(term: Term, facts: Facts) -> list[Sign]:
         key: signs
         for key, signs in facts.digest.signs.items()
         if (term.random or not key.random) and (not key.height or term.arrays or term.height)
+        if key.plain or not term.plain or facts.nesting.depth < 2
     }
     for depth in range(4):
         keys = [key for key in pending if key.has(*leaves)]
@@ -203,6 +205,8 @@ def _of_several(generators: list[Term], facts: Facts) -> Iterator[Term]:
     for total in sums:
         for member in members:
             yield from _member_and_sum(member, total, facts)
+    for lower, upper in permutations([member for member in members if isinstance(member, Ranked)], 2):
+        yield from _between_extremes(lower, upper, sums, facts)
     for span in dict.fromkeys((total.low, total.high) for total in sums):
         if facts.knows(span[1] >= span[0] - 1):
             yield from _gram([total for total in sums if (total.low, total.high) == span], facts)
@@ -217,7 +221,11 @@ def _of_several(generators: list[Term], facts: Facts) -> Iterator[Term]:
 def _same_exponent(first: Mul, second: Mul, facts: Facts) -> Iterator[Term]:
     """A positive power increases with its base."""
     (x, exponent), (y, other) = first.factors[0], second.factors[0]
-    if exponent == other and all(map(facts.knows, (exponent > 0, x >= 0, y >= 0))):
+    if (
+        exponent == other
+        and (type(exponent) is not Num or x.has(*y.leaves))
+        and all(map(facts.knows, (exponent > 0, x >= 0, y >= 0)))
+    ):
         yield has_sign(second - first, facts.sign(y - x))
 
 
@@ -249,6 +257,20 @@ def _member_and_sum(member: Member, total: Binder, facts: Facts) -> Iterator[Ter
         yield has_sign(
             total - member - (count - 1) * known.low, _gap(known.strict and facts.knows(count > 1))
         )
+
+
+def _between_extremes(least: Ranked, greatest: Ranked, sums: list[Binder], facts: Facts) -> Iterator[Term]:
+    """The sum of (X[i] - min) (max - X[i]) is not negative."""
+    array, shape = least.array, facts.arrays[least.array].shape
+    if (
+        greatest.array == array
+        and len(shape) == 1
+        and (least.rank, greatest.rank) == (ONE, facts.expand(shape[0]))
+    ):
+        index = fresh("i", integer=True)
+        first, second = (sum_over(index, array[index] ** k, ONE, greatest.rank) for k in (1, 2))
+        if second in sums:
+            yield (least + greatest) * first - greatest.rank * least * greatest >= second
 
 
 def _gram(sums: list[Binder], facts: Facts) -> Iterator[Term]:
@@ -303,3 +325,6 @@ def _monotone(first: Term, second: Term, facts: Facts) -> Iterator[Term]:
         rising = facts.knows(x > 0) and facts.knows(y > 0)
     if rising and first.hash < second.hash:
         yield has_sign(second - first, facts.sign(y - x))
+    if rising and first.function is log:
+        # Concavity: the tangent at x lies above.
+        yield has_sign(y - x - x * (second - first), _gap(not facts.sign(y - x) & NULL))

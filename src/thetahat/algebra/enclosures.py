@@ -11,7 +11,7 @@ from flint import arb, fmpq
 
 from thetahat.algebra.budget import MOST_BITS, MOST_TERMS_ADDED, spend
 from thetahat.algebra.failures import Singular, Stuck, TooLarge
-from thetahat.algebra.functions import binomial, floor, gamma, maximum, minimum
+from thetahat.algebra.functions import binomial, floor, gamma, maximum, minimum, polygamma
 from thetahat.algebra.logic import UNDEFINED, all_of, any_of, choice, fails, indicator
 from thetahat.algebra.terms import (
     ANY_SIGN,
@@ -253,7 +253,7 @@ def _call(call: App, point: Point) -> Value:
     if call is UNDEFINED:
         raise Singular("a branch that does not exist")
     values = [evaluate(argument, point) for argument in call.arguments]
-    if values and all(type(value) is fmpq for value in values):
+    if values and function is not polygamma and all(type(value) is fmpq for value in values):
         folded = function.fold(*map(Num, values)) if function is not gamma or values[0].q == 1 else None
         if type(folded) is Num:
             return folded.value

@@ -18,6 +18,7 @@ from thetahat.algebra.functions import gamma, log
 from thetahat.algebra.logic import all_of, choice, eq, for_all, indicator, negate
 from thetahat.algebra.terms import (
     FALSE,
+    NEGATIVE,
     NONNEGATIVE,
     NULL,
     ONE,
@@ -185,6 +186,13 @@ def _monomial_sum(span: Range, monomial: Term, facts: Facts) -> Term:
                 return found
     members = [part for part in monomial.walk() if isinstance(part, Member) and part.has(index)]
     offsets = [small_integer(place - index) for part in members for place in part.indices if place.has(index)]
+    places = [place for part in members for place in part.indices if place.has(index)]
+    if places and all(
+        (place + index).plain and (place + index).leaves <= monomial.leaves - {index} for place in places
+    ):
+        # Every position runs backwards, so turn the sum round.
+        top = places[0] + index
+        return _sum(Range(index, top - high, top - low), monomial.subs({index: top - index}), facts)
     if offsets and None not in offsets and (least := min(offset or 0 for offset in offsets)):
         return _sum(Range(index, low + least, high + least), monomial.subs({index: index - least}), facts)
     if len(members) == 1 and (found := _by_value(span, monomial, members[0], facts)) is not None:
@@ -367,6 +375,8 @@ def _product(span: Range, body: Term, facts: Facts) -> Term:
     coefficient, factors = powers_of(inner.simplify(body))
     pieces, kept = [power(as_term(coefficient), span.length)], []
     for base, count in factors:
+        if base.has(index) and type(count) is Num and count.integer and inner.sign(base) == NEGATIVE:
+            base, pieces[0] = -base, pieces[0] * power(-ONE, count * span.length)
         slope = next((weight for piece, weight in linear_parts(base)[1] if piece == index), None)
         if not base.has(index):
             pieces.append(power(base, sum_over(index, count, low, high)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from thetahat.algebra import smt
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.facts import Facts
@@ -11,6 +13,7 @@ from thetahat.algebra.functions import absolute, binomial, floor, log, maximum, 
 from thetahat.algebra.identities import has_identities
 from thetahat.algebra.logic import all_of, any_of, choice, eq, indicator, negate
 from thetahat.algebra.terms import (
+    E_BASE,
     MINUS_ONE,
     NEGATIVE,
     NONNEGATIVE,
@@ -100,7 +103,9 @@ class _Prover:
         ordered = sorted(parts, key=lambda part: type(part) is Sign and part.signs == NONZERO)
         left = None
         for goal in ordered[: 1 if self.quick else 2]:
-            left = self.attack(goal, facts.plus(*(negate(part) for part in parts if part != goal)), depth)
+            supposed = [negate(part) for part in parts if part != goal]
+            restated = [other for each in supposed for other in _restatements(facts.rewrite(each), facts)]
+            left = self.attack(goal, facts.plus(*restated, *supposed), depth)
             if left is None:
                 break
         return left
@@ -128,8 +133,8 @@ class _Prover:
             attempts = (self.attack(has_sign(start, signs), facts.plus(case), depth) for case in cases)
             return next(filter(None, attempts), None)
         if (
-            signs in (POSITIVE, NONNEGATIVE)
-            and depth > 0
+            depth > 0
+            and (signs != NULL or not self.quick)
             and self._by_analysis(simple, signs, facts, depth - 1)
         ):
             return None
@@ -165,7 +170,8 @@ class _Prover:
             return False
         try:
             return self._by_powers(goal, facts, depth) or any(
-                self._by_slope(goal, x, facts, depth) for x in goal.term.symbols[: 0 if self.quick else 3]
+                self._by_slope(goal, x, facts, depth)
+                for x in goal.term.symbols[: 0 if self.quick or signs in (NULL, NONZERO) else 3]
             )
         except TooLarge:
             raise
@@ -174,23 +180,7 @@ class _Prover:
 
     def _by_powers(self, goal: Sign, facts: Facts, depth: int) -> bool:
         """Compare two positive sides by their squares, or by their logarithms."""
-        pieces = [
-            part * weight for part, weight in facts.collect(goal.term, lambda part: not part.plain).items()
-        ]
-        above = add(*(piece for piece in pieces if facts.knows(piece >= 0)))
-        below = above - add(*pieces)
-        if not facts.knows(below >= 0):
-            return False
-        factors = [pair for piece in pieces for pair in powers_of(piece)[1]]
-        roots = any(
-            type(count) is Num and count.value.q == 2 or is_call(base, absolute) for base, count in factors
-        )
-        if roots and self._shows(has_sign(above**2 - below**2, goal.signs), facts, depth):
-            return True
-        growing = any(type(count) is not Num for _, count in factors)
-        if growing and facts.knows(above > 0) and facts.knows(below > 0):
-            return self._shows(has_sign(log(above) - log(below), goal.signs), facts, depth)
-        return False
+        return any(self._shows(other, facts, depth) for other in _restatements(goal, facts))
 
     def _by_slope(self, goal: Sign, x: Sym, facts: Facts, depth: int) -> bool:
         """A function that rises from a constant lower bound of x stays above its value there."""
@@ -208,6 +198,25 @@ class _Prover:
             if self._shows(slope > 0, inside, depth):
                 return True
         return self._shows(has_sign(first, goal.signs), facts, 0) and self._shows(slope >= 0, inside, depth)
+
+
+def _restatements(condition: Term, facts: Facts) -> Iterator[Term]:
+    """The same comparison of two sides that are not negative, between their squares or their logarithms."""
+    if type(condition) is not Sign or condition.term.plain:
+        return
+    pieces = [
+        part * weight for part, weight in facts.collect(condition.term, lambda part: not part.plain).items()
+    ]
+    above = add(*(piece for piece in pieces if facts.knows(piece >= 0)))
+    below = above - add(*pieces)
+    if not facts.knows(below >= 0):
+        return
+    factors = [pair for piece in pieces for pair in powers_of(piece)[1]]
+    if any((type(count) is Num and count.value.q == 2) or is_call(base, absolute) for base, count in factors):
+        yield has_sign(above**2 - below**2, condition.signs)
+    growing = any(type(count) is not Num or base is E_BASE for base, count in factors)
+    if growing and facts.knows(above > 0) and facts.knows(below > 0):
+        yield has_sign(log(above) - log(below), condition.signs)
 
 
 def _exists(term: Term) -> Term:
@@ -237,6 +246,12 @@ def _cases(term: Term, facts: Facts) -> list[Term]:
         for part in term.walk()
         if part.integer and type(part) in (Sym, Entry) and part.leaves <= term.leaves
     ]
+    for entry in term.walk():
+        known = (
+            facts.arrays.get(entry.array) if type(entry) is Entry and entry.leaves <= term.leaves else None
+        )
+        if known and known.values and not known.indices:
+            return [eq(entry, value) for value in known.values]
     for name in small:
         low = next((edge for edge in (3, 2, 1, 0) if facts.knows(name >= edge)), None)
         if low is not None and facts.knows(name <= low + 6) and not facts.knows(name <= low):

@@ -60,9 +60,15 @@ def _derive(subject: sympy.Expr, setting: Setting) -> Derived:
         if len(cases) == 1 or has_point(setting, case.facts) or not is_impossible(case.facts)
     ]
     valued = [case for case in cases if isinstance(case.outcome, Term)]
+    for case in cases:
+        # A condition may leave out a special value, or where a part diverges, but not the general case.
+        special = len(case.facts.digest.values) > len(setting.facts.digest.values)
+        if isinstance(case.outcome, Stuck) and not (
+            valued and (special or isinstance(case.outcome.__context__, Missing))
+        ):
+            raise case.outcome
     if not valued:
-        stuck = next((case.outcome for case in cases if isinstance(case.outcome, Stuck)), None)
-        raise stuck or CannotDerive(f"it exists at no allowed point: {cases[0].outcome}")
+        raise CannotDerive(f"it exists at no allowed point: {cases[0].outcome}")
     write = Writer(setting.names)
     conditions = excluding([case.path for case in cases if case not in valued], setting.facts)
     pieces = _merged(valued, setting, write)

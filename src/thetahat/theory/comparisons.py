@@ -10,7 +10,7 @@ import sympy
 from thetahat.algebra.calculus import closed
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
-from thetahat.algebra.logic import all_of, any_of, eq, negate
+from thetahat.algebra.logic import all_of, any_of, eq, indicator, negate
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     FALSE,
@@ -22,6 +22,7 @@ from thetahat.algebra.terms import (
     NULL,
     POSITIVE,
     TRUE,
+    Opaque,
     Term,
     as_term,
     fresh,
@@ -29,6 +30,7 @@ from thetahat.algebra.terms import (
 )
 from thetahat.syntax import queries
 from thetahat.syntax.links import Link, Relation
+from thetahat.theory.bounds import unknown_mean
 from thetahat.theory.expectation import averaging
 from thetahat.theory.findings import Finding, examines
 from thetahat.theory.reader import Reader
@@ -80,7 +82,9 @@ def _compare(line: sympy.Basic, link: Link, read: Reader, context: Context) -> F
     if gap.height:
         gap = closed(gap, context)
     if link.variable is None:
-        return Finding(has_sign(gap, SIGNS[link.relation]), left, right)
+        sides = () if link.relation is Relation.EQUALS else ((line, left), (link.right, right))
+        bounds = [bound for node, value in sides for bound in _classical_bounds(node, value, read, context)]
+        return Finding(has_sign(gap, SIGNS[link.relation]), left, right, extra=tuple(bounds))
     x = read(link.variable, context)
     gap = context.simplify(gap)
     if any(fork.has(*x.leaves) for fork in context.run.forks):
@@ -91,6 +95,29 @@ def _compare(line: sympy.Basic, link: Link, read: Reader, context: Context) -> F
     copies = [fact.subs({x: other}) for fact in context.facts.conditions if fact.has(*x.leaves)]
     note = f"their difference changes with {link.variable}"
     return Finding(eq(gap, gap.subs({x: other})), left, right, note, extra=tuple(copies))
+
+
+def _classical_bounds(node: sympy.Basic, value: Term, read: Reader, context: Context) -> list[Term]:
+    """Markov's and Chebyshev's bounds, which a closed form such as erf would hide."""
+    node = queries.unnamed(node)
+    if (
+        not isinstance(node, queries.P)
+        or node.given
+        or node.carried.changes()
+        or value.plain
+        or not value.leaves
+    ):
+        return []
+    if any(isinstance(part, Opaque) for part in value.walk()):
+        return []
+    inner = averaging(context)
+    with inner.quietly():
+        chance = unknown_mean(indicator(read(node.event, inner)), inner)
+    means = [] if chance is None else [part for part in chance.walk() if isinstance(part, Opaque)]
+    if chance is None or len(means) != 1 or chance not in (means[0], 1 - means[0]):
+        return []
+    own = value if chance == means[0] else 1 - value
+    return [has_sign(own - bound, signs) for bound, signs in means[0].bounds]
 
 
 def _diverges(line: sympy.Basic, read: Reader, context: Context) -> Finding:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import sympy
 
 from thetahat.algebra.calculus import Conditional, integrate, multiply, summate
-from thetahat.algebra.context import Context
+from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
 from thetahat.algebra.indexed import MOST_UNROLLED
@@ -32,6 +32,7 @@ from thetahat.algebra.terms import (
     mul,
     small_integer,
 )
+from thetahat.syntax.queries import unnamed
 from thetahat.theory.elementary import about
 from thetahat.theory.reader import Reader, reads
 
@@ -40,6 +41,11 @@ DERIVATIVE = theorem(
     "differentiating",
     """Sums, products, powers and compositions of smooth functions are differentiated term by term, at points
     that have a neighbourhood free of poles, kinks and the edges of cases.""",
+)
+FUNDAMENTAL = theorem(
+    "derivative_of_integral",
+    "the fundamental theorem of calculus",
+    "The derivative of an integral in a limit is the integrand there, if that is continuous at the limit.",
 )
 Body = Callable[[Reader, Context], Term]
 
@@ -131,7 +137,12 @@ def _derivative(node: sympy.Derivative, read: Reader, context: Context) -> Term:
         if depth < 0:
             return reader(node.expr, outer)
         variable, count = node.variable_count[depth]
-        return _differentiated(lambda r, c: level(depth - 1, r, c), variable, int(count), reader, outer)
+        return outer.first(
+            lambda: _differentiated(lambda r, c: level(depth - 1, r, c), variable, int(count), reader, outer),
+            lambda: (
+                _at_moving_limits(node.expr, variable, reader, outer) if (depth, count) == (0, 1) else None
+            ),
+        )
 
     return level(len(node.variable_count) - 1, read, context)
 
@@ -161,6 +172,27 @@ def _differentiated(body: Body, variable: sympy.Expr, count: int, read: Reader, 
         function = diff(function, x)
     context.cite(DERIVATIVE)
     return function.subs(at)
+
+
+def _at_moving_limits(node: sympy.Expr, variable: sympy.Expr, read: Reader, context: Context) -> Term | None:
+    node = unnamed(node)
+    if not isinstance(node, sympy.Integral) or len(node.limits) != 1 or len(node.limits[0]) != 3:
+        return None
+    own, *ends = node.limits[0]
+    if own != variable and variable in node.function.free_symbols:
+        return None
+    read(node, context)
+    total = ZERO
+    for way, end in zip((-1, 1), ends, strict=True):
+        if variable in end.free_symbols:
+            point, x = read(end, context), fresh()
+            with sufficient("the integrand near a limit"):
+                function = read.binding({own: x})(node.function, _near(x, point, context))
+            diff(function, x)  # an arbitrary function need not be continuous
+            context.require(smoothness(function, x).subs({x: point}), "the integrand may jump at a limit")
+            total += way * function.subs({x: point}) * read(sympy.Derivative(end, variable), context)
+    context.cite(FUNDAMENTAL)
+    return total
 
 
 def _near(x: Sym, point: Term, context: Context) -> Context:

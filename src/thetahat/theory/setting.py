@@ -9,10 +9,10 @@ from typing import Generic, TypeVar
 from sympy import Basic
 
 from thetahat.algebra.context import Context, Note, Run
-from thetahat.algebra.facts import Facts
+from thetahat.algebra.facts import ArrayFacts, Facts
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
 from thetahat.algebra.logic import conjuncts, for_all, negate
-from thetahat.algebra.terms import ONE, Array, Entry, Term, fresh
+from thetahat.algebra.terms import ONE, ZERO, Array, Entry, Term, fresh
 from thetahat.errors import InputError
 from thetahat.laws.any_law import AnyLaw
 from thetahat.laws.family import Family
@@ -122,7 +122,8 @@ class Setting:
         if isinstance(law, AnyLaw):
             owner = first_user.setdefault(id(sample.law), Array(sample.name, number))
             law.arguments["identity"] = Entry(owner, indices)
-            context.learn(law.finite_moments >= law.highest_named)
+            even = {law.unknown(order).array: ArrayFacts(low=ZERO) for order in range(2, 17, 2)}
+            context.facts = context.facts.plus(law.finite_moments >= law.highest_named, arrays=even)
         model = Model(array, law, shape, indices, sample.replace)
         for condition in model.space():
             context.need(

@@ -19,3 +19,6 @@ _QUERIES = {E, VAR, COV, P, PDF, CDF, PLIM, DERIVATIVE, BIAS, MSE}
 
 def has_query(term: Term) -> bool:
     return any(type(part) is App and part.function in _QUERIES for part in term.walk())
+
+
+ESTIMATE = Function("MLE")  # (linear part, size, query): it is within o(1/√size) of its linear part

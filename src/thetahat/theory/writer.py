@@ -83,6 +83,7 @@ _FUNCTIONS: dict[Function, Callable[..., Any]] = {
     shown.PDF: queries.PDF,
     shown.CDF: queries.CDF,
     shown.PLIM: queries.Plim,
+    shown.ESTIMATE: lambda linear, size, query: query,
     shown.DERIVATIVE: sympy.Derivative,
     shown.HARMONIC: sympy.harmonic,
 }
