@@ -2,26 +2,32 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from thetahat.checking.results import Claim, Result
-from thetahat.reading.findings.examiner import Examiner, Finding
+from thetahat.reading.findings.examiner import Examiner
 from thetahat.reading.findings.ledger import Entry
+from thetahat.reading.findings.trials import Finding
 from thetahat.reading.formulas.layout import Statement
 from thetahat.reading.meaning.scope import Scope
 from thetahat.reading.outcomes import SUFFIXES, CheckedDocument, DocumentError, Outcome
 from thetahat.reading.prose import cues
 from thetahat.reading.prose.chains import Chain
 from thetahat.reading.prose.hypotheses import is_condition, take_condition
-from thetahat.reading.prose.models import SIMS, take_symbolic_model, take_worded_models
+from thetahat.reading.prose.introductions import name_statistics
+from thetahat.reading.prose.models import SIMS, take_symbolic_model
 from thetahat.reading.prose.passage import Passage, Progress
 from thetahat.reading.prose.sentences import Sentence, sentences
-from thetahat.reading.prose.wording import families_in
+from thetahat.reading.prose.worded_laws import families_in
+from thetahat.reading.prose.worded_models import take_worded_models
 from thetahat.reading.source.latex import LatexReader
 from thetahat.reading.source.macros import usual_macros
 from thetahat.reading.source.markdown import read_markdown
-from thetahat.reading.source.tokens import ITEM, Block, Directive, Files, Gap, Heading, Token
+from thetahat.reading.source.tokens import ITEM, Block, Directive, Files, Gap, Heading, Token, Unreadable
+
+READER_FAULT = "the reader failed here, which is a bug in thetahat"
 
 
 def check(path: str | PathLike[str], judge: Callable[[Claim], Result]) -> CheckedDocument:
@@ -116,7 +122,7 @@ def _read(passage: Passage) -> None:
     if re.match(r"\s*(?:Example|Exercise|Problem|Question)\b(?! §)\s*[\d.:(]", sentence.text):
         _begin(Heading(sentence.text[:80], ITEM), progress)
     _note_topics(scope, sentence.text)
-    for number, tree, kind in passage.wording.name_statistics():
+    for number, tree, kind in name_statistics(passage.wording):
         passage.record(
             number,
             0,
@@ -130,9 +136,20 @@ def _read(passage: Passage) -> None:
     for group in _groups(passage):
         for number in group:
             if number not in passage.done:
-                _statement(passage, number)
+                with _contained(passage, number):
+                    _statement(passage, number)
                 passage.done.add(number)
     scope.end_sentence()
+
+
+@contextmanager
+def _contained(passage: Passage, number: int) -> Iterator[None]:
+    """A fault of the reader's own costs one statement, and is reported as such."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, Unreadable) as error:
+        passage.scope.doubt_models("an earlier formula could not be read")
+        passage.record(number, 0, Finding(Outcome.UNREAD, f"{READER_FAULT} ({error!r:.100})"))
 
 
 def _groups(passage: Passage) -> Iterator[list[int]]:

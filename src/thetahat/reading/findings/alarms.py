@@ -110,7 +110,8 @@ def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bo
         new, gone = new - known, gone - known
     if new:
         return (
-            f"{', '.join(sorted(new)).rstrip('_')} stands on the right only, and may have a value that was not read",
+            f"{', '.join(sorted(new)).rstrip('_')} stands on the right only, and may have a value that "
+            f"was not read",
             False,
         )
     if question.relation not in ("=", "\\approx", "root", "\\iff", "\\sim"):
@@ -125,7 +126,8 @@ def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bo
     )
     if gone and (gone - known or numeric or not after or stance.solving or question.relation == "root"):
         return (
-            f"{', '.join(sorted(gone)).rstrip('_')} stands on the left only, and may have a value that was not read",
+            f"{', '.join(sorted(gone)).rstrip('_')} stands on the left only, and may have a value that "
+            f"was not read",
             True,
         )
     return "", False
@@ -257,7 +259,7 @@ def within_rounding(posed: Posed, question: Question, result: Result) -> str:
         slack,
         0.002 * abs(left) * rough,
         0.12 * min(abs(left), abs(1 - left)) * posed.left.has(erf),
-        0.51 * whole,
+        0.51 * bool(whole),
     )
     percent = "percent" in posed.builder.scope.topics or any(
         "\\%" in side for side in (question.left, question.right) if type(side) is tuple

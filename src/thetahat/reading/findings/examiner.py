@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sympy import Abs, Basic, Dummy
 from sympy.core.function import AppliedUndef
@@ -11,6 +11,7 @@ from thetahat.checking.results import Claim, Result, Verdict
 from thetahat.errors import InputError
 from thetahat.reading.findings import alarms
 from thetahat.reading.findings.alarms import Stance
+from thetahat.reading.findings.trials import Finding, Trial, failed, held, readable, understanding
 from thetahat.reading.formulas.nodes import Choices, Node, readings
 from thetahat.reading.meaning.builder import Setting
 from thetahat.reading.meaning.posing import Posed, Poser, Question, printed_decimal
@@ -25,41 +26,6 @@ _WEAKEST_FIRST = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.CONDITIONAL, Verdi
 _REVERSED = {"<": "\\ge", "\\le": "\\ge", ">": "\\le", "\\ge": "\\le"}
 _OVER_BUDGET = re.compile(r"budget|limit for one link|TIMEOUT")
 _RELAXED = {"<": "\\le", ">": "\\ge"}
-
-
-@dataclass(frozen=True)
-class Finding:
-    verdict: Outcome
-    reason: str = ""
-    conditions: tuple[str, ...] = ()
-    counterexample: str = ""
-    help: str = ""
-    directive: str = ""
-    understood: str = ""
-    rules: tuple[str, ...] = ()
-
-    @property
-    def holds(self) -> bool:
-        return self.verdict in (Outcome.PROVED, Outcome.CONDITIONAL)
-
-
-@dataclass(frozen=True)
-class Trial:
-    """The engine's answer over all readings: the best one, or the likeliest if all are refuted."""
-
-    verdict: Verdict | None  # None if there is no reading
-    reason: str = ""
-    posed: Posed | None = None
-    result: Result | None = None
-    doubts: tuple[tuple[str, str], ...] = ()
-
-    @property
-    def holds(self) -> bool:
-        return self.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)
-
-    @property
-    def fails(self) -> bool:
-        return self.verdict is Verdict.REFUTED
 
 
 class Examiner:
@@ -174,9 +140,9 @@ class Examiner:
         if plain.posed is None:
             return self._from_facts_alone(question) or Finding(Outcome.UNREAD, plain.reason)
         if plain.holds:
-            return _held(plain)
+            return held(plain)
         if plain.verdict is Verdict.UNDECIDED and _OVER_BUDGET.search(plain.reason):
-            return Finding(Outcome.UNDECIDED, plain.reason, understood=_understood(plain))
+            return Finding(Outcome.UNDECIDED, plain.reason, understood=understanding(plain))
         trial = plain
         for keys in self._fact_sets(plain.posed, question):
             tried = self._rounded_trial(question, Setting(keys))
@@ -194,14 +160,14 @@ class Examiner:
             ):
                 assert kind.posed
                 signs = [f"{each} > 0" for each in _signed(kind.posed) if each not in _signed(plain.posed)]
-                return _held(kind, *signs)
+                return held(kind, *signs)
         if question.relation == "=" and alarms.is_equation(plain.posed, stance):
             return Finding(
-                Outcome.DECLARED, alarms.EQUATION, directive="claim", understood=_understood(plain)
+                Outcome.DECLARED, alarms.EQUATION, directive="claim", understood=understanding(plain)
             )
         if stance.supposed and not stance.insisted:
             return Finding(
-                Outcome.DECLARED, "a supposition", directive="claim", understood=_understood(plain)
+                Outcome.DECLARED, "a supposition", directive="claim", understood=understanding(plain)
             )
         if question.relation == "\\ne":
             return self._inequation(question, stance, plain)
@@ -210,7 +176,9 @@ class Examiner:
             trial = witness if (witness := self.trial(question, setting)).fails else trial
         if not trial.fails:
             why, directive = (trial.doubts or [(trial.reason, "")])[0]
-            return Finding(Outcome.UNDECIDED, _plain(why), directive=directive, understood=_understood(trial))
+            return Finding(
+                Outcome.UNDECIDED, readable(why), directive=directive, understood=understanding(trial)
+            )
         return self._refuted(question, stance, setting, plain, trial)
 
     def _fact_sets(self, posed: Posed, question: Question) -> list[frozenset[Node]]:
@@ -232,7 +200,7 @@ class Examiner:
             key for key, fact in self.scope.facts.items() if fact.kind == "value" and not key.root
         )
         tried = self._rounded_trial(question, Setting(keys)) if keys else None
-        return _held(tried) if tried and tried.holds else None
+        return held(tried) if tried and tried.holds else None
 
     def _held_by_facts(self, plain: Trial, tried: Trial, keys: frozenset[Node]) -> Finding:
         assert plain.posed and tried.posed
@@ -241,7 +209,7 @@ class Examiner:
         slips = [fact for fact in stated if fact.kind == "slip" or (plain.fails and not plain.doubts)]
         if slips:
             why = f"it follows from line {slips[0].line}, which does not hold"
-            return Finding(Outcome.UNDECIDED, why, understood=_understood(tried))
+            return Finding(Outcome.UNDECIDED, why, understood=understanding(tried))
         sides = [alarms.letters_of(side) for side in (plain.posed.left, plain.posed.right)]
         for key, fact in used.items():
             symbol = plain.posed.builder.symbols.get(key.root.label) if key.root else None
@@ -254,9 +222,9 @@ class Examiner:
             if kept and self.scope.paragraph != fact.paragraph:
                 why = f"it holds for {fact.text} (line {fact.line}), but not in general"
                 return Finding(
-                    Outcome.UNDECIDED, why, directive=f"let {fact.text}", understood=_understood(tried)
+                    Outcome.UNDECIDED, why, directive=f"let {fact.text}", understood=understanding(tried)
                 )
-        return _held(tried, *(f"{fact.text} (line {fact.line})" for fact in stated))
+        return held(tried, *(f"{fact.text} (line {fact.line})" for fact in stated))
 
     def _fails_for_any_value(self, trial: Trial, question: Question, setting: Setting) -> bool:
         """Whether no value of the letters on the left only could make the link hold."""
@@ -282,20 +250,20 @@ class Examiner:
             and not (same.posed.builder.doubts or same.posed.builder.provisos)
         )
         if certain and plain.fails and not stance.hedge:
-            return _failed(plain)
+            return failed(plain)
         why = "the sides are not always equal, but they may be at some points" if same.fails else plain.reason
-        return Finding(Outcome.UNDECIDED, _plain(why), understood=_understood(plain))
+        return Finding(Outcome.UNDECIDED, readable(why), understood=understanding(plain))
 
     def _refuted(
         self, question: Question, stance: Stance, setting: Setting, plain: Trial, trial: Trial
     ) -> Finding:
         assert trial.posed and trial.result is not None and plain.posed
         if stance.insisted:
-            return _failed(trial)
+            return failed(trial)
 
         def withheld(why: str, directive: str = "claim") -> Finding:
             reason = f"it fails as it was read, but {why}"
-            return Finding(Outcome.UNDECIDED, reason, directive=directive, understood=_understood(trial))
+            return Finding(Outcome.UNDECIDED, reason, directive=directive, understood=understanding(trial))
 
         if stance.hedge:
             return withheld(stance.hedge)
@@ -345,7 +313,7 @@ class Examiner:
             confirmed.posed, question, confirmed.result
         ):
             return withheld(why)
-        return replace(_failed(confirmed), understood=_understood(trial))
+        return replace(failed(confirmed), understood=understanding(trial))
 
 
 def _is_hopeless(posed: Posed) -> bool:
@@ -368,43 +336,3 @@ def _may_need_signs(posed: Posed) -> bool:
         node.kind == "pow" and node.args[1].kind != "num" for tree in posed.trees for node in tree.walk()
     )
     return roots or any(tree.has(*from_signs) for tree in posed.trees)
-
-
-def _plain(text: object) -> str:
-    """Without the marks that keep bound variables and indexed letters apart inside."""
-    return re.sub(r"(?<![\w\]])_(?=[A-Za-z])|_(?=\[)", "", str(text))
-
-
-def _understood(trial: Trial) -> str:
-    if trial.result is None or not trial.posed:
-        return ""
-    claim = trial.result.claim
-    given = [f"{sample} ~ {sample.law}" for sample in trial.posed.builder.samples] + [
-        str(each) for each in claim.hypotheses
-    ]
-    return _plain(f"{claim}{', given ' if given else ''}{', '.join(given)}")
-
-
-def _held(trial: Trial, *more: str) -> Finding:
-    assert trial.result is not None and trial.posed
-    provisos = trial.posed.builder.provisos
-    conditions = (*map(_plain, trial.result.conditions), *provisos, *more)
-    return Finding(
-        Outcome.CONDITIONAL if conditions or trial.verdict is Verdict.CONDITIONAL else Outcome.PROVED,
-        conditions=conditions,
-        directive=next(iter(provisos.values()), ""),
-        understood=_understood(trial),
-        rules=tuple(dict.fromkeys(step.rule for step in trial.result.steps)),
-    )
-
-
-def _failed(trial: Trial) -> Finding:
-    assert trial.result is not None
-    result = trial.result
-    return Finding(
-        Outcome.REFUTED,
-        _plain(result.reason),
-        counterexample=_plain(result.counterexample or ""),
-        help=_plain(result.help),
-        understood=_understood(trial),
-    )

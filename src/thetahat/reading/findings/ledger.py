@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import asdict, dataclass
 
-from thetahat.reading.findings.examiner import Finding
+from thetahat.reading.findings.trials import Finding
 from thetahat.reading.meaning.scope import Model
 from thetahat.reading.outcomes import CheckedLink, Outcome
 from thetahat.reading.source.directives import as_comment

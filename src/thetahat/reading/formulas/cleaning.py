@@ -22,7 +22,8 @@ from thetahat.reading.outcomes import DocumentError
 from thetahat.reading.source.tokens import DEEPEST, PARAGRAPH, Token, Unreadable, spelled, text_of
 
 _SILENT = re.compile(
-    r"[ ~]|\\([ ,;:!>/]|par|(display|text|script)style|(no)?limits|nonumber|notag|qed(here)?|blacksquare|square"
+    r"[ ~]|\\([ ,;:!>/]|par|(display|text|script)style|(no)?limits|nonumber|notag|qed(here)?|blacksquare"
+    r"|square"
     r"|Box|checkmark|allowbreak|displaybreak|relax|strut|enspace|(neg)?(thin|med|thick)space|small|[lL]arge"
     r"|math(op|rel|bin|ord|open|close)|protect|shoveleft|shoveright|MoveEqLeft|lefteqn|hline|[bB]igg?[lrm]?)"
 )
@@ -44,7 +45,8 @@ _FONTS = {"\\mathrm", "\\operatorname", "\\mathbb", "\\mathsf", "\\mathcal", "\\
 _FONTS |= {"\\mathbbm", "\\mathds", "\\mathtt"}
 _BOLD = {"\\mathbf", "\\boldsymbol", "\\bm", "\\vec", "\\pmb", "\\underline"}
 _CONNECTIVE = re.compile(
-    r"and|or|if|iff|for|so|where|with|when|then|as|since|hence|thus|otherwise|else|i\.?i\.?d\.?|i\.e\.|s\.t\.|a\.s\."
+    r"and|or|if|iff|for|so|where|with|when|then|as|since|hence|thus|otherwise|else|i\.?i\.?d\.?|i\.e\."
+    r"|s\.t\.|a\.s\."
     r"|independent(ly)?|elsewhere|gives|because|but|[\W\d]*"
 )
 _PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): "\\le", (">", "="): "\\ge", ("\\not", "="): "\\ne"}

@@ -24,9 +24,10 @@ def without_dots(node: Node) -> Node:
         before.pop()
         first, counted = first - 1, True
     # Without a subscript, only a run such as 1 + 2 shows the step.
-    if not counted and (before or not any(_INDEX in each.sub for each in pattern.names())):
-        if before or first > 1 or (pattern == name(_INDEX) and values[1].kind not in ("name", "num")):
-            raise Unreadable("the terms around the dots follow no plain pattern")
+    if (not counted and (before or not any(_INDEX in each.sub for each in pattern.names()))) and (
+        before or first > 1 or (pattern == name(_INDEX) and values[1].kind not in ("name", "num"))
+    ):
+        raise Unreadable("the terms around the dots follow no plain pattern")
     start = compare(name(_INDEX), "=", number(first) if first != 1 else ONE)
     whole = Node("sum" if node.kind == "add" else "prod", "", (pattern, start, values[1]), (_INDEX,))
     return make(node.kind, *before, whole, *after[1:]) if before or after[1:] else whole

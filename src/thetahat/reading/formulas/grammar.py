@@ -3,20 +3,17 @@
 from collections.abc import Callable
 from itertools import islice
 
+from thetahat.reading.formulas.calculus import DIFFERENTIALS, CalculusParser
 from thetahat.reading.formulas.cursor import (
     ACCENTS,
-    Cursor,
     Texts,
     is_letter,
     shown,
     split,
     with_conditional_bar,
 )
-from thetahat.reading.formulas.ellipses import without_dots
 from thetahat.reading.formulas.nodes import (
-    BINDERS,
     DOTS,
-    INDEX_LETTERS,
     INFINITY,
     NOTHING,
     ONE,
@@ -28,13 +25,11 @@ from thetahat.reading.formulas.nodes import (
     readings,
     squared,
 )
-from thetahat.reading.formulas.spelling import CLOSERS, FUNCTIONS, OPERATORS, RELATIONS
+from thetahat.reading.formulas.spelling import FUNCTIONS, OPERATORS, RELATIONS
+from thetahat.reading.formulas.terms import BRACKETS, STOPS, product_of
 from thetahat.reading.source.tokens import Unreadable
 
 LONGEST_SIDE = 3_000
-_STOPS = {"", "+", "-", "\\pm", "\\mp", ",", ";", "\\mid", *CLOSERS, *RELATIONS}
-_BRACKETS = ("(", "[", "\\{")
-_DIFFERENTIALS = ("d", "@d", "\\partial")
 _USUAL_FUNCTIONS = {
     "f",
     "g",
@@ -78,112 +73,7 @@ def parses(texts: Texts, role: Callable[[Node], str]) -> list[Node]:
     return list(dict.fromkeys(filter(None, islice(readings(attempt), 8))))
 
 
-def _product(factors: list[Node]) -> Node:
-    return factors[0] if len(factors) == 1 else without_dots(make("mul", *factors))
-
-
-class Parser(Cursor):
-    bars = integrals = 0
-
-    def expression(self) -> Node:
-        terms: list[Node] = []
-        while not terms or self.peek() in ("+", "-"):
-            negative = False
-            while sign := self.take("+", "-"):
-                negative ^= sign == "-"
-            term = self.term()
-            if self._at_evaluation_bar():
-                if terms and self.choices.pick("bar"):
-                    terms, term, negative = (
-                        [],
-                        make("add", *terms, make("neg", term) if negative else term),
-                        False,
-                    )
-                self.take()
-                term = self._evaluated(term)
-            terms.append(make("neg", term) if negative else term)
-        terms = self._with_sums_extended(terms)
-        return terms[0] if len(terms) == 1 else without_dots(make("add", *terms))
-
-    def _with_sums_extended(self, terms: list[Node]) -> list[Node]:
-        """A sum without brackets reaches as far as its index does."""
-        for place, term in enumerate(terms):
-            if term.kind == "sum" and term.sub and term.sub[0] not in self.bound:
-                later = [at for at in range(place + 1, len(terms)) if terms[at].mentions(term.sub[0])]
-                if later and self.choices.pick("reach of a sum") == 0:
-                    body = make("add", term.args[0], *terms[place + 1 : later[-1] + 1])
-                    return [
-                        *terms[:place],
-                        term._replace(args=(body, *term.args[1:])),
-                        *terms[later[-1] + 1 :],
-                    ]
-        return terms
-
-    def _at_evaluation_bar(self) -> bool:
-        return self.peek() in ("|", "\\rvert", "\\mid") and not self.bars and self.peek(1) in ("_", "^")
-
-    def _at_differential(self) -> bool:
-        after = self.peek(1)
-        return (
-            bool(self.integrals)
-            and self.peek() in ("d", "@d")
-            and (is_letter(after) or after in ACCENTS or (self.peek() == "@d" and after in _BRACKETS))
-        )
-
-    def _at_factor(self) -> bool:
-        if self.peek() == "|" and self.bars:
-            return False
-        return not (self.peek() in _STOPS or self._at_evaluation_bar() or self._at_differential())
-
-    def term(self) -> Node:
-        return _product(self._factors())
-
-    def _factors(self) -> list[Node]:
-        factors = [self.factor()]
-        while self._at_factor():
-            if self.take("/"):
-                divisor = [self._signed()]
-                while self._at_factor() and self.peek() not in ("/", "\\cdot", "*"):
-                    # 1/2 x is half of x before it is 1/(2x), and a/bc is a/(bc) before it is (a/b)c.
-                    plain = divisor[0].kind == "num" and factors[-1].kind == "num"
-                    if not self._at_simple_factor() or self.choices.pick(("slash", plain)) != plain:
-                        break
-                    divisor.append(self.factor())
-                factors = [make("div", _product(factors), _product(divisor))]
-            elif self.take("\\cdot", "*"):
-                self.take("\\cdot")  # repeated at the start of the next row
-                factors.append(self._signed())
-            else:
-                factors.append(self._juxtaposed(factors))
-        return factors
-
-    def _juxtaposed(self, factors: list[Node]) -> Node:
-        if self.peek().isdigit() and self.texts[self.at - 1].isdigit() and self.texts[self.at - 2] in "^_":
-            raise Unreadable("a script of two digits needs braces")
-        factor = self.factor()
-        mixed = factor.kind == "div" and all(part.kind == "num" for part in (*factor.args, factors[-1]))
-        if mixed and self.choices.pick("mixed number"):
-            return make("add", factors.pop(), factor)
-        return factor
-
-    def _signed(self) -> Node:
-        return make("neg", self.factor()) if self.take("-") else self.factor()
-
-    def _at_simple_factor(self) -> bool:
-        return self._at_factor() and self.peek() not in ("/", "\\cdot", "*", "\\int")
-
-    def factor(self) -> Node:
-        node = self._primary()
-        while self.peek() in ("^", "!"):
-            if self.take("!"):
-                if self.peek() == "!":
-                    raise Unreadable("double factorials are not read")
-                node = make("factorial", node)
-            else:
-                self.take()
-                node = make("pow", node, self.whole(self.argument()))
-        return node
-
+class Parser(CalculusParser):
     def _primary(self) -> Node:
         text = self.peek()
         word = text.removeprefix("@") if text.startswith("@") else ""
@@ -191,7 +81,7 @@ class Parser(Cursor):
             return indicator
         if text.isdigit() or text == ".":
             return self.numeral()
-        if text in (*_BRACKETS, "{", "\\langle", "\\cases", *_ENCLOSED):
+        if text in (*BRACKETS, "{", "\\langle", "\\cases", *_ENCLOSED):
             return self._group()
         if text in ("\\frac", "\\binom"):
             self.take()
@@ -220,7 +110,7 @@ class Parser(Cursor):
             return self._big_operator()
         if text == "\\int":
             return self._integral()
-        if text in _DIFFERENTIALS and (derivative := self._slashed_derivative()):
+        if text in DIFFERENTIALS and (derivative := self._slashed_derivative()):
             return derivative
         if word in FUNCTIONS:
             return self._function(FUNCTIONS[word])
@@ -235,7 +125,7 @@ class Parser(Cursor):
             return operator
         if is_letter(text) or word or text in ACCENTS:
             return self._named()
-        raise Unreadable("a term is missing" if text in _STOPS - {"\\pm"} else f"{shown(text)} is not read")
+        raise Unreadable("a term is missing" if text in STOPS - {"\\pm"} else f"{shown(text)} is not read")
 
     def _group(self) -> Node:
         marks, inside = self.bracketed()
@@ -267,14 +157,6 @@ class Parser(Cursor):
             return Node("family", args=(node, self.whole(high) if high else NOTHING))
         return self._evaluated(node) if low and (high or "=" in low) else node
 
-    def _evaluated(self, body: Node) -> Node:
-        variable, ends = NOTHING, []
-        for script in self.scripts():
-            parts, _ = split(script, {"="})
-            variable = self.whole(parts[0]) if len(parts) == 2 else variable
-            ends.append(self.whole(parts[-1]) if script else NOTHING)
-        return make("at", body, variable, *ends)
-
     def _cases(self, inside: Texts) -> Node:
         parts: list[Node] = []
         for row in filter(None, split(inside, {"\\\\"})[0]):
@@ -297,7 +179,7 @@ class Parser(Cursor):
         subscript = self.argument() if self.take("_") else ()
         if subscript and self.peek() == "(" and not set(subscript) & RELATIONS and "," in subscript:
             subscript = (*self.bracketed()[1], "\\in", *subscript)
-        elif not subscript and self.peek() in _BRACKETS:
+        elif not subscript and self.peek() in BRACKETS:
             subscript = self.bracketed()[1]
         elif subscript[:1] in (("\\{",), ("(",), ("[",)):
             subscript = subscript[1:-1]
@@ -306,105 +188,10 @@ class Parser(Cursor):
         self.at = start
         return None
 
-    def _fraction(self, above: Texts, below: Texts) -> Node:
-        if len(above) > 0 and len(below) > 1 and above[0] in _DIFFERENTIALS and below[0] in _DIFFERENTIALS:
-            if "_" not in (*above[1:2], below[1]) and not (
-                below[0] == "d" and self.role(name("d")) == "number"
-            ):
-                return self._derivative(above, below)
-        if self.integrals and len(above) > 1 and above[-2] in ("d", "@d") and is_letter(above[-1]):
-            # The differential stands in the numerator: move it behind the fraction.
-            self.texts = (*self.texts[: self.at], *above[-2:], *self.texts[self.at :])
-            above = above[:-2] or ("1",)
-        return make("div", self.whole(above), self.whole(below))
-
-    def _slashed_derivative(self) -> Node | None:
-        if self.peek() == "\\partial" and self.peek(1) == "_":
-            self.at += 2
-            return self._derivative(("\\partial",), ("\\partial", *self.argument()))
-        rest = self.texts[self.at : self.at + 24]
-        if "/" not in rest or self.peek(1) in ("_", "/"):
-            return None
-        above, after = rest[: rest.index("/")], rest[rest.index("/") + 1 :]
-        if len(after) < 2 or after[0] != above[0] or not is_letter(after[1]) or split(above, {"+", "-"})[1]:
-            return None
-        below = after[:4] if after[2:4] == ("^", "2") else after[:2]
-        self.at += len(above) + 1 + len(below)
-        return self._derivative(above, below)
-
-    def _derivative(self, above: Texts, below: Texts) -> Node:
-        top = self.inner(above[1:])
-        order = top.whole(top.argument()) if top.take("^") else ONE
-        if order.text not in ("1", "2", "3", "4"):
-            raise Unreadable("a derivative of that order is not read")
-        variables = [self.whole(part) for part in split(below, set(_DIFFERENTIALS))[0][1:]]
-        if len(variables) == 1 and order != ONE:
-            if variables[0].kind != "pow" or variables[0].args[1] != order:
-                raise Unreadable("the orders of the derivative do not match")
-            variables = [variables[0].args[0]] * int(order.text)
-        if len(variables) != int(order.text) or not all(variable.root for variable in variables):
-            raise Unreadable("the variable of the derivative is not a name")
-        if top.peek():
-            return make("derivative", self.whole(top.texts[top.at :]), *variables)
-        enclosed, body = self.peek() in _BRACKETS, [self._signed()]
-        if self._at_factor() and not (enclosed and self.choices.pick("reach of a derivative")):
-            self.take("\\cdot")
-            body = [make("div", body[0], self.term())] if self.take("/") else [*body, *self._factors()]
-        return make("derivative", _product(body), *variables)
-
-    def _big_operator(self) -> Node:
-        kind = self.take()[1:]
-        low, high = self.scripts()
-        letters = tuple(text for text in low[:3] if is_letter(text))
-        indices = letters[:1] if low[1:2] in (("=",), ("\\in",), ("\\ge",)) else letters
-        indices = tuple(letter for letter in indices if letter not in self.bound) or indices[:1]
-        outer, self.bound = self.bound, self.bound + indices
-        factors = [make("neg", self.term())] if self.take("-") else self._factors()
-        self.bound = outer
-        if not low:
-            found = (
-                text for part in factors for node in part.walk() if node.kind == "name" for text in node.sub
-            )
-            free = [t for t in found if t in INDEX_LETTERS and any(part.mentions(t) for part in factors)]
-            indices = tuple([letter for letter in free if letter not in outer] or free or ["i"])[:1]
-        # Factors after the last use of the index stand outside. For a product, that is a choice.
-        used = [at for at, part in enumerate(factors) if any(map(part.mentions, indices))]
-        cut = used[-1] + 1 if used else 1 if kind == "prod" else len(factors)
-        if kind == "prod":
-            end = next((at for at in range(cut, len(factors)) if factors[at].kind in BINDERS), len(factors))
-            cuts = list(dict.fromkeys([end, cut, *range(cut, end)]))
-            cut = cuts[self.choices.pick(("reach of a product", *factors), len(cuts))]
-        if low[:1] and low[1:2] == (",",):
-            low = low[2:]
-        limits = (self.condition(low) if low else NOTHING, self.whole(high) if high else NOTHING)
-        return _product([Node(kind, "", (_product(factors[:cut]), *limits), indices), *factors[cut:]])
-
-    def _integral(self) -> Node:
-        self.take()
-        low, high = (
-            self.whole(script[2:] if script[1:2] == ("=",) else script) if script else NOTHING
-            for script in self.scripts()
-        )
-        self.integrals += 1
-        body = ONE if self._at_differential() else self.expression()
-        if not self._at_differential():
-            raise Unreadable("an integral has no differential")
-        self.integrals -= 1
-        self.take()
-        if self.peek() in _BRACKETS:
-            variable = self._group()
-        else:
-            variable, _, exponent = self.decorated(
-                self.accented() if self.peek() in ACCENTS else name(self.take())
-            )
-            if exponent or self.peek() == "(":
-                raise Unreadable("an integral against a function is not read")
-        return make("integral", body, variable, low, high)
-
     def _function(self, function: str) -> Node:
         natural = self.take() != "@log"
         base, power = self.scripts()
-        if self.peek() in (*_BRACKETS, "{") or function == "sqrt":
+        if self.peek() in (*BRACKETS, "{") or function == "sqrt":
             body = self._group()
             # log(x)^2 is read as (log x)^2, or as log(x^2).
             if function == "log" and self.peek() in ("^", "!") and self.choices.pick("power of a log"):
@@ -436,29 +223,8 @@ class Parser(Cursor):
             factors.append(self.factor())
         if self.peek() == "/" and self.choices.pick(("reach over a slash", owner)):
             self.take()
-            return make("div", _product(factors), self.factor())
-        return _product(factors)
-
-    def _with_subscript(self, word: str) -> Node:
-        self.take()
-        if word == "arg":
-            word += self.take("@max", "@min")[1:]
-        low, high = self.scripts()
-        if word in ("lim", "plim"):
-            parts = split(low, {"\\to"})[0] if low or word == "lim" else [("n",), ("\\infty",)]
-            if len(parts) != 2:
-                raise Unreadable("a limit needs a variable and a point")
-            side = parts[1][-1] if parts[1][-2:-1] == ("^",) and parts[1][-1] in "+-" else ""
-            point = self.whole(parts[1][:-2] if side else parts[1])
-            return Node(word, side, (self.term(), self.whole(parts[0]), point))
-        if word.startswith("arg"):
-            if len(low) != 1 or word == "arg":
-                raise Unreadable("an optimum over that set is not read")
-            return Node("optimiser", word[3:], (self.expression(), self.whole(low)))
-        if high or (low and not set(low) & INDEX_LETTERS):
-            raise Unreadable(f"a {word} over that set is not read")
-        items = self.listed(self.bracketed()[1])[0] if self.peek() in _BRACKETS else (self.factor(),)
-        return Node("extreme", word, items)
+            return make("div", product_of(factors), self.factor())
+        return product_of(factors)
 
     def _operator(self) -> Node | None:
         text, start = self.peek(), self.at
@@ -471,7 +237,7 @@ class Parser(Cursor):
             return None
         self.take()
         subscript, power = self.scripts()
-        if self.peek() in (*_BRACKETS, "{"):
+        if self.peek() in (*BRACKETS, "{"):
             marks, inside = self.bracketed()
             if (
                 marks == "{}"

@@ -87,6 +87,8 @@ class _Layout:
         self.row: list[Statement] = []
         self.column_taken = self.row_started = False
         self.continued = 0
+        # Whether the row has a relation of its own, and whether it goes on with the side above.
+        self.has_relation, self.runs_on = True, False
 
     def ahead(self, at: int) -> str:
         """The next token that is more than alignment."""
@@ -110,9 +112,7 @@ class _Layout:
 
     def statement(self, text: str) -> Statement:
         if self.current is None:
-            goes_on = text in RELATIONS or (
-                text in _JOINING and not self.row_started and not self.has_relation
-            )
+            goes_on = text in RELATIONS or (text in _JOINING and not self.row_started and self.runs_on)
             if goes_on and not self.row and self.out and isinstance(self.out[-1], str) and self.row_started:
                 goes_on = self.out[-1] not in (IMPLIES, IFF)
             if goes_on and self.continued < len(self.above):
@@ -127,8 +127,6 @@ class _Layout:
                 self.row[-1:] = [self.current]
             self.row_started = True
         return self.current
-
-    has_relation = True  # whether the row being read has a relation of its own
 
     def say(self, words: str) -> None:
         self.current = None
@@ -201,7 +199,9 @@ class _Layout:
                 self.has_relation = text != "\\\\"
                 break
         self.current = None
-        if following and following not in RELATIONS and (self.has_relation or following not in _JOINING):
+        indented = self.tokens[at + 1 : at + 2] and self.tokens[at + 1].text in ("&", "\\quad")
+        self.runs_on = following in _JOINING and (following != "-" or not self.has_relation or bool(indented))
+        if following and following not in RELATIONS and not self.runs_on:
             self.out.append(ROW)
 
 

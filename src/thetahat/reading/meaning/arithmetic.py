@@ -37,16 +37,17 @@ def _infinity(builder: Builder, node: Node) -> Expr:
 @Builder.handles("add", "mul", "div", "neg")
 def _arithmetic(builder: Builder, node: Node) -> Expr:
     operation = {"add": plus, "mul": times, "div": over, "neg": negative}[node.kind]
-    return operation(*map(builder.number, node.args))  # type: ignore[operator]
+    return operation(*map(builder.number, node.args))
 
 
 @Builder.handles("pow")
 def _power(builder: Builder, node: Node) -> Expr:
     base, exponent = node.args[0], builder.number(node.args[1])
-    if base.kind == "name" and exponent.is_Integer and exponent % 2 == 0:
-        if (square := defined_square(builder, base)) is not None:
-            builder.seen.add(base.label)
-            return square if exponent == 2 else power(square, exponent / 2)
+    if (base.kind == "name" and exponent.is_Integer and exponent % 2 == 0) and (
+        (square := defined_square(builder, base)) is not None
+    ):
+        builder.seen.add(base.label)
+        return square if exponent == 2 else power(square, exponent / 2)
     value = builder.number(base)
     return sympy.exp(exponent, evaluate=False) if value is S.Exp1 else power(value, exponent)
 

@@ -5,8 +5,8 @@ from sympy import Derivative, Expr, Integral, Limit, Product, S, Subs, Sum, oo
 from thetahat.reading.formulas.nodes import INFINITY, NOTHING, ONE, Node, make, name
 from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.builder import Again, Builder, negative, over, plus, times
+from thetahat.reading.meaning.calls import LIKELIHOODS, LOG_LIKELIHOODS
 from thetahat.reading.meaning.names import extent_of
-from thetahat.reading.meaning.queries import LIKELIHOODS, LOG_LIKELIHOODS
 from thetahat.reading.meaning.samples import option_of, support_of
 from thetahat.reading.source.tokens import Unreadable
 from thetahat.syntax.queries import ArgMax, ArgMin, Plim, Query
@@ -130,9 +130,10 @@ def _derivative(builder: Builder, node: Node) -> Expr:
     if renamed and renamed.values and renamed.values[0].root and variable not in builder.bound:
         variable = renamed.values[0]  # as after "write v for the variance"
     root = variable.root or variable
-    if body.kind == "name" and body.label in LOG_LIKELIHOODS | LIKELIHOODS - set(builder.scope.functions):
-        if body.label not in builder.scope.functions and not builder.scope.definition_of(body):
-            body = Node("call", "", (body, variable))
+    if (
+        body.kind == "name" and body.label in LOG_LIKELIHOODS | LIKELIHOODS - set(builder.scope.functions)
+    ) and (body.label not in builder.scope.functions and not builder.scope.definition_of(body)):
+        body = Node("call", "", (body, variable))
     body = make("derivative", body, *variables[:-1]) if variables[:-1] else body
     at = builder.number(root)
     if at.is_Symbol:

@@ -202,7 +202,7 @@ def _root_links(
         or after.has(Query, Derivative)
     ):
         raise Unreadable("the unknown of the equation is not clear")
-    # SymPy only proposes the solution. The engine checks that it solves the second equation, and then the first.
+    # SymPy solves the second equation, which is linear. The engine judges the first one at that solution.
     if after.lhs == unknown and not after.rhs.has(symbol):
         root = after.rhs
     else:
@@ -235,7 +235,7 @@ def interval_ends(question: Question) -> list[Question]:
         parts = split(side[1:-1], {","})[0] if enclosed else []
         return parts if len(parts) == 2 else []
 
-    if not (type(question.left) is tuple and type(question.right) is tuple):
+    if isinstance(question.left, Node) or isinstance(question.right, Node | Spec):
         return []
     pairs = list(zip(ends(question.left), ends(question.right), strict=False))
     return [replace(question, left=left, right=right) for left, right in pairs]

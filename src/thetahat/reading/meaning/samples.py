@@ -41,7 +41,9 @@ def law_of(builder: Builder, spec: Spec, option: dict[str, Node]) -> Law:
         return laws.AnyLaw(**values, central=central or None)
     form = next(form.split() for form in family.forms if set(form.split()) == set(option))
     named = [role for role in form if role in _KEYWORDS or (family.name in _ALL_KEYWORDS)]
-    keywords = {role: values.pop(role) for role in named} | {"counts": r[1:] for r in form if r[0] == "="}
+    keywords = {role: values.pop(role) for role in named}
+    if form[-1][0] == "=":
+        keywords["counts"] = form[-1][1:]
     return getattr(laws, family.name)(*(values[role] for role in form if role in values), **keywords)
 
 

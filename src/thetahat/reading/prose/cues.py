@@ -16,38 +16,51 @@ QUALIFIES = _words(
     r"where|with|for|if|when|whenever|provided|assuming|as long as|on|subject to|given|as|here"
 )
 DEFINES = _words(
-    r"let|letting|define[sd]?|defining|definition|denote[sd]?|denoting|write|writing|put|putting|set|take|taking|call(?:ed)?"
-    r"|consider|where|introduc\w+|propose\w*|use|using|choose|substitut\w+|instead|another|alternative\w*|now|new"
+    r"let|letting|define[sd]?|defining|definition|denote[sd]?|denoting|write|writing|put|putting|set|take"
+    r"|taking|call(?:ed)?"
+    r"|consider|where|introduc\w+|propose\w*|use|using|choose|substitut\w+|instead|another|alternative\w*"
+    r"|now|new"
 )
 ASSUMES = _words(
-    r"let|suppos\w+|assum\w+|given that|such that|subject to|satisf\w+|with|where|fix|constrain\w*|restrict\w*|throughout"
+    r"let|suppos\w+|assum\w+|given that|such that|subject to|satisf\w+|with|where|fix|constrain\w*"
+    r"|restrict\w*|throughout"
 )
 SUPPOSES = _words(
-    r"if|when|whenever|unless|suppos\w+|assum\w+|provided|such that|subject to|satisf\w+|needs?|needed|requir\w+|wants?"
-    r"|must|should|would|whether|impos\w+|condition|constraint|hypothes\w+|forc\w+|ensur\w+|demand\w*|in order|until"
+    r"if|when|whenever|unless|suppos\w+|assum\w+|provided|such that|subject to|satisf\w+|needs?|needed"
+    r"|requir\w+|wants?"
+    r"|must|should|would|whether|impos\w+|condition|constraint|hypothes\w+|forc\w+|ensur\w+|demand\w*"
+    r"|in order|until"
     r"|so that|let|equat\w+|match\w*|solv\w+|set|setting|means"
 )
 SOLVES = _words(
-    r"solv\w+|solution to|equat\w+|match\w*|set|setting|rearrang\w+|satisf\w+|stationary|critical|vanish\w*|roots?"
-    r"|to zero|condition|constraint|cross\w*|ties?|break[- ]even|cross-multipl\w+|equivalent\w*|is where|occurs?"
+    r"solv\w+|solution to|equat\w+|match\w*|set|setting|rearrang\w+|satisf\w+|stationary|critical"
+    r"|vanish\w*|roots?"
+    r"|to zero|condition|constraint|cross\w*|ties?|break[- ]even|cross-multipl\w+|equivalent\w*|is where"
+    r"|occurs?"
 )
 RESTRICTED_AFTER = re.compile(
     r"^\W*(?:⇔|(?:\w+ ){0,2}(?:iff|if|when|only|unless|requires|forces|at|under)\b)"
 )
 # The author does not assert it, or asserts it only roughly or in a case that is put in words.
 DISOWNS = _words(
-    r"wrong\w*|incorrect\w*|mistake\w*|erroneous\w*|tempt\w+|naively|false(?! (?:pos|neg|disc|alarm))|falsely|fallacy|misconception"
-    r"|pitfall|typo|flaw\w*|(?:not|n't) (?:true|hold|the case|correct|right|valid|so)|might (?:think|guess|expect|hope)"
+    r"wrong\w*|incorrect\w*|mistake\w*|erroneous\w*|tempt\w+|naively|false(?! (?:pos|neg|disc|alarm))"
+    r"|falsely|fallacy|misconception"
+    r"|pitfall|typo|flaw\w*|(?:not|n't) (?:true|hold|the case|correct|right|valid|so)|might (?:think|guess"
+    r"|expect|hope)"
     r"|students? (?:\w+ )?(?:claims?|writes?|wrote|argues?)|disprove|(?:find|spot) the (?:error|slip)"
 )
 DENIES = re.compile(
-    r"(?i)(?:\b(?:not|never|cannot|nor)\b|n't\b)(?: \w+){0,4}\W*$|\b(?:rather than|instead of|as if|pretend\w*)\b[^,;]*$"
+    r"(?i)(?:\b(?:not|never|cannot|nor)\b|n't\b)(?: \w+){0,4}\W*$|\b(?:rather than|instead of|as if"
+    r"|pretend\w*)\b[^,;]*$"
 )
 RETRACTS = re.compile(
-    r"(?i)\W*(?:but |however,? |unfortunately,? )?(?:(?:this|that|it|the above|which)\b.{0,30}\b(?:wrong|false|incorrect|mistake|not (?:true|correct|right|valid))|the (?:error|mistake|flaw) (?:is|lies)|wrong|no\b)"
+    r"(?i)\W*(?:but |however,? |unfortunately,? )?(?:(?:this|that|it|the above|which)\b.{0,30}\b(?:wrong"
+    r"|false|incorrect|mistake|not (?:true|correct|right|valid))|the (?:error|mistake|flaw) (?:is|lies)"
+    r"|wrong|no\b)"
 )
 ROUGHLY = _words(
-    r"approx\w*|asymptotically|roughly|large(?:[- ]samples?| §\d+| n)|is large|first[- ]order|leading|ignor\w+|neglect\w*"
+    r"approx\w*|asymptotically|roughly|large(?:[- ]samples?| §\d+| n)|is large|first[- ]order|leading"
+    r"|ignor\w+|neglect\w*"
     r"|heuristic\w*|taylor|in the limit|small §\d+"
 )
 # These make a moment or a law approximate, but leave algebra exact.
@@ -55,18 +68,22 @@ IN_THE_LIMIT = _words(
     r"asymptotic|clt|central limit|delta method|simulat\w+|monte carlo|bootstrap\w*|estimated"
 )
 IN_A_CASE = re.compile(
-    r"\b(?:if|when|under|at the|in the case|in (?:that|this|which) case|special case|for (?:an? |any )?(?:unbiased|symmetric))\b"
-    r"(?![^,§]{0,40}§)(?! we\b| you\b| one\b| (?:this|the|our) (?:model|integral|square|sum|end)| independence| regularity| linear| add| multipl)",
+    r"\b(?:if|when|under|at the|in the case|in (?:that|this|which) case|special case|for (?:an? |any )?"
+    r"(?:unbiased|symmetric))\b"
+    r"(?![^,§]{0,40}§)(?! we\b| you\b| one\b| (?:this|the|our) (?:model|integral|square|sum|end)"
+    r"| independence| regularity| linear| add| multipl)",
     re.IGNORECASE,
 )
 IDENTITY = re.compile(
-    r"\b(?:identity|expand\w*|simplif\w+|factor\w*|algebra\w*|rewrit\w+|complet\w+ the square|not(?:e|ing|ice) that)\b"
+    r"\b(?:identity|expand\w*|simplif\w+|factor\w*|algebra\w*|rewrit\w+|complet\w+ the square|not(?:e|ing"
+    r"|ice) that)\b"
     r"|\b(?:is|are|equals|becomes|be|is therefore|is then|is thus|to|variance|bias|mean|error|risk)\W*$",
     re.IGNORECASE,
 )
 CONVERGES = _words(r"converg\w+|probability|limit\w*|consisten\w+|large numbers|w?lln|tends?|grows|as")
 NEW_PART = re.compile(
-    r"\s*(?:(?:Worked |Practice )?(?:Example|Exercise|Problem|Question|Task|Exm|Exr|Prob|Ex)s?\b|Q\d|\d+[.)](?:\s|$))",
+    r"\s*(?:(?:Worked |Practice )?(?:Example|Exercise|Problem|Question|Task|Exm|Exr|Prob|Ex)s?\b|Q\d"
+    r"|\d+[.)](?:\s|$))",
     re.IGNORECASE,
 )
 GOES_ON = _words(r"continu\w+|same (?:model|setting|setup|sample|data)|as (?:above|before)|cont'd")
@@ -76,19 +93,25 @@ TOPICS = {
     "independence": _words(r"independen\w+|iid|indep|random samples?|uncorrelated"),
     "sampling": _words(r"random samples?|sample of size|sample mean|copies"),
     "dependence": _words(
-        r"dependent|not (?:necessarily )?independent|correlated|correlation|autocorrel\w+|bivariate|multivariate|jointly"
+        r"dependent|not (?:necessarily )?independent|correlated|correlation|autocorrel\w+|bivariate"
+        r"|multivariate|jointly"
         r"|exchangeable|time series|paired|without replacement|markov chain|autoregress\w+|clustered"
     ),
     "special law": _words(
-        r"unbiased|centred|centered|mean zero|zero[- ]mean|standardi[sz]ed|symmetric|indicator|binary|non-?negative"
-        r"|unit variance|identically|same (?:mean|variance|distribution)|equal variances?|constant|coin|dice|die"
+        r"unbiased|centred|centered|mean zero|zero[- ]mean|standardi[sz]ed|symmetric|indicator|binary"
+        r"|non-?negative"
+        r"|unit variance|identically|same (?:mean|variance|distribution)|equal variances?|constant|coin"
+        r"|dice|die"
     ),
     "altered law": _words(
-        r"truncat\w+|censor\w+|shifted|mixture|inflated|misspecif\w+|contaminat\w+|missing|length-biased|(?:over|under)-?dispers\w+|quasi|in reality|violat\w+|heteroscedastic|heteroskedastic"
+        r"truncat\w+|censor\w+|shifted|mixture|inflated|misspecif\w+|contaminat\w+|missing|length-biased|"
+        r"(?:over|under)-?dispers\w+|quasi|in reality|violat\w+|heteroscedastic|heteroskedastic"
     ),
     "special data": _words(
-        r"cent(?:red|ered|ring|ering)(?! (?:on|at|about))|standardi[sz]\w+|normali[sz]ed|balanced|ortho(?:gonal|normal)\w*|zeros and ones|binary|dummy"
-        r"|(?:sums?|adds?)(?: up)? to|without loss|wlog|equal (?:\w+ )?(?:sizes|weights|variances)|equally spaced|idempotent|normal equations"
+        r"cent(?:red|ered|ring|ering)(?! (?:on|at|about))|standardi[sz]\w+|normali[sz]ed|balanced|ortho"
+        r"(?:gonal|normal)\w*|zeros and ones|binary|dummy"
+        r"|(?:sums?|adds?)(?: up)? to|without loss|wlog|equal (?:\w+ )?(?:sizes|weights|variances)"
+        r"|equally spaced|idempotent|normal equations"
     ),
     "percent": re.compile(r"%|\bper ?cent"),
     "matrices": _words(r"matri(?:x|ces)"),
@@ -99,7 +122,8 @@ TOPICS = {
     "digamma": _words(r"digamma|trigamma"),
     "normal density": _words(r"standard normal"),
     "numbers": re.compile(
-        r"(?<![§\d.\w])(?<!Example )(?<!Exercise )(?<!Problem )(?<!Chapter )(?<!Section )(?:\d*\.\d|[2-9]|\d\d)"
+        r"(?<![§\d.\w])(?<!Example )(?<!Exercise )(?<!Problem )(?<!Chapter )(?<!Section )(?:\d*\.\d|[2-9]"
+        r"|\d\d)"
     ),
 }
 

@@ -4,8 +4,8 @@ import re
 
 from thetahat.reading.findings.alarms import Stance
 from thetahat.reading.formulas.nodes import Node, name, squared
+from thetahat.reading.meaning.calls import INFORMATIONS, LIKELIHOODS, LOG_LIKELIHOODS
 from thetahat.reading.meaning.posing import Question, without_constant
-from thetahat.reading.meaning.queries import INFORMATIONS, LIKELIHOODS, LOG_LIKELIHOODS
 from thetahat.reading.prose.passage import Passage, holds, refuted
 from thetahat.reading.prose.stances import stance_of
 
@@ -15,8 +15,10 @@ _ESTIMATORS = {
     "UMVUE": r"\bu?mvue\b|minimum[- ]variance unbiased",
 }
 _QUALIFIED = re.compile(
-    r"(?i)profil|partial|conditional|marginal|single|one observation|per observation|contribution|negative|average|scaled"
-    r"|penali[sz]|restrict|constrain|under |ratio|complete[- ]data|pseudo|quasi|observed information|correct|adjust|instead|unbiased version|\bif\b|\bwhen\b"
+    r"(?i)profil|partial|conditional|marginal|single|one observation|per observation|contribution|negative"
+    r"|average|scaled"
+    r"|penali[sz]|restrict|constrain|under |ratio|complete[- ]data|pseudo|quasi|observed information"
+    r"|correct|adjust|instead|unbiased version|\bif\b|\bwhen\b"
 )
 
 

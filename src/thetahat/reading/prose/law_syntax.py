@@ -6,17 +6,17 @@ from thetahat.reading.formulas.cursor import Texts, split
 from thetahat.reading.formulas.families import ANY, BY_NAME, ROLE_WORDS, Family, Spec, family_named, spec_of
 from thetahat.reading.formulas.grammar import Parser
 from thetahat.reading.formulas.nodes import DOTS, ONE, Choices, Node
+from thetahat.reading.formulas.terms import BRACKETS
 from thetahat.reading.meaning.arithmetic import is_run
 from thetahat.reading.meaning.scope import Scope
 from thetahat.reading.source.tokens import Unreadable
 
-_BRACKETS = ("(", "[", "\\{")
 _LETTER_WORDS = {"\\mu": "mean", "\\sigma^2": "variance", "\\sigma": "sd"}
 
 
 def head_of(texts: Texts) -> tuple[Family | None, Texts]:
     """The family that a formula starts with, and the rest of it."""
-    end = next((at for at, text in enumerate(texts) if text in (*_BRACKETS, "_")), len(texts))
+    end = next((at for at, text in enumerate(texts) if text in (*BRACKETS, "_")), len(texts))
     word, rest = "".join(texts[:end]).replace("\\chi^", "chi"), texts[end:]
     if word == "\\chi" and rest[:1] == ("_",):
         square = next((at for at, text in enumerate(rest) if text == "^"), len(rest))
@@ -33,7 +33,7 @@ def read_law(texts: Texts, scope: Scope, words: str = "", family: Family | None 
             ("", parser.argument())
             if parser.take("_")
             else parser.bracketed()
-            if parser.peek() in _BRACKETS
+            if parser.peek() in BRACKETS
             else ("", ())
         )
         if parser.peek() or not inside:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from thetahat.reading.findings.alarms import Stance
-from thetahat.reading.findings.examiner import Examiner, Finding
+from thetahat.reading.findings.examiner import Examiner
 from thetahat.reading.findings.ledger import Entry, Ledger
+from thetahat.reading.findings.trials import Finding
 from thetahat.reading.formulas.families import Family
 from thetahat.reading.formulas.grammar import parses
 from thetahat.reading.formulas.layout import Statement
@@ -57,7 +58,7 @@ class Passage:
         return parses(self.statements[number].texts(side), self.scope.role)
 
     def tree(self, number: int, side: int) -> Node | None:
-        return (self.trees(number, side) or [None])[0]
+        return next(iter(self.trees(number, side)), None)
 
     def origin(self, number: int, link: int) -> Origin:
         place = self.statements[number].place(link)

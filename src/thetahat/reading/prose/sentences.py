@@ -11,7 +11,8 @@ MARK = re.compile(r"§(\d+)")
 _LONGEST = 200  # statements in one sentence
 _WINDOW = 300
 _ABBREVIATION = re.compile(
-    r"\b(?:(?:[a-zA-Z]\.){2,}|(?:[Ee]qs?|[Ee]qn|cf|vs|resp|Fig|Thm|Sec|approx|indep|const|al|Ex|No)\.|i\.i\.d\b)"
+    r"\b(?:(?:[a-zA-Z]\.){2,}|(?:[Ee]qs?|[Ee]qn|cf|vs|resp|Fig|Thm|Sec|approx|indep|const|al|Ex|No)\."
+    r"|i\.i\.d\b)"
 )
 _END = re.compile(r"(\n\s*\n\s*|(?<=[.?])[)\"”]?\s+|(?<=[.?])$)")
 

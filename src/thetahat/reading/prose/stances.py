@@ -39,7 +39,9 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
     if number and _is_model(passage, number - 1):
         governing = words[-len(since) :]
     governing = re.sub(
-        r"(?i)\bwe (?:also |will |first |now )?(?:need|want)(?: to (?:show|prove|find|compute|calculate|verify|check|evaluate))?\s*$|\b(?:must|need to|want to|should) (?:show|prove|compute|find|verify)|\bif (?:we|you|one)\b|\blet (?:us|'s)\b|let's",
+        r"(?i)\bwe (?:also |will |first |now )?(?:need|want)(?: to (?:show|prove|find|compute|calculate"
+        r"|verify|check|evaluate))?\s*$|\b(?:must|need to|want to|should) (?:show|prove|compute|find"
+        r"|verify)|\bif (?:we|you|one)\b|\blet (?:us|'s)\b|let's",
         lambda m: (
             m[0] if re.search(r"(?i)^we (need|want)\s*$", m[0]) and len(statement.relations) == 1 else ""
         ),

@@ -11,10 +11,12 @@ from thetahat.reading.outcomes import Outcome
 from thetahat.reading.prose.passage import Equation, Passage, holds, refuted
 
 _LEADS_ON = re.compile(
-    r"(?i)\b(?:so|hence|thus|therefore|gives?|giving|yields?|yielding|implies|get|obtain|solv\w+|rearrang\w+|ie|that is|or|equivalently|whence|solution|root)\b"
+    r"(?i)\b(?:so|hence|thus|therefore|gives?|giving|yields?|yielding|implies|get|obtain|solv\w+"
+    r"|rearrang\w+|ie|that is|or|equivalently|whence|solution|root)\b"
 )
 _ANOTHER = re.compile(
-    r"(?i)unbiased|correct|adjust|instead|compar|another|second|other|while|whereas|if\b|unless|constrain|boundary|invarian"
+    r"(?i)unbiased|correct|adjust|instead|compar|another|second|other|while|whereas|if\b|unless|constrain"
+    r"|boundary|invarian"
 )
 
 

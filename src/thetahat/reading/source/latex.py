@@ -25,7 +25,8 @@ MATH_ENVIRONMENTS = "equation|align|alignat|flalign|gather|multline|eqnarray|dis
 _IS_MATH = re.compile(rf"(?:{MATH_ENVIRONMENTS})\*?")
 _VERBATIM = re.compile(
     r"(?P<kept>\\[\\%]|%[^\n]*)"
-    r"|\\begin\{(?P<name>[vV]erbatim\*?|lstlisting|minted|comment|tikzpicture|alltt|Sinput|Soutput|filecontents\*?)\}"
+    r"|\\begin\{(?P<name>[vV]erbatim\*?|lstlisting|minted|comment|tikzpicture|alltt"
+    r"|Sinput|Soutput|filecontents\*?)\}"
     r".*?(?:\\end\{(?P=name)\}|\Z)"
     r"|\\(?:verb\*?|lstinline)(?P<mark>[^\sa-zA-Z{\[])[^\n]{0,500}?(?P=mark)"
     r"|\\(?:url|href|lstinline)\{[^{}\n]*\}|\\iffalse\b.*?(?:\\fi\b|\\else\b|\Z)",
@@ -148,7 +149,8 @@ class LatexReader:
             display = second.text == "$"
             stream.push([] if display else [second])
         tokens: list[Token] = []
-        braces, in_text = 0, []  # the depths at which a `\text` group opened: dollars there do not close
+        braces = 0
+        in_text: list[int] = []  # the depths at which a `\text` group opened: dollars there do not close
         fault = "the formula is never closed"
         while token := stream.next():
             text = token.text

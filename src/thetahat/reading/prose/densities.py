@@ -1,0 +1,169 @@
+"""Takes a model from its density or mass function, with the support that follows it."""
+
+import re
+
+from thetahat.reading.formulas.families import DENSITY, MASS, Spec
+from thetahat.reading.formulas.nodes import DOTS, INFINITY, NOTHING, ZERO, Node, make, name
+from thetahat.reading.meaning.arithmetic import is_run, membership
+from thetahat.reading.meaning.scope import Definition
+from thetahat.reading.prose.models import adopt, is_statistic
+from thetahat.reading.prose.passage import Passage
+from thetahat.reading.prose.wording import Subject, speaks_of_sampling, subjects_in
+from thetahat.reading.source.tokens import Unreadable
+
+_DENSITY_WORDS = re.compile(
+    r"(?i)\b(?:densit\w+|pdf|pmf|mass function|probability function|frequency function)\b"
+)
+
+
+def take_density(passage: Passage, number: int, left: Node) -> bool:
+    """`f(x) = ...` after "with density". True if that gave a model; otherwise it may yet be a claim."""
+    scope, sentence, statement = passage.scope, passage.sentence, passage.statements[number]
+    subjects = passage.wording.subjects_before(sentence.spans[number][0])
+    mass = left.kind == "op" and left.text == "P" and left.args[0].kind == "rel" and left.args[0].text == "="
+    if mass:
+        variable, point = left.args[0].args
+        known = scope.model_of(variable)
+        subjects = [Subject(known.name, known.shape, known.indices)] if known else subjects_in(variable)
+        if not subjects or variable.kind != "name" or not (known or _DENSITY_WORDS.search(sentence.text)):
+            return False
+    elif left.kind != "call" or left.text or len(left.args) < 2 or left.args[0].text not in ("f", "p", "g"):
+        return False
+    else:
+        function, point = left.args[:2]
+        owner = re.search(r"(?:density|pdf|pmf)(?: function)? of §(\d+)[^§]*$", sentence.before(number))
+        if owner and (tree := passage.wording.tree(int(owner[1]))) and tree.kind == "name":
+            subjects = subjects_in(tree) or [Subject(tree)]
+        if (
+            function.sub
+            and function.sub[0].isupper()
+            and not any(each.name.text == function.sub[0] for each in subjects)
+        ):
+            known = scope.model_of(name(function.sub[0]))
+            subjects = [
+                Subject(known.name, known.shape, known.indices) if known else Subject(name(function.sub[0]))
+            ]
+        drawn_from = re.search(r"(?i)\b(?:from|iid|sample)\b", sentence.before(number)) and subjects
+        if (
+            not (_DENSITY_WORDS.search(sentence.before(number)) or drawn_from)
+            or "joint" in sentence.text
+            or "prior" in sentence.text
+        ):
+            return False
+    if point.kind != "name" or (point.sub and not mass):
+        return False
+    recent = [
+        model
+        for model in scope.models.values()
+        if scope.sentence - model.sentence < 4 and model.name.text == point.text.upper()
+    ]
+    subject = (
+        subjects[-1]
+        if subjects
+        else Subject(recent[-1].name, recent[-1].shape, recent[-1].indices)
+        if recent
+        else None
+    )
+    known = scope.models.get((subject.name.label, bool(subject.shape))) if subject else None
+    if subject and (
+        is_statistic(passage, subject) or (known and not known.is_arbitrary and known.part == scope.part)
+    ):
+        if (
+            not mass
+            and (not function.sub or function.sub[0] == subject.name.text)
+            and (subjects or not function.sub)
+        ):
+            # Another law's density may be quoted under the same letter.
+            own = subjects or scope.sentence - (known.sentence if known else 0) < 2
+            if own and (
+                known is None
+                or {each.label for each in (passage.tree(number, -1) or NOTHING).names()}
+                <= scope.parameters() | {point.label, "e", "\\pi", "\\Gamma", "B"}
+            ):
+                scope.define(left, Definition([], (point,), density_of=subject.name))
+        return False
+    if not subject and (
+        point.text not in "xy"
+        or (
+            any(not m.is_arbitrary and m.part == scope.part and not m.doubt for m in scope.models.values())
+            and not speaks_of_sampling(sentence.text)
+        )
+    ):
+        return False
+    formula = passage.tree(number, -1)
+    spec = (
+        formula
+        and len(statement.relations) == 1
+        and _written_law(passage, number, formula, point, discrete=mass)
+    )
+    if not spec:
+        return False
+    subject = subject or Subject(name(point.text.upper()), (name("n"),), ("i",))
+    model = passage.wording.model(subject, spec)
+    model.independent |= bool(known and known.independent)
+    text = adopt(passage, model, number, report=False)
+    if not mass:
+        scope.define(left, Definition([], (point,), density_of=subject.name))
+    passage.declare_all(number, "a model", text)
+    return True
+
+
+def _written_law(passage: Passage, number: int, formula: Node, point: Node, *, discrete: bool) -> Spec | None:
+    conditions: list[Node] = []
+    if formula.kind == "cases":
+        cases = [pair for pair in zip(formula.args[::2], formula.args[1::2], strict=True) if pair[0] != ZERO]
+        if len(cases) != 1:
+            return None
+        formula, conditions = cases[0][0], [cases[0][1]]
+    elif formula.kind == "mul" and formula.args[-1].kind == "indicator":
+        formula, conditions = make("mul", *formula.args[:-1]), [formula.args[-1].args[0]]
+    sentence = passage.sentence
+    for later in range(number + 1, min(number + 5, len(passage.statements))):
+        statement = passage.statements[later]
+        sides = [passage.wording.tree(later, side) for side in range(len(statement.sides))]
+        if (
+            sides[0]
+            and not statement.relations
+            and sides[0].kind == "tuple"
+            and re.search(r"\b(?:on|over)\b", sentence.between(later))
+        ):
+            conditions.append(Node("rel", "\\in", (point, sides[0])))
+        for at, relation in enumerate(statement.relations):
+            if (first := sides[at]) and (second := sides[at + 1]):
+                listed = relation.text == "=" and second.kind == "tuple"
+                conditions.append(Node("rel", "\\in" if listed else relation.text, (first, second)))
+    ends = {"low": make("neg", INFINITY), "high": INFINITY}
+    found = bool(re.search(r"real line|whole line", sentence.text))
+    while conditions:
+        condition = conditions.pop(0)
+        if condition.kind == "and":
+            conditions += condition.args
+        elif condition.kind == "rel" and condition.text == "\\in" and condition.args[0] == point:
+            region = condition.args[1]
+            if region.kind == "tuple" and region.text in ("", "\\{\\}") and DOTS not in region.args:
+                region = (
+                    region._replace(args=(region.args[0], DOTS, region.args[-1]))
+                    if [e.text for e in region.args] in (["0", "1"], ["0", "1", "2"], ["1", "2", "3"])
+                    else NOTHING
+                )
+            discrete |= is_run(region)
+            try:
+                conditions.append(membership(point, region))
+            except Unreadable:
+                return None
+        elif (
+            condition.kind == "rel"
+            and point in condition.args
+            and condition.text in ("<", "\\le", ">", "\\ge")
+        ):
+            above = (condition.args[0] == point) == (condition.text in ("<", "\\le"))
+            ends["high" if above else "low"], found = condition.args[condition.args[0] == point], True
+        elif condition.mentions(point.label):
+            return None
+    if (
+        not found
+        or formula.has("op")
+        or (not discrete and re.search(r"pmf|mass|probability function", sentence.text))
+    ):
+        return None
+    return Spec(MASS if discrete else DENSITY, ({"formula": formula, "variable": point, **ends},))

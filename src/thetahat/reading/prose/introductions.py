@@ -1,0 +1,191 @@
+"""Names that the prose introduces with no formula: arbitrary variables, statistics and constants."""
+
+import re
+
+from thetahat.reading.formulas.families import (
+    ANY,
+    ROLE_WORDS,
+    Spec,
+)
+from thetahat.reading.formulas.nodes import Node, name, squared
+from thetahat.reading.meaning.scope import Definition, Model
+from thetahat.reading.prose.wording import Wording, subjects_in
+
+_RANDOM = re.compile(
+    r"(?i)\b(?:random (?:variables?|samples?)|rvs?|iid|independent|uncorrelated|sample "
+    r"(?:of size \S+ +)?from)\b"
+)
+_INTRODUCES = re.compile(
+    r"(?i)\b(?:let|suppose|assume|consider|denote by|given"
+    r"|(?:any|all|two|arbitrary)(?: \w+)? "
+    r"(?:random variables?|rvs?))(?: that)?(?: §\d+ (?:and|,))?\s*$"
+)
+_STATISTICS = {
+    "unbiased variance": r"unbiased sample variance",
+    "mean": r"sample (?:mean|average)|average|mean of (?:the (?:sample|data|observations)|these)|their mean|empirical mean",
+    "proportion": r"(?:sample|observed) (?:proportion|fraction)|proportion of successes",
+    "variance": r"sample variance",
+    "sd": r"sample standard deviation",
+    "median": r"sample median|their median",
+    "max": r"sample maximum|maximum(?! likelihood| of §)|largest(?: \w+)?",
+    "min": r"sample minimum|minimum(?! variance| of §)|smallest(?: \w+)?",
+    "sum": r"their (?:sum|total)|sample (?:sum|total)|sum of the (?:sample|observations)",
+    "MLE": r"mle|maximum[- ]likelihood estimat\w+",
+}
+_STATISTIC = "|".join(f"(?P<s{at}>{words})" for at, words in enumerate(_STATISTICS.values()))
+_NAMED_AFTER = re.compile(
+    rf"\s*(?:,|is|be|denotes?|for|the)\s*(?:the |their |its )??(?:usual |corresponding )?"
+    rf"(?:{_STATISTIC})\b(?! (?:of|over) (?!the (?:sample|data|obs)|§))",
+    re.I,
+)
+_NAMED_BEFORE = re.compile(rf"\b(?:{_STATISTIC})(?:,| by)?\s*$", re.IGNORECASE)
+_CONSTANT = re.compile(
+    r"(?i)\b(?:constants?|fixed|known|non-?random|covariates?|weights|real numbers|scalars?|design points)\b"
+)
+_TARGET = re.compile(
+    r"(?i)\b(?:estimat(?:ors?|es?) (?:of|for)|estimat(?:e|es|ing)|unbiased for)(?: the)?"
+    r"(?: \w+){0,2}?\s+§(\d+)"
+)
+
+
+def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Model]]:
+    """Variables that are introduced with no law, or with moments alone."""
+    found = []
+    for at, subjects in wording.mentions(0, len(wording.text)):
+        statement, after = wording.sentence.statements[at], wording.sentence.after(at)
+        if statement.relations and "\\dots" not in statement.texts(-1):
+            continue
+        words = re.split(r"\b(?:then|so|hence|show|let|find)\b|;", after)[0]
+        near = wording.sentence.before(at)[-50:] + " § " + words
+        introduced = _INTRODUCES.search(wording.sentence.before(at)) or re.match(
+            r"\s*(?:and §\d+\s*)?(?:be|denotes?|counts?|is the (?:number|time|count|total))\b", after
+        )
+        random = _RANDOM.search(near)
+        for place, subject in enumerate(subjects):
+            wording.nth = place + bool(re.search(r"§\d+ and\s*$", wording.sentence.before(at)))
+            named = wording.roles(words)
+            wording.nth = 0
+            known = wording.scope.models.get((subject.name.label, bool(subject.shape))) or (
+                subject.shape and wording.scope.sample_of(subject.name.text)
+            )
+            if (
+                subject.name.label in modelled
+                or _NAMED_AFTER.match(after)
+                or subject.name.text in wording.scope.constants
+            ):
+                continue
+            defined = wording.scope.definition_of(subject.name) or subject.name.text in wording.scope.indexed
+            known = known or wording.scope.sample_of(subject.name.text)
+            fresh = introduced or (
+                random and not defined and (not known or (known.doubt and "\\dots" in statement.texts(0)))
+            )
+            if known and known.is_arbitrary and not fresh:
+                moments = {
+                    ROLE_WORDS[word]: node for word, node in named.items() if word in ("mean", "variance")
+                }
+                known.spec = Spec(ANY, (moments | known.spec.options[0],))
+            if not fresh or (subject.name.text.islower() and not random):
+                continue
+            if (
+                known
+                and not known.doubt
+                and known.part == wording.scope.part
+                and not named
+                and not random
+                and subject.shape
+            ):
+                continue
+            if (
+                known
+                and not known.shape
+                and subject.shape
+                and not named
+                and wording.scope.sentence - known.sentence < 4
+            ):
+                found.append(
+                    (at, wording.model(subject, known.spec, known.doubt))
+                )  # a sample of a known variable
+                continue
+            moments = {
+                ROLE_WORDS[word]: node
+                for word, node in named.items()
+                if ROLE_WORDS[word] in ("mean", "var", "sd")
+            }
+            if "sd" in moments:
+                moments["var"] = squared(moments.pop("sd"))
+            if len(subjects) > 1 and not re.search(
+                r"common|same|each|iid|identical|means|variances|unbiased", near
+            ):
+                moments = {}
+            plain = re.sub(
+                r"(?i)\b(?:a|an|the|any|some|common|same|arbitrary|unknown|identically|probability) +"
+                r"(?:distribut|law)",
+                "",
+                words,
+            )
+            described = (
+                not (random or moments)
+                or re.search(r"(?i)distribut|density|pdf|pmf|\blaw|\bcdf|number of", plain)
+                or (len(subjects) > 1 and named and not moments)
+            )
+            doubt = f"the law of {subject.name.label} was not read" if described else ""
+            found.append((at, wording.model(subject, Spec(ANY, (moments,)), doubt)))
+            modelled.add(subject.name.label)
+    return found
+
+
+def name_statistics(wording: Wording) -> list[tuple[int, Node, str]]:
+    """Definitions such as "let M be the largest value". Also notes constants and what is estimated."""
+    found, scope = [], wording.scope
+    for at, statement in enumerate(wording.sentence.statements):
+        tree, before, after = wording.tree(at), wording.sentence.between(at), wording.sentence.after(at)
+        if tree is None:
+            continue
+        if _CONSTANT.search(" ".join(before.split()[-3:])) or re.match(
+            rf"\s*(?:and §\d+\s*)?(?:is|are|be) (?:\w+ ){{0,2}}{_CONSTANT.pattern[4:]}", after
+        ):
+            scope.constants |= {
+                each.name.label
+                for each in subjects_in(tree)
+                if not scope.models.get((each.name.label, bool(each.shape)))
+            }
+        if not tree.root or statement.relations or tree.label in scope.parameters():
+            continue
+        match = _NAMED_AFTER.match(after) or _NAMED_BEFORE.search(before)
+        kind = list(_STATISTICS)[int(str(match.lastgroup)[1:])] if match else ""
+        root = tree.root
+        if (
+            kind == "MLE"
+            and root.accent
+            and not scope.definition_of(root)
+            and root.letter in scope.parameters()
+        ):
+            target = name(root.letter)
+            value = Node("estimator", "MLE", (target if root == tree else squared(target),))
+        elif (
+            kind
+            and kind != "MLE"
+            and root.accent != "\\bar"
+            and not scope.model_of(root)
+            and root.sub[:1] != ("(",)
+        ):
+            if (scope.definition_of(root) and not _INTRODUCES.search(before)) or (
+                kind.endswith("variance") and root == tree and root.text in "Ss"
+            ):
+                continue
+            if root.letter[0] == "\\" and not root.accent:
+                continue
+            of = [name(text.upper()) for text in root.sub if scope.sample_of(text)]
+            value = Node("statistic", kind, tuple(of[:1]))
+        else:
+            continue
+        scope.define(tree, Definition([value]))
+        found.append((at, tree, kind))
+    for match in _TARGET.finditer(wording.text):
+        target = wording.value(f"§{match[1]}")
+        if target and not any(
+            each.accent or (each.letter.isupper() and each.label not in scope.parameters())
+            for each in target.names()
+        ):
+            scope.targets = [*(each for each in scope.targets[-2:] if each != target), target]
+    return found

@@ -1,0 +1,174 @@
+"""Laws that a sentence names in words, with their parameters: "exponential with mean θ"."""
+
+import re
+
+from thetahat.reading.formulas.families import (
+    BY_NAME,
+    FAMILIES,
+    FINITE,
+    Family,
+    Spec,
+    spec_of,
+)
+from thetahat.reading.formulas.layout import Statement
+from thetahat.reading.formulas.nodes import DOTS, NOTHING, ONE, ZERO, Node, name, squared
+from thetahat.reading.prose.law_syntax import head_of, read_law, uniform_on
+from thetahat.reading.prose.sentences import MARK
+from thetahat.reading.prose.wording import ROLE, VALUE, Subject, Wording
+
+_FAMILY = re.compile(
+    "|".join(rf"\b(?P<{family.name}>{family.words})\b" for family in FAMILIES), re.IGNORECASE
+)
+_NO_LAW = re.compile(
+    r"\W*(?:function|equations?|coefficients?|famil|series|theorem|integral|prior|posterior|approx|converg"
+    r"|minim|most|bound"
+    r"|kernel|identity|expansion|formula|sum\b|mean\b|decay|growth|fast|term|factor|tail|process|weights?"
+    r"|limit|table"
+    r"|quantile|method|transform|noise is|inequality|better|smaller|in\b|test|interval)",
+    re.IGNORECASE,
+)
+# Outside a `\sim`, these are more often something else.
+_NOT_A_LAW = re.compile(r"[^NU]|@[EP]|@exp|@ln|@log|\\Gamma|\\gamma|\\beta")
+_PARAMETERS = re.compile(rf"\bparameters?\s+{VALUE}(?:\s*(?:,|and)\s*{VALUE})?")
+_REGION = re.compile(
+    rf"\b(?:on|over|in)\s+(?:the \w+ )?(§\d+)|\b(?:between|from)\s+{VALUE}\s+(?:and|to)\s+{VALUE}"
+)
+_COUNTED = re.compile(
+    rf"number of (?:successes|heads) (?:in|among|out of|from) {VALUE} (?:\w+ ){{0,2}}(?:trials|tosses|flips)"
+)
+
+
+def _all_texts(statement: Statement) -> list[str]:
+    texts = list(statement.texts(0))
+    for at, relation in enumerate(statement.relations):
+        texts += [relation.text, *statement.texts(at + 1)]
+    return texts
+
+
+def families_in(text: str) -> list[Family]:
+    return [
+        BY_NAME[str(match.lastgroup)]
+        for match in _FAMILY.finditer(text)
+        if not _NO_LAW.match(text[match.end() :])
+    ]
+
+
+def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
+    """The laws named outside a `\\sim`, each with its place in the text."""
+    places: list[tuple[int, int, Family, Spec | None]] = []
+    for match in _FAMILY.finditer(wording.text):
+        family = next(each for each in FAMILIES if each.name == match.lastgroup)
+        rest = wording.text[match.end() :]
+        if not _NO_LAW.match(rest) or re.match(r"\s*mean §", rest):
+            places.append((match.start(), match.end(), family, None))
+    for at, statement in enumerate(wording.sentence.statements):
+        family, rest = (
+            head_of(statement.texts(0)) if not statement.relations and statement.sides[0] else (None, ())
+        )
+        start, end = wording.sentence.spans[at]
+        plain = statement.sides[0] and _NOT_A_LAW.fullmatch(statement.texts(0)[0])
+        if family and not plain and (spec := read_law(statement.texts(0), wording.scope, wording.text)):
+            places = [
+                each
+                for each in places
+                if each[2].name not in spec.family.name or not 0 < start - each[1] < 40
+            ]
+            if not re.search(r"prior|posterior", wording.text[max(start - 40, 0) : end + 20]):
+                places.append((start, end, spec.family, spec))
+    drawn = re.search(
+        r"replacement,? from (?:the \w+ )?§(\d+)|from (?:the \w+ )?§(\d+),? with(?:out)? repl", wording.text
+    )
+    if (
+        drawn
+        and not places
+        and (region := wording.tree(int(drawn[1] or drawn[2])))
+        and (spec := uniform_on(region))
+    ):
+        places.append((drawn.start(), drawn.end(), spec.family, spec))
+    if table := re.search(
+        r"values? ((?:§\d+[ ,]*(?:and |or )?)+)with (?:respective )?probabilit\w+ ((?:§\d+[ ,]*(?:and )?)+)",
+        wording.text,
+    ):
+        values, chances = (_items(wording, part) for part in table.groups())
+        if 1 < len(values) == len(chances) and DOTS not in values and NOTHING not in values + chances:
+            option = {"values": Node("tuple", args=values), "chances": Node("tuple", args=chances)}
+            places.append((table.start(), table.end(), FINITE, Spec(FINITE, (option,))))
+    counted = _COUNTED.search(wording.text)
+    if counted and not any(each[2].name == "Binomial" for each in places):
+        trials, chance = (
+            wording.value(counted[1]),
+            wording.roles(wording.text).get("probability")
+            or wording.roles(wording.text).get("success probability")
+            or wording.roles(wording.text).get("probability of success"),
+        )
+        if trials and chance:
+            places = [
+                (
+                    counted.start(),
+                    counted.end(),
+                    BY_NAME["Binomial"],
+                    spec_of(BY_NAME["Binomial"], [trials, chance], {}),
+                )
+            ]
+    places.sort(key=lambda each: each[0])
+    found = []
+    for count, (start, end, family, spec) in enumerate(places):
+        words = wording.text[end : places[count + 1][0] if count + 1 < len(places) else end + 250]
+        spec = spec or _spec_in_words(wording, family, wording.text[max(start - 30, 0) : start], words)
+        found.append(
+            (start, family, spec and wording.pinned(spec, wording.text[max(start - 120, 0) : end] + words))
+        )
+    return found
+
+
+def _items(wording: Wording, words: str) -> tuple[Node, ...]:
+    trees = [wording.tree(int(number)) or NOTHING for number in MARK.findall(words)]
+    return tuple(each for tree in trees for each in (tree.args if tree.kind == "tuple" else (tree,)))
+
+
+def _spec_in_words(wording: Wording, family: Family, before: str, words: str) -> Spec | None:
+    if bracket := re.match(r"\s*§(\d+)|\s*\(([^()]*)\)", words):
+        statements, texts = wording.sentence.statements, ["("]
+        for piece in re.findall(r"§\d+|[a-z]+|\S", bracket[2] or ""):
+            whole = statements[int(piece[1:])] if piece[0] == "§" else None
+            texts += _all_texts(whole) if whole else ["@" + piece] if len(piece) > 1 else [piece]
+        source = _all_texts(statements[int(bracket[1])]) if bracket[1] else [*texts, ")"]
+        if spec := read_law(tuple(source), wording.scope, before, family):
+            return spec
+    words = re.split(r"\b(?:then|so|hence|show|let|find)\b|;", words)[0]
+    if family.name in ("Uniform", "DiscreteUniform"):
+        match = _REGION.search(words)
+        ends = match and (
+            [wording.tree(int(match[1][1:]))]
+            if match[1]
+            else [wording.value(match[2]), wording.value(match[3])]
+        )
+        if not ends or None in ends:
+            return None
+        region = ends[0] if len(ends) == 1 else Node("tuple", "()", tuple(filter(None, ends)))
+        return region and uniform_on(region, discrete=family.name != "Uniform" or "integers" in words)
+    named = wording.roles(before[-18:] * ("mean" in before[-18:]) + words)
+    if re.search(r"(?i)standard\s*$", before) and family.name in ("Normal", "Cauchy", "Exponential"):
+        return spec_of(
+            family,
+            [ZERO, ONE] if family.name != "Exponential" else [],
+            {"rate": ONE} if family.name == "Exponential" else {},
+        )
+    listed = _PARAMETERS.search(ROLE.sub("", words))
+    positional = [
+        node for word in (listed.groups() if listed else ()) if word and (node := wording.value(word))
+    ]
+    positional = [each for node in positional for each in (node.args if node.kind == "tuple" else [node])]
+    if family.name == "Exponential" and "rate" in named:
+        named = {"rate": named["rate"]}
+    return spec_of(family, positional, named) if positional or named else None
+
+
+def usual_law(wording: Wording, family: Family, subject: Subject) -> Spec | None:
+    """A law that is named without its parameters takes the moments declared before, or its usual letters."""
+    old = wording.scope.models.get((subject.name.label, bool(subject.shape)))
+    moments = old.spec.options[0] if old and old.is_arbitrary else {}
+    if family.name == "Normal" and {"mean", "var"} <= set(moments):
+        return spec_of(family, [], {"mean": moments["mean"], "variance": moments["var"]})
+    letters = [squared(name(each)) if each == "\\sigma" else name(each) for each in family.letters.split()]
+    return spec_of(family, letters, {}) if letters else None

@@ -1,0 +1,134 @@
+"""Finds what a law in words is said of: a new variable, the data at large, or a statistic."""
+
+import re
+
+from thetahat.reading.findings.alarms import Stance
+from thetahat.reading.findings.ledger import Entry
+from thetahat.reading.formulas.families import ANY, Family, Spec
+from thetahat.reading.meaning.posing import Question
+from thetahat.reading.prose import cues
+from thetahat.reading.prose.introductions import arbitrary_models
+from thetahat.reading.prose.law_syntax import head_of
+from thetahat.reading.prose.models import SIMS, adopt, is_statistic, law_hedge
+from thetahat.reading.prose.passage import Passage
+from thetahat.reading.prose.sentences import MARK
+from thetahat.reading.prose.worded_laws import laws_in, usual_law
+from thetahat.reading.prose.wording import Subject, speaks_of_sampling, subjects_in
+
+_TURNS_TO = re.compile(
+    r"(?i)\b(?:for|if|when|in|under|from|consider|suppose|assume|take|now|are|is|follows?|model(?:l?ed)? "
+    r"(?:as|by))\s+(?:(?:an?|the|iid|independent|standard) )*$"
+)
+
+
+def take_worded_models(passage: Passage) -> None:
+    wording, scope, sentence = passage.wording, passage.scope, passage.sentence
+    modelled = {
+        subject.name.label
+        for number, statement in enumerate(sentence.statements)
+        if statement.relations and statement.relations[0].text in SIMS
+        for subject in subjects_in(wording.tree(number))
+    }
+    # A law in words is most often repeated in symbols.
+    symbolic = {
+        family.name
+        for statement in sentence.statements
+        for at, relation in enumerate(statement.relations)
+        if relation.text in (*SIMS, "\\asim", "\\dto") and (family := head_of(statement.texts(at + 1))[0])
+    }
+    for place, family, spec in laws_in(wording):
+        passage.laws_named.append(family)
+        own = spec and any(
+            each.shape and each.name.label not in modelled for each in wording.subjects_before(place)
+        )
+        if own or not any(family.name in each or each in family.name for each in symbolic):
+            _take_worded_law(passage, place, family, spec, modelled)
+    for number, model in arbitrary_models(wording, modelled):
+        adopt(passage, model, number, report=not model.doubt)
+    if cues.TOPICS["altered law"].search(sentence.text):
+        scope.doubt_models("the prose changes the model in a way that was not read")
+    if cues.TOPICS["independence"].search(sentence.text) and not re.search(r"\bnot\b", sentence.text):
+        scope.independence_said = scope.sentence
+        named = {
+            subject.name.label
+            for _, subjects in wording.mentions(0, len(wording.text))
+            for subject in subjects
+        }
+        for model in scope.models.values():
+            model.independent |= model.name.label in named or scope.sentence - model.sentence < 3 or not named
+
+
+def _take_worded_law(
+    passage: Passage, place: int, family: Family, spec: Spec | None, modelled: set[str]
+) -> None:
+    wording, scope, text = passage.wording, passage.scope, passage.sentence.text
+    following = wording.mentions(place, place + 90)
+    subjects = wording.subjects_before(place)
+    if (following and following[0][1][0].shape and not any(each.shape for each in subjects)) or (
+        not subjects and following and re.match(r"[^§]*(?:§\d+[^§]*)?(?:variables?|rv)\s*§", text[place:])
+    ):
+        subjects = following[0][1]
+    marks = [int(mark[1]) for mark in MARK.finditer(text, 0, place)]
+    number = marks[-1] if marks else 0 if passage.statements else None
+    if subjects and all(is_statistic(passage, each) for each in subjects):
+        if spec and marks and len(subjects) == 1 and not subjects[0].shape:
+            _check_worded_law(passage, marks[-1], subjects[0], spec)
+        return
+    if re.search(
+        r"(?i)\b(?:sum|mean|average|maximum|minimum|total|estimator|statistic|ratio|integrand|integral"
+        r"|kernel|limit|this|which|posterior|prior)\b[^,;]*\b(?:is|has|follows|are)\b[^,;]*$",
+        text[:place],
+    ) and not any(each.shape for each in subjects):
+        return
+    doubt = ""
+    if not subjects or all(each.name.label in modelled for each in subjects):
+        current = [model for model in scope.models.values() if not model.is_arbitrary and not model.doubt]
+        alike = [model for model in scope.models.values() if model.spec.family is family]
+        if subjects or any(
+            not spec or (model in current and (spec == model.spec or not speaks_of_sampling(text)))
+            for model in alike
+        ):
+            return
+        # Another law is often named in passing, as in "the integrand is a gamma density".
+        turns_to_it = re.fullmatch(r"(?i)\W*(?:the )?", text[:place]) or _TURNS_TO.search(text[:place])
+        if current and not turns_to_it:
+            return
+        subjects = wording.nameless_subject()
+        if not speaks_of_sampling(text) and (current or not spec or "prior" in text):
+            doubt = "the law was named without saying what follows it"
+        if current and not speaks_of_sampling(text) and text[:place].strip():
+            scope.doubt_models("another law has been named since the model was given")
+            return
+    for nth, subject in enumerate(subjects):
+        if nth:
+            wording.nth = nth
+            spec = next((law for start, _, law in laws_in(wording) if start == place), spec)
+            wording.nth = 0
+        old = scope.models.get((subject.name.label, bool(subject.shape))) or scope.sample_of(
+            subject.name.text
+        )
+        if not spec and old and old.spec.family is family:
+            if subject.shape and not old.shape:
+                adopt(passage, wording.model(subject, old.spec, old.doubt), number)
+            modelled.add(subject.name.label)
+            continue
+        law = spec or usual_law(wording, family, subject)
+        why = doubt if spec else f"the parameters of the {family.name} law were not given"
+        if law or not doubt:
+            adopt(passage, wording.model(subject, law or Spec(ANY, ({},)), why), number, report=bool(law))
+        else:
+            scope.doubt_models("another law has been named since the model was given")
+        modelled.add(subject.name.label)
+
+
+def _check_worded_law(passage: Passage, number: int, subject: Subject, spec: Spec) -> None:
+    statement, progress = passage.statements[number], passage.progress
+    if statement.relations or passage.wording.tree(number) != subject.name:
+        return
+    place = statement.sides[0][0]
+    question = Question(subject.name, "\\sim", spec, passage.origin(number, -1))
+    variants = passage.examine(question, Stance(hedge=law_hedge(passage, number, spec)))
+    claim = f"{statement.latex(0, 0)} has a {spec.family.name} law"
+    progress.ledger.entries.append(
+        Entry((progress.order, number, -1), place, claim, "", progress.section, variants)
+    )
