@@ -96,9 +96,7 @@ def solve_moments(experiment: Experiment, context: Context) -> tuple[Solution, l
     task, fixed = without_equations(Task(ZERO, tuple(experiment.symbols), experiment.space, Goal()), context)
     if not task.variables:
         return fixed, []
-    equations = moment_equations(
-        task, [model.subs({x: value for x, value in fixed.items()}) for model in experiment.models], context
-    )
+    equations = moment_equations(task, [model.subs({**fixed}) for model in experiment.models], context)
     # A solution need not be a whole number.
     real = {x: fresh(x.name.split("#")[0]) if x.integer else x for x in task.variables}
     summaries = Summaries()

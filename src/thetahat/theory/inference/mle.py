@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from thetahat.algebra.context import Context
+from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Stuck, TooLarge
 from thetahat.algebra.functions import absolute, log
 from thetahat.algebra.logic import all_of, eq, indicator
@@ -73,6 +75,10 @@ class Fit:
             raise Stuck("the likelihood may have several maxima in a row's own parameter")
         value = self.rows.found.values[self.rows.scalars[candidate]].subs(self.found.values)
         return BY_INDEX(self.rows.index, self.rows.size, value)
+
+
+# A fit holds wherever the facts that it ended with do, so one serves all the targets in a claim.
+_SOLVED: WeakKeyDictionary[Facts, dict[Hashable, tuple[Experiment, Fit]]] = WeakKeyDictionary()
 
 
 def likelihood_task(experiment: Experiment, context: Context) -> tuple[Task, list[LogLikelihood]]:
@@ -231,6 +237,12 @@ def _by_frequencies(
 
 @reads(queries.MLE)
 def _mle(node: queries.MLE, read: Reader, context: Context) -> Term:
+    experiment, solved = _SOLVED.get(context.facts, {}).get(_key(node, read), (None, None))
+    if experiment is not None and solved is not None:
+        target = Target(node.target, experiment, read)
+        wanted = [experiment.candidates[true] for true in target.unknowns]
+        if all(each in solved.found.values for each in wanted):
+            return _at_maximum(node, target, solved, read, context)
     experiment = experiment_of(node, read, context)
     target = Target(node.target, experiment, read)
     try:
@@ -253,6 +265,17 @@ def _estimate(
 ) -> Term:
     wanted = [experiment.candidates[true] for true in target.unknowns]
     solved = fit(experiment, wanted, context, unnamed=unnamed)
+    if not (unnamed or experiment.arrays):
+        _SOLVED.setdefault(context.facts, {})[_key(node, read)] = experiment, solved
+    return _at_maximum(node, target, solved, read, context)
+
+
+def _key(node: queries.MLE, read: Reader) -> Hashable:
+    return node.data, node.known, node.carried, tuple(map(read.array, node.data))
+
+
+def _at_maximum(node: queries.MLE, target: Target, solved: Fit, read: Reader, context: Context) -> Term:
+    experiment = target.experiment
     values: dict[Any, Term] = {true: solved.estimate(experiment.candidates[true]) for true in target.unknowns}
     # Where parameters have been replaced, the lines would be about another model.
     shown = not (read.bound or read.stand_ins)
