@@ -9,6 +9,7 @@ P = Function("P")  # (event)
 PDF = Function("PDF")  # (statistic, point)
 CDF = Function("CDF")  # (statistic, point)
 PLIM = Function("Plim")  # (statistic, size)
+ESTIMATE = Function("MLE")  # (linear part, size, query): it is within o(1/√size) of its linear part
 DERIVATIVE = Function("Derivative")  # (function, symbol)
 HARMONIC = Function("harmonic")  # (count, order)
 BIAS = Function("Bias")  # (statistic, target)
@@ -19,6 +20,3 @@ _QUERIES = {E, VAR, COV, P, PDF, CDF, PLIM, DERIVATIVE, BIAS, MSE}
 
 def has_query(term: Term) -> bool:
     return any(type(part) is App and part.function in _QUERIES for part in term.walk())
-
-
-ESTIMATE = Function("MLE")  # (linear part, size, query): it is within o(1/√size) of its linear part

@@ -32,6 +32,7 @@ from thetahat.syntax import queries
 from thetahat.syntax.links import Link, Relation
 from thetahat.theory import shown
 from thetahat.theory.findings import Finding, examines
+from thetahat.theory.limits.estimators import LargeSampleReader
 from thetahat.theory.limits.statistics import StatisticExpansion
 from thetahat.theory.reader import Reader, reads
 
@@ -81,7 +82,7 @@ class Growing:
         return refined(make, question)  # type: ignore[arg-type]
 
     def read(self, node: sympy.Basic, read: Reader) -> Term:
-        term = self.inner.simplify(read(node, self.inner))
+        term = self.inner.simplify(LargeSampleReader.of(read)(node, self.inner))
         return self.inner.simplify(closed(term, self.inner)) if term.height and not term.random else term
 
     def limit(self, term: Term) -> Term | None:

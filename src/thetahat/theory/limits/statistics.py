@@ -25,6 +25,7 @@ from thetahat.algebra.terms import (
     Sym,
     Term,
     fresh,
+    is_call,
     is_infinite,
     sqrt,
 )
@@ -110,6 +111,11 @@ class StatisticExpansion(Expansion):
         if not term.random:
             closed_form = self.inner.simplify(closed(term, self.inner)) if type(term) is Binder else term
             return super().expand(term) if closed_form == term else self(closed_form)
+        if is_call(term, shown.ESTIMATE):
+            linear, size = term.children[:2]
+            if not self._grows(size):
+                return self._refuse(term)
+            return self.do.add(self(linear), self.do.times(self(1 / sqrt(size)), Series((), FADING)))
         if type(term) is Ranked:
             return self._order_statistic(term, model_of(term.array, self.inner))
         if type(term) is Entry and term.array.random:

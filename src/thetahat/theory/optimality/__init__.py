@@ -1,5 +1,5 @@
 """Trusted: information, sufficiency, best unbiased estimators and posterior means."""
 
-from thetahat.theory.optimality import umvue
+from thetahat.theory.optimality import information, posterior, sufficiency, umvue
 
-__all__ = ["umvue"]
+__all__ = ["information", "posterior", "sufficiency", "umvue"]

@@ -1,0 +1,229 @@
+"""Fisher information and the Cramér–Rao bound, for regular models."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from sympy import Derivative
+
+from thetahat.algebra.calculus import closed
+from thetahat.algebra.context import Context, sufficient
+from thetahat.algebra.derivative import diff, smoothness
+from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.logic import all_of, conjuncts, eq, ne
+from thetahat.algebra.optimisation.profiling import interior
+from thetahat.algebra.questions import continuity
+from thetahat.algebra.rules import theorem
+from thetahat.algebra.terms import NONZERO, NULL, POSITIVE, ZERO, Entry, Sign, Sym, Term, add, is_infinite
+from thetahat.laws.model import Model
+from thetahat.laws.written import ByFormula, Finite
+from thetahat.syntax import queries
+from thetahat.theory.expectation import averaging, expect
+from thetahat.theory.inference.likelihood import LIKELIHOOD, LogLikelihood, log_likelihood
+from thetahat.theory.inference.parameters import Experiment, experiment, experiment_of, renamed, unknowns_of
+from thetahat.theory.inference.targets import Target
+from thetahat.theory.optimality.linear import solve_linear
+from thetahat.theory.optimality.lines import quietly
+from thetahat.theory.reader import Reader, reads
+
+INFORMATION = theorem(
+    "information_of_regular_model",
+    "the information is the mean square of the score, and adds over independent draws",
+    """A model is regular if its parameters are real, its support does not move with them, its log-density is
+    continuous in them and almost surely differentiable, and its score has mean 0 and a finite variance. The
+    information matrix is then the covariance matrix of the score. It is not defined for other models.""",
+)
+CRAMER_RAO = theorem(
+    "variance_ge_crlb_of_regular",
+    "the Cramér–Rao bound",
+    """In a regular model with information matrix I, the bound for g is ∇g·w, where I w = ∇g. If there is no such w,
+    the bound is infinite.""",
+)
+
+
+class Information:
+    """The scores of an experiment in its candidates, and their covariances at the true parameters."""
+
+    def __init__(self, found: Experiment, context: Context, moved: dict[Term, Term]) -> None:
+        self.moved = moved
+        if found.arrays:
+            raise Stuck(
+                f"no rule for the information about all of {found.arrays[0].name.split('#')[0]}: list a design in known="
+            )
+        # An equation between parameters is no reason to hold one of them still.
+        space = [each for each in found.space if not (isinstance(each, Sign) and each.signs == NULL)]
+        self.experiment, self.context = replace(found, space=tuple(space)), context
+        for true, x in found.candidates.items():
+            if x.integer:
+                raise Missing(f"{true!r} is an integer, so the model is not regular")
+        with quietly(context):
+            self.parts = [self._regular(model) for model in found.models]
+
+    def at_truth(self, term: Term) -> Term:
+        point = {x: self.moved.get(true, true) for true, x in self.experiment.candidates.items()}  # type: ignore[arg-type]
+        return self.context.facts.substituted(term.subs(point))  # type: ignore[arg-type]
+
+    def _regular(self, model: Model) -> LogLikelihood:
+        names, context, found = self.experiment.symbols, self.context, self.experiment
+        entry = model.any_entry()
+        law = model.law_of(entry)
+        if isinstance(law, Finite):
+            found = replace(found, space=tuple(interior(found.space)))
+            for _, chance in law.table:
+                if chance.has(*names):
+                    model.inside(entry, context).need(
+                        self.at_truth(chance) > 0, "the model is not regular where a probability is 0"
+                    )
+        inside = found.inside(context)
+        part = log_likelihood(model, inside.facts)
+        ends = [value for value, _ in law.table] if isinstance(law, Finite) else law.support()
+        for end in (inside.simplify(end) for end in ends if not is_infinite(end)):
+            for x in (x for x in names if end.has(x)):
+                plain = not isinstance(law, ByFormula) or len(part.support) == sum(
+                    not is_infinite(each) for each in ends
+                )
+                moves = ne(self.at_truth(diff(end, x)), 0)
+                if plain and not isinstance(law, Finite) and model.inside(entry, context).case(moves):
+                    raise Missing("the support moves with the parameter, so the model is not regular")
+                raise Stuck("cannot tell whether the support moves with {}", x)
+        for condition in part.support:
+            if condition.has(*names) and not self._always(condition):
+                raise Stuck("cannot tell whether the support, where {}, moves with the parameter", condition)
+        at_draw = model.inside(part.entry, averaging(context))
+        smooth = [continuity(part.body, *names), *(smoothness(part.body, x) for x in names)]
+        if not all(at_draw.proves(self.at_truth(each)) for each in conjuncts(all_of(*smooth))):
+            raise Stuck("cannot tell whether the log-density {} is differentiable", part.body)
+        for x in names:
+            with sufficient("the mean of the score"):
+                mean = self._mean(diff(part.body, x), part)
+            if not at_draw.proves(eq(mean, 0)):
+                raise Stuck("the score for {} is not shown to have mean 0", x)
+        return part
+
+    def _always(self, condition: Term) -> bool:
+        """Whether a condition for a positive density holds for these data at every parameter point."""
+        return self.experiment.inside(averaging(self.context)).proves(condition)
+
+    def _mean(self, term: Term, part: LogLikelihood) -> Term:
+        inner = part.model.inside(part.entry, averaging(self.context))
+        return inner.simplify(expect(inner.simplify(self.at_truth(term)), inner))
+
+    def between(self, x: Sym, y: Sym) -> Term:
+        total = []
+        for part in (part for part in self.parts if part.body.has(x) and part.body.has(y)):
+            with quietly(self.context):
+                each = self._mean(diff(part.body, x) * diff(part.body, y), part)
+            total.append(part.model.sum(part.entry, each))
+        return self.context.simplify(closed(add(*total), self.context))
+
+    def matrix(self) -> list[list[Term]]:
+        names = self.experiment.symbols
+        # The diagonal goes first: where it is finite, so is the rest.
+        cells = {(x, x): self.between(x, x) for x in names}
+        cells |= {(x, y): self.between(x, y) for k, x in enumerate(names) for y in names[:k]}
+        return [[cells[(x, y) if (x, y) in cells else (y, x)] for y in names] for x in names]
+
+    def explain(self, data: Sequence[object], matrix: list[list[Term]], read: Reader) -> None:
+        """The log-likelihood, and then each score and the mean of each product of two."""
+        if (
+            read.bound
+            or read.stand_ins
+            or any(isinstance(true, Entry) for true in self.experiment.candidates)
+        ):
+            self.context.cite(INFORMATION)
+            return
+        names, context, facts = self.experiment.symbols, self.context, self.context.facts
+        whole = queries.LogLikelihood(list(data))
+
+        def total(x: Sym | None = None) -> Term:
+            found = add(*(part.total for part in self.parts))
+            return (
+                facts.prepared(self.at_truth(found))
+                if x is None
+                else facts.simplify(self.at_truth(diff(found, x)))
+            )
+
+        def score(x: Sym) -> Derivative:
+            return Derivative(whole, read.names.originals[x], evaluate=False)
+
+        def product(x: Sym, y: Sym) -> queries.E:
+            return queries.E(score(x) * score(y))
+
+        context.cite(LIKELIHOOD, whole, total)
+        for x in names:
+            reason = "the score, which has mean 0 on a support that does not move"
+            context.cite(INFORMATION, partial(score, x), partial(total, x), reason=reason)
+        for k, x in enumerate(names):
+            for y, value in zip(names[k:], matrix[k][k:], strict=True):
+                context.cite(INFORMATION, partial(product, x, y), value)
+
+
+@reads(queries.Fisher)
+def _fisher(node: queries.Fisher, read: Reader, context: Context) -> Term:
+    x = read.names.symbols.get(node.parameter)
+    if node.parameter in node.carried.changes().values():
+        raise Stuck("subs has replaced the parameter of Fisher: replace it in the closed form instead")
+    if x is None or x not in unknowns_of(node.data, (), read, context):
+        if any(size.has(node.parameter) for sample in node.data for size in sample.shape):
+            raise Missing(f"{node.parameter} is a sample's size, so the model is not regular")
+        return ZERO
+    information = Information(experiment(node.data, [x], read, context), context, _moved(node, read))
+    matrix = information.matrix()
+    information.explain(node.data, matrix, read)
+    lines = () if read.bound or read.stand_ins else (node, matrix[0][0])
+    context.cite(INFORMATION, *lines, reason="the definition of the information")
+    return matrix[0][0]
+
+
+def _moved(node: queries.Query, read: Reader) -> dict[Term, Term]:
+    """The values that `subs`, a sum or a derivative has given to the true parameters."""
+    changes = (read.stand_ins[sample][1] for sample in node.data if sample in read.stand_ins)
+    return {old: new for each in changes for old, new in each.items()}
+
+
+@reads(queries.CRLB)
+def _bound(node: queries.CRLB, read: Reader, context: Context) -> Term:
+    found = experiment_of(node, read, context)
+    names = found.symbols
+    if len(names) > 1 and any(isinstance(each, Sign) and each.signs == NULL for each in found.space):
+        raise Stuck("an equation ties the parameters: write the law in the free ones alone")
+    information = Information(found, context, _moved(node, read))
+    with quietly(context):
+        gradient = _gradient(node, information, read, context)
+    if not names:
+        return ZERO
+    matrix = information.matrix()
+    information.explain(node.data, matrix, read)
+    weights = solve_linear([[*row, slope] for row, slope in zip(matrix, gradient, strict=True)], context)
+    if weights is None:
+        raise Missing("the data hold no information about the target, so the bound is infinite")
+    value = context.simplify(add(*(weight * slope for weight, slope in zip(weights, gradient, strict=True))))
+    reason = (
+        "the target's gradient on both sides of the inverse of the information matrix"
+        if len(names) > 1
+        else "the square of the target's derivative, over the information"
+    )
+    context.cite(CRAMER_RAO, *(() if read.bound or read.stand_ins else (node, value)), reason=reason)
+    return value
+
+
+def _gradient(node: queries.CRLB, information: Information, read: Reader, context: Context) -> list[Term]:
+    """Strict inequalities that this case has taken on hold near the true point as well."""
+    found = information.experiment
+    if read(node.target, context).random:
+        raise Stuck("the target of CRLB must be a function of the parameters, not of the data")
+    near = (
+        []
+        if information.moved
+        else [
+            renamed(each, found.candidates)
+            for each in context.run.path
+            if isinstance(each, Sign) and each.signs in (POSITIVE, NONZERO) and each.term.plain
+        ]
+    )
+    goal = Target(node.target, replace(found, space=(*found.space, *near)), read).in_candidates(context)
+    for x in found.symbols:
+        context.require(information.at_truth(smoothness(goal, x)), "the target may not be differentiable")
+    return [information.at_truth(diff(goal, x)) for x in found.symbols]
