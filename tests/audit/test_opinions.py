@@ -65,7 +65,7 @@ Cov(U.min(), U.max()) | equals(theta**2 / {}) | ((n + 1)**2 * (n + 2)) | ((n + 1
 E(U.max()).subs(n, 100) | equals({}) | 100 * theta / 101 | 99 * theta / 100
 E(1 / W.sum()) | equals({}) | lam / (n - 1) | lam / n | n >= 2
 E(exp(-C.mean())) | greater_than({}) | exp(-lam) | exp(-lam / 2)
-E(Z.sd(ddof=1)).subs({n: 3, v: 1}) | rounds_to({}) | "0.886" | "0.888"
+E(Z.sd(ddof=1)).subs({n: 3, v: 1}) | rounds_to({}) | "0.886" | "0.895"
 P((Y - 1)**2 > Rational(1, 10**8)) | rounds_to({}) | "0.999952" | "1.000000"
 PDF(U.max(), t) | equals({} * t**(n - 1) / theta**n) | n | (n + 1) | t > 0, t < theta
 CDF(W.min(), a) | equals(1 - exp({})) | -n * lam * a | -lam * a

@@ -18,7 +18,7 @@ from thetahat.syntax.queries import Query
 for _module in ("calculus", "estimators", "expectations", "information", "large_samples", "observations"):
     import_module(f"thetahat.audit.{_module}")
 
-WORK = 6e8
+WORK = 1e9
 # Past this much work, one point that holds is enough.
 AMPLE_WORK = 5e7
 

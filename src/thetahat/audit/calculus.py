@@ -14,6 +14,7 @@ from thetahat.audit.rules import (
     average,
     beside_breaks,
     crossings,
+    divergence,
     line_edges,
     line_nodes,
     switches_of,
@@ -125,24 +126,15 @@ def _integral(node: sp.Integral, scope: Scope) -> Value:
     refuse_larger(len(s), *extent)
     values = at(s)(integrand) * stretched(lifted(s, scope.rank), low, high)[1]
     depths = np.maximum(np.where(s < 0, s / start, s / stop), beside_breaks(s, breaks)) * REACH
-    found, error = average(Weights(widths, depths, REACH, relative_error=1e-11), np.moveaxis(values, 0, -1))
+    rule = Weights(widths, depths, REACH, relative_error=1e-11)
+    found, error = average(rule, np.moveaxis(values, 0, -1))
     sizes = np.nan_to_num(np.abs(values), nan=0, posinf=0) * lifted(widths, scope.rank)
     whole = sizes.sum(axis=0)
     missed = (sizes.max(axis=0) > 0.3 * whole) | (whole == 0) & (not switches) & (integrand != 0)
-    if single and np.all(np.isnan(found)) and _grows_without_bound(np.ravel(values), widths, depths):
-        return np.inf * np.sign(last - first) * np.sign(np.nansum(values))
+    if single and np.all(np.isnan(found)):
+        return divergence(rule, values) * np.sign(last - first)
     found = np.where(missed & single, np.nan, found) * np.sign(last - first)
     return run.blur(node, np.where(low == high, 0, found), error)
-
-
-def _grows_without_bound(values: np.ndarray, widths: np.ndarray, depths: np.ndarray) -> bool:
-    terms = np.nan_to_num(values * widths, nan=0, posinf=1e300, neginf=-1e300)
-    partial = [terms[depths < REACH * share].sum() for share in (1 / 3, 2 / 3, 1)]
-    return (
-        bool(np.ptp(np.sign(terms[terms != 0])) == 0 and np.isinf(extrapolated(partial)[0]))
-        if terms.any()
-        else False
-    )
 
 
 def moved(variable: sp.Expr, value: Value, scope: Scope) -> Scope:

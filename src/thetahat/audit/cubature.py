@@ -228,6 +228,7 @@ def _simulated(models: list[Model], costly: bool, ties: bool, run: Run) -> Rows:
     count = min(SIMULATED_DRAWS // (30 if costly else 1) // sum(model.size for model in models), 20_000)
     if count < 200:
         raise Unreliable("the sample is too large to simulate often enough")
+    count = count if costly else max(count, 1000)
     run.uses("simulation")
     random = run.stream(3)
     rule = Weights(np.full(count, 1 / count), np.zeros(count), scattered=True, blind=1 / count)

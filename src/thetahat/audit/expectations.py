@@ -12,7 +12,7 @@ from thetahat.audit.cubature import Rows, rows_for
 from thetahat.audit.expressions import order_of
 from thetahat.audit.marginals import fingerprint, is_discrete
 from thetahat.audit.models import Model
-from thetahat.audit.rules import Weights, average
+from thetahat.audit.rules import Weights, average, divergence
 from thetahat.audit.run import Unreliable, Value
 from thetahat.audit.scope import (
     Scope,
@@ -123,6 +123,8 @@ def _moment(query: q.Query, scope: Scope) -> Value:
             found, error = _given(integrand, values, [rows(part) for part in statistics], at, rule, rows)
         else:
             found, error = _within(integrand, values, inside, rule)
+            if isinstance(query, q.E) and not events and np.size(found) == 1 and np.all(np.isnan(found)):
+                return divergence(rule, values[0])
         doubt = 1e-4 * any(map(_compares_optimum, everything))
         return scope.run.blur(query, found, error + doubt)
 

@@ -58,6 +58,14 @@ def average(rule: Weights, values: Value) -> tuple[Value, Value]:
     return np.where(failed, np.nan, terms.sum(axis=-1)), tail + unseen + rule.relative_error * whole
 
 
+def divergence(rule: Weights, values: Value) -> float:
+    """For one sum that `average` gave up on: an infinity if its tail keeps adding to it, else NaN."""
+    terms = np.nan_to_num(np.ravel(values) * rule.weights, nan=0, posinf=1e300, neginf=-1e300)
+    near, far = (terms[np.ceil(3 * rule.depths / rule.reach) == third].sum() for third in (2, 3))
+    one_sign = np.all(terms >= 0) or np.all(terms <= 0)
+    return far * np.inf if one_sign and abs(far) > 0.6 * abs(near) else np.nan
+
+
 def probability_of(z: np.ndarray) -> np.ndarray:
     """The density of z, where u = logistic(z) is uniform."""
     return logistic(z) * logistic(-z)

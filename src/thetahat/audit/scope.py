@@ -175,7 +175,10 @@ def in_floats(*kinds: type) -> Callable[[Callable[[Any, Scope], Value]], Callabl
     def register(method: Callable[[Any, Scope], Value]) -> Callable[[Any, Scope], Value]:
         def converted(node: Basic, scope: Scope) -> Value:
             scope.run.rounded = True
-            return scope.numbers.of(method(node, scope.floats))
+            found = method(node, scope.floats)
+            # What looks infinite may be finite and slow, and its reciprocal is then not 0.
+            scope.run.tentative |= bool(np.any(np.isinf(found)))
+            return scope.numbers.of(found)
 
         for kind in kinds:
             compute.register(kind, converted)
