@@ -34,8 +34,9 @@ from thetahat.theory.reader import Reader
 SAME_LAW = theorem(
     "laws_agree",
     "comparing the two laws",
-    """Two laws of one named family agree exactly if their parameters do. A statistic has a law if its density or mass
-    is that law's almost everywhere on that law's support. It does not if a moment or a probability differs.""",
+    """Two laws of one named family agree exactly if their parameters do. A statistic has a law if its
+    density or mass is that law's almost everywhere on that law's support. It does not if a moment or a
+    probability differs.""",
 )
 HIGHEST_MOMENT = 4
 

@@ -110,7 +110,7 @@ def without_lines(context: Context) -> Iterator[None]:
 
 
 def resolved(term: Term, x: Sym, decide: Callable[[Term], bool]) -> Term:
-    """With each comparison that holds x replaced by its truth. None is asked about where it need not exist."""
+    """With each comparison that holds x replaced by its truth. Only those that are reached are decided."""
 
     def visit(part: Term) -> Term:
         if not part.has(x):

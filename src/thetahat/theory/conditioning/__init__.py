@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from thetahat.algebra.budget import next_name
-from thetahat.algebra.context import Context
+from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.indexed import is_total
 from thetahat.algebra.logic import all_of, choice, conjuncts, indicator, is_condition
@@ -40,7 +40,7 @@ def mean_given(term: Term, given: list[Term], context: Context) -> Term:
     equations = [part for part in conjuncts(event) if isinstance(part, Sign) and part.signs == NULL]
     if chance == ZERO and not all(is_discrete(part.term, context) for part in equations):
         raise Stuck(
-            "a continuous statistic takes any one value with probability 0, so that is no event to condition on: "
+            "a continuous statistic takes each value with probability 0, so that is no event:  "
             "condition on the statistic itself, as in given=T"
         )
     (context.require if chance.random else context.need)(
@@ -73,8 +73,11 @@ def mean_given(term: Term, given: list[Term], context: Context) -> Term:
             or not term.has(*samples_in(event))
         ):
             return None
-        if is_total(term) or random_parts(term) == parts or not context.knows(term >= 0):
+        if random_parts(term) == parts:
             return None
+        if not context.knows(term >= 0):
+            with sufficient("the tower law needs a mean"), without_lines(context):
+                expect(term, context)
         held = held_symbols(parts)
 
         def inside(inner: Context) -> Term:

@@ -40,8 +40,8 @@ Known = Callable[[Term], Term | None]
 SYMMETRY = theorem(
     "exchangeable_given_symmetric",
     "by symmetry, each draw has the same conditional mean",
-    """If some draws are exchangeable, no permutation of them changes S, and g(X) has a mean, then for each of them
-    E[g(X) | S] is the conditional mean of the average of g over them.""",
+    """If some draws are exchangeable, no permutation of them changes S, and g(X) has a mean, then for each
+    of them E[g(X) | S] is the conditional mean of the average of g over them.""",
 )
 
 

@@ -36,13 +36,14 @@ Fixed = list[tuple[Term, Term]]  # statistics with their values
 KNOWN = theorem(
     "taking_out_what_is_known",
     "what is conditioned on is known",
-    """Given S = s, S may be replaced by s. Conditioning on a one-to-one function of S is conditioning on S. What is
-    independent of the statistic and of the other conditions may be dropped from them.""",
+    """Given S = s, S may be replaced by s. Conditioning on a one-to-one function of S is conditioning on S.
+    What is independent of the statistic and of the other conditions may be dropped from them.""",
 )
 BAYES = theorem(
     "mean_given_value",
     "the conditional law, as the joint law over the marginal",
-    "E[T | S = s] is E[T 1(S = s)] / P(S = s) if S is discrete, and the like ratio of densities if it is continuous.",
+    """E[T | S = s] is E[T 1(S = s)] / P(S = s) if S is discrete, and the like ratio of densities if it is
+    continuous.""",
 )
 
 

@@ -24,8 +24,8 @@ Onwards = Callable[[Term, Fixed], Term]
 REGRESSION = theorem(
     "normal_given_linear_form",
     "the conditional law of jointly normal variables",
-    """If L is a linear form in independent normal draws, each X − L Cov(X, L)/Var(L) is independent of L, jointly. So
-    given L = l the draws are distributed as X + (l − L) Cov(X, L)/Var(L).""",
+    """If L is a linear form in independent normal draws, each X − L Cov(X, L)/Var(L) is independent of L,
+    jointly. So given L = l the draws are distributed as X + (l − L) Cov(X, L)/Var(L).""",
 )
 
 
@@ -87,7 +87,7 @@ def _moved(term: Term, draw: Entry, step: Term) -> Term:
 
 
 def given_radius(term: Term, fixed: Fixed, context: Context, onwards: Onwards) -> Term | None:
-    """Given a gamma sample's total or a normal sample's sum of squares, rescale the sample to have that value."""
+    """Given a gamma sample's total or a normal sample's sum of squares, rescale the sample to match."""
     for place, (statistic, value) in enumerate(fixed):
         rest, arrays = fixed[:place] + fixed[place + 1 :], samples_in(statistic)
         if len(arrays) != 1 or any(other.has(*arrays) for other, _ in rest):

@@ -51,9 +51,10 @@ from thetahat.theory.expectation import expect
 GIVEN_TOTAL = theorem(
     "mean_given_complete_total",
     "the total is sufficient and complete",
-    """Let T be a sum of independent Poisson variables, of binomial or of negative binomial variables with one p, or of
-    gamma variables with one rate. Vary the common multiple of the means, the p or the rate. The law of the
-    variables, and of the draws that they count, given T does not change, and E[S | T] is the only h(T) that has the mean of S at every value.""",
+    """Let T be a sum of independent Poisson variables, of binomial or of negative binomial variables with
+    one p, or of gamma variables with one rate. Vary the common multiple of the means, the p or the rate.
+    The law of the variables, and of the draws that they count, given T does not change, and E[S | T] is the
+    only h(T) that has the mean of S at every value.""",
 )
 
 

@@ -150,7 +150,7 @@ def _block(array: Array, before: Term, size: Term, stand: StandIns, *, exact: bo
 
 
 def summand_of(part: Term, array: Array, context: Context) -> tuple[Entry, Term] | None:
-    """A draw at fresh indices and the term for it, if `part` adds one function of a draw over the whole sample."""
+    """A draw at fresh indices and its term, if `part` adds one function of a draw over the whole sample."""
     model = model_of(array, context)
     draw = model.any_entry()
     for index, size in zip(draw.indices, model.shape, strict=True):

@@ -55,13 +55,14 @@ from thetahat.theory.pieces import along, resolved
 DENSITY = theorem(
     "density_of_law",
     "the density of this law",
-    """A density is 0 off the support. Where it is continuous it is that value, and at a finite end of the support
-    it is the limit from inside. At a jump inside the support nothing is concluded.""",
+    """A density is 0 off the support. Where it is continuous it is that value, and at a finite end of the
+    support it is the limit from inside. At a jump inside the support nothing is concluded.""",
 )
 CONVOLUTION = theorem(
     "density_by_conditioning",
     "averaging the conditional density (a convolution)",
-    "If g(X, y) has a density for each y, and Y is independent of X, the mean of that density over Y is one of g(X, Y).",
+    """If g(X, y) has a density for each y, and Y is independent of X, the mean of that density over Y is
+    one of g(X, Y).""",
 )
 
 

@@ -32,8 +32,9 @@ MOST_VALUES = 60
 CHANGE_OF_VARIABLE = theorem(
     "density_of_function",
     "the change of variable",
-    """If X has the density f, and g is smooth and strictly monotone on each of finitely many intervals that cover
-    the support, then g(X) has the density Σ f(h(y)) |h′(y)|, over the inverses h that are defined at y.""",
+    """If X has the density f, and g is smooth and strictly monotone on each of finitely many intervals that
+    cover the support, then g(X) has the density Σ f(h(y)) |h′(y)|, over the inverses h that are defined at
+    y.""",
 )
 COUNTING = theorem(
     "law_of_indicator",

@@ -41,14 +41,14 @@ FEW_VALUES = 12
 FUBINI = theorem(
     "iterated_mean",
     "averaging over one variable at a time",
-    """For independent X and Y, E[g(X, Y)] is the mean over Y of the mean over X with Y fixed, if g keeps one sign
-    (Tonelli; then each side is finite if the other is) or if E|g(X, Y)| is finite (Fubini).""",
+    """For independent X and Y, E[g(X, Y)] is the mean over Y of the mean over X with Y fixed, if g keeps
+    one sign (Tonelli; then each side is finite if the other is) or if E|g(X, Y)| is finite (Fubini).""",
 )
 TOTAL_PROBABILITY = theorem(
     "mean_by_cases",
     "conditioning on each value",
-    """If X takes finitely many values and is independent of Y, E[g(X, Y)] is the sum of P(X = x) E[g(x, Y)], and exists
-    exactly if each of those with P(X = x) > 0 does.""",
+    """If X takes finitely many values and is independent of Y, E[g(X, Y)] is the sum of P(X = x) E[g(x,
+    Y)], and exists exactly if each of those with P(X = x) > 0 does.""",
 )
 
 

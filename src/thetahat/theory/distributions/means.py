@@ -22,9 +22,9 @@ from thetahat.theory.pieces import without_lines
 SCALE_FREE = theorem(
     "scale_free_independent_of_size",
     "a scale-free statistic is independent of the scale (Basu's theorem)",
-    """Let R be the sum of an iid gamma sample; or an iid normal sample's sum of squares about the true mean; or that
-    about its own mean, for statistics that no common shift changes. A statistic that no rescaling of the sample
-    about that centre changes is independent of R.""",
+    """Let R be the sum of an iid gamma sample; or an iid normal sample's sum of squares about the true
+    mean; or that about its own mean, for statistics that no common shift changes. A statistic that no
+    rescaling of the sample about that centre changes is independent of R.""",
 )
 
 
@@ -37,7 +37,7 @@ def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
 
 
 def of_normal_spread(term: Term, context: Context, recurse: Expect) -> Term | None:
-    """For a function of a normal sample's variance, the chi-squared law is shorter than expanding the sums."""
+    """For a function of a normal sample's variance, the chi-squared law is the shortest way."""
     arrays = samples_in(term)
     if (
         len(arrays) != 1

@@ -1,4 +1,4 @@
-"""Changes of variables that turn two independent variables into one, or into two that the statistic keeps apart.
+"""Changes of variables that turn two independent variables into one, or into two that stay apart.
 
 Each change holds for any statistic. It is kept only if it leaves a simpler one.
 """
@@ -52,20 +52,20 @@ DIFFERENCE = theorem(
 RATIO = theorem(
     "law_of_ratio",
     "the definition of the law as a ratio",
-    """For independent Z and Z′ standard normal, and U and V chi-squared with m and n degrees of freedom: Z/√(V/n) is
-    Student's t with n, (U/m)/(V/n) is F with m and n, and Z/Z′ is standard Cauchy.""",
+    """For independent Z and Z′ standard normal, and U and V chi-squared with m and n degrees of freedom:
+    Z/√(V/n) is Student's t with n, (U/m)/(V/n) is F with m and n, and Z/Z′ is standard Cauchy.""",
 )
 GAMMA_SHARE = theorem(
     "gamma_share_independent_of_total",
     "the share of a gamma total is independent of the total",
-    """For independent gamma variables U and V with shapes a and b and one rate, U/(U + V) is Beta(a, b), and is
-    independent of U + V, which is gamma with shape a + b.""",
+    """For independent gamma variables U and V with shapes a and b and one rate, U/(U + V) is Beta(a, b),
+    and is independent of U + V, which is gamma with shape a + b.""",
 )
 DIRECTION = theorem(
     "normal_direction_independent_of_length",
     "a normal vector's direction is independent of its length",
-    """For Z standard normal and V chi-squared with n degrees of freedom and independent of it, C = Z/√(Z² + V) is
-    independent of Z² + V, and (1 + C)/2 is Beta(n/2, n/2).""",
+    """For Z standard normal and V chi-squared with n degrees of freedom and independent of it, C = Z/√(Z² +
+    V) is independent of Z² + V, and (1 + C)/2 is Beta(n/2, n/2).""",
 )
 LEAST = theorem(
     "law_of_least_exponential",
@@ -219,7 +219,7 @@ def _rotated(term: Term, u: Entry, a: Term, v: Entry, b: Term, stand: StandIns) 
 
 
 def _extreme(term: Term, part: App, free: list[Entry], stand: StandIns) -> Term | None:
-    """An extreme of two normal variables by their difference, and the least of exponential ones by their rates."""
+    """An extreme of two normal variables by their difference, the least of exponential ones by its rate."""
     context = stand.context
     if len(part.arguments) == 2 and all(
         isinstance(law_at(each, context), laws.Normal) for each in variables(part)
@@ -321,7 +321,7 @@ def _length(term: Term) -> int:
 
 
 def _absorbed(term: Term, part: Term, own: Term, entry: Entry, stand: StandIns) -> Term | None:
-    """Make a function of a draw a variable, where that is all that the term uses of it and it can be added."""
+    """Make a function of a draw a variable, where the term uses only that and its law is additive."""
     context, x = stand.context, fresh(integer=entry.integer)
     rest = context.facts.expand(part - own)
     if entry in variables(term.subs({part: rest + x})):

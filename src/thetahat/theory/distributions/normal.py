@@ -40,13 +40,15 @@ from thetahat.theory.statistics import sum_of_squares
 LINEAR_FORMS = theorem(
     "normal_linear_forms",
     "a linear combination of independent normal variables is normal",
-    "Linear forms in independent normal variables are jointly normal, and uncorrelated ones are independent.",
+    """Linear forms in independent normal variables are jointly normal, and uncorrelated ones are
+    independent.""",
 )
 RESIDUAL_SQUARES = theorem(
     "normal_residual_squares",
     "Cochran's theorem: it is independent of the linear part",
-    """Of n independent standard normal variables, take r orthonormal linear forms. The sum of the squares of the
-    variables, less that of the forms, is chi-squared with n − r degrees of freedom, and independent of the forms.""",
+    """Of n independent standard normal variables, take r orthonormal linear forms. The sum of the squares
+    of the variables, less that of the forms, is chi-squared with n − r degrees of freedom, and independent
+    of the forms.""",
 )
 
 

@@ -48,8 +48,8 @@ MOST_UNROLLED = 6
 MEMORYLESS = theorem(
     "exponential_excess_over_least",
     "the excesses over the least are again exponential",
-    """The least of n iid shifted exponential variables is one with n times the rate. The total excess over it is
-    independent of it, and gamma with shape n − 1.""",
+    """The least of n iid shifted exponential variables is one with n times the rate. The total excess over
+    it is independent of it, and gamma with shape n − 1.""",
 )
 
 
