@@ -92,6 +92,9 @@ CLOSED = {
     "terms that diverge apart": ((1 - (1 - x) ** a) / x, 0, 1),
     "kinks": (Abs(x - c) * Max(x, t) * Min(x**2, 1), -1, 2),
     "sign of a wave": (Abs(cos(x)), -pi / 2, pi),
+    "level of a wave": (Max(sin(x), Rational(1, 2)), 0, 2 * pi),
+    "power of a sine": (sin(x) ** a * log(sin(x)), 0, pi),
+    "symmetry": (phi / (1 + exp(-x)), -oo, oo),
     "steps": (floor(x) * x, 0, Rational(7, 2)),
 }
 

@@ -64,6 +64,7 @@ CLOSED = {
     "logarithms": (log(2 * k + a), 1, n),
     "telescoping powers": (k**a - (k - 1) ** a, 1, n),
     "kinks": (Abs(k - m) * Min(k, n) * p**k, 0, oo),
+    "remainders": (Mod(k, 3) * p**k, 1, oo),
     "real threshold": (Piecewise((k, k <= a), (0, True)), 0, n),
 }
 

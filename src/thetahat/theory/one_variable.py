@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from thetahat.algebra.calculus import Conditional, integrate, summate
 from thetahat.algebra.calculus.cuts import where, without_kinks
-from thetahat.algebra.calculus.reindexing import by_parity
+from thetahat.algebra.calculus.reindexing import by_parity, period
 from thetahat.algebra.calculus.spans import Span, attempt, is_bound, natural
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Missing, Stuck
@@ -66,7 +66,8 @@ def mean_under(law: Family, x: Sym, body: Term, context: Context, statistic: Ter
     if found is not None:
         return found
     t = fresh("k" if law.discrete else "x", integer=law.discrete)
-    density, whole = _density(law, t), Span(t, *(_settled(end, context) for end in law.support()), context)
+    low, high = (_settled(end, context) for end in law.support())
+    density, whole = _density(law, t), Span(t, low, high, context)
     pieces: list[tuple[Span, Term]] = []
 
     def on_piece(part: Span, value: Term) -> Term:
@@ -83,7 +84,10 @@ def mean_under(law: Family, x: Sym, body: Term, context: Context, statistic: Ter
         return _total(value * density, part) if chance is None else value * chance
 
     own = body.subs({x: t})
-    found = without_kinks(by_parity(own, whole) if law.discrete else own, whole, on_piece)
+    own = by_parity(own, whole) if law.discrete else own
+    found = (
+        on_piece(whole, own) if law.discrete and period(own, t) > 1 else without_kinks(own, whole, on_piece)
+    )
     if statistic is not None and pieces and all(part.context is context for part, _ in pieces):
         _show(statistic, body.subs({x: statistic}), density, pieces, found, context)
     else:

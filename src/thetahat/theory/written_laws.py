@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from thetahat.algebra.calculus import Conditional, integrate, summate
 from thetahat.algebra.calculus.cuts import where
 from thetahat.algebra.calculus.hypergeometric import as_hypergeometric
-from thetahat.algebra.calculus.spans import Span, attempt
+from thetahat.algebra.calculus.spans import Span, attempt, sign_in
 from thetahat.algebra.context import Context, Run
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
 from thetahat.algebra.functions import absolute, log
@@ -31,6 +31,7 @@ from thetahat.algebra.terms import (
     mul,
     power,
     powers_of,
+    small_integer,
     sqrt,
 )
 from thetahat.laws.discrete import Bernoulli, Binomial, DiscreteUniform, Geometric, NegativeBinomial, Poisson
@@ -109,11 +110,11 @@ def _never_negative(formula: Term, span: Span) -> Term:
         return TRUE
     if x.integer and span.is_finite and (values := unrolled(Range(x, span.low, span.high), formula, 40)):
         return all_of(*(value >= 0 for value in values))
-    for step in () if not x.integer or is_infinite(span.low) else (0, 1, 2):
-        # The first values settle the signs of the bases that the others hold.
-        if span.context.knows(span.low + step <= span.high):
-            span.context.need(formula.subs({x: span.low + step}) >= 0, "a mass is negative")
+    if x.integer and _alternates(formula, span):
+        return FALSE
     facts = span.facts
+    if facts.knows(formula >= 0):
+        return TRUE
     coefficient, factors = powers_of(facts.simplify(formula))
     unsure = mul(
         Num(coefficient), *(power(*pair) for pair in factors if facts.sign(power(*pair)) != POSITIVE)
@@ -128,6 +129,20 @@ def _never_negative(formula: Term, span: Span) -> Term:
         )
         return all_of(*ends, line[0] >= 0 if is_infinite(span.low) and is_infinite(span.high) else TRUE)
     return eq(where(formula < 0, span, lambda _, negative: ONE if negative else ZERO), 0)
+
+
+def _alternates(formula: Term, span: Span) -> bool:
+    """Whether successive values have opposite signs, in the case that settles the sign of each base."""
+    k, context = span.x, span.context
+    for base, count in powers_of(span.facts.simplify(formula))[1]:
+        if count.has(k) and not base.has(k):
+            sign_in(base, context)
+    moving = span.apart(span.facts.simplify(formula))[1]
+    for base, count in powers_of(moving)[1]:
+        slope = small_integer(context.simplify(count.subs({k: k + 1}) - count)) or 0
+        if base == MINUS_ONE and slope % 2 and span.facts.knows(moving / base**count > 0):
+            return context.case(span.low < span.high)
+    return False
 
 
 @dataclass(frozen=True)

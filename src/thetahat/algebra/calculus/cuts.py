@@ -1,4 +1,4 @@
-"""Cutting a range into pieces on which a condition is settled, or a function has no kink and no pole.
+"""Cutting a range into pieces on which a condition is settled, or a function has no kink.
 
 Each function takes what to do with a piece, and adds up the results. So a cut whose place turns on a
 parameter becomes a case, or a `choice` if that parameter is bound.
@@ -15,6 +15,7 @@ from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import (
     PI,
     absolute,
+    asin,
     atan,
     binomial,
     ceiling,
@@ -27,13 +28,11 @@ from thetahat.algebra.functions import (
     log,
     maximum,
     minimum,
-    polygamma,
     sin,
 )
 from thetahat.algebra.logic import UNDEFINED, all_of, any_of, choice, eq, indicator, ne, negate
 from thetahat.algebra.prover import proves
 from thetahat.algebra.terms import (
-    E_BASE,
     HALF,
     MINUS_ONE,
     NEGATIVE,
@@ -57,7 +56,6 @@ from thetahat.algebra.terms import (
     mul,
     power,
     powers_of,
-    small_integer,
     sqrt,
 )
 
@@ -92,7 +90,7 @@ def where(condition: Term, span: Span, then: OnTruth) -> Term:
     if type(condition) is not Sign:
         raise Stuck("cannot tell where {}", condition)
     signs = condition.signs
-    if _kink(condition.term, span) is not None:
+    if first_kink(condition.term, span) is not None:
         return without_kinks(condition.term, span, lambda part, g: where(has_sign(g, signs), part, then))
     possible = span.facts.sign(condition.term)
     if possible & signs in (0, possible):
@@ -150,7 +148,7 @@ def cut(span: Span, edge: Term, then: OnTruth) -> Term:
 def _curved(condition: Sign, span: Span, then: OnTruth) -> Term:
     signs, x = condition.signs, span.x
     simple = span.facts.simplify(condition.term)
-    if not simple.has(x) or _kink(simple, span) is not None:
+    if not simple.has(x) or first_kink(simple, span) is not None:
         return where(has_sign(simple, signs), span, then)
     coefficient, factors = powers_of(simple)
     if len(factors) > 1 or factors[0][1] != ONE:
@@ -241,8 +239,8 @@ def _against(moving: Term, level: Term, signs: int, span: Span, then: OnTruth) -
         up = signs & POSITIVE
         edge = ceiling(level) if bool(signs & NULL) == bool(up) else floor(level) + 1
         return where(moving.children[0] >= edge, span, lambda part, holds: then(part, holds == bool(up)))
-    if (is_call(moving, sin) or is_call(moving, cos)) and level == ZERO and not span.x.integer:
-        return _half_turns(moving, signs, span, then)
+    if (is_call(moving, sin) or is_call(moving, cos)) and not span.x.integer:
+        return _half_turns(moving, level, signs, span, then)
     return _settled(has_sign(moving - level, signs), span, then)
 
 
@@ -265,11 +263,19 @@ def _product_against(moving: Mul, level: Term, signs: int, span: Span, then: OnT
     )
 
 
-def _half_turns(wave: Term, signs: int, span: Span, then: OnTruth) -> Term:
-    turns = wave.children[0] / PI + (HALF if is_call(wave, cos) else ZERO)
-    return by_floor(
-        turns, span, lambda part, count: then(part, bool(signs & (NEGATIVE if count % 2 else POSITIVE)))
-    )
+def _half_turns(wave: Term, level: Term, signs: int, span: Span, then: OnTruth) -> Term:
+    """Between two of its turning points a sine rises or falls."""
+    angle = wave.children[0] + (PI / 2 if is_call(wave, cos) else ZERO)
+
+    def monotone(part: Span, count: int) -> Term:
+        return where(has_sign(MINUS_ONE**count * (angle - count * PI) - asin(level), signs), part, then)
+
+    def inside(part: Span, reached: bool) -> Term:
+        if reached:
+            return by_floor(angle / PI + HALF, part, monotone)
+        return part.branch(has_sign(-level, signs), then)
+
+    return span.branch(all_of(level <= 1, level >= -1), inside)
 
 
 def by_floor(term: Term, span: Span, then: Callable[[Span, int], Term]) -> Term:
@@ -295,7 +301,7 @@ def by_floor(term: Term, span: Span, then: Callable[[Span, int], Term]) -> Term:
     return halve(span, least - 1, most + 1)
 
 
-def _kink(term: Term, span: Span) -> App | None:
+def first_kink(term: Term, span: Span) -> App | None:
     if term.plain:
         return None
     for part in term.walk():
@@ -306,7 +312,7 @@ def _kink(term: Term, span: Span) -> App | None:
 
 def without_kinks(term: Term, span: Span, then: OnTerm) -> Term:
     """Like `where`, with the form that the term takes on each piece."""
-    kink = _kink(term, span)
+    kink = first_kink(term, span)
     if kink is None:
         return then(span, term)
 
@@ -325,6 +331,10 @@ def without_kinks(term: Term, span: Span, then: OnTerm) -> Term:
         condition, values = (first > other if function is maximum else first < other), [first, other]
     else:
         condition, values = first, rest or [ONE, ZERO]
+    if function not in (indicator, choice) and type(condition) is Sign and span.x.integer:
+        # A tie may go either way, so let the cut fall at a floor rather than at a ceiling.
+        line = span.facts.coefficients(condition.term, span.x) or []
+        condition = condition.term >= 0 if len(line) == 2 and span.context.knows(line[1] < 0) else condition
     if type(condition) is Sign and condition.signs in (NULL, NONZERO) and not span.x.integer:
         weights = span.facts.coefficients(condition.term, span.x) or []
         if any(span.context.knows(ne(weight, 0)) for weight in weights):
@@ -359,47 +369,3 @@ def _binomial(top: Term, bottom: Term, span: Span, use: OnTerm) -> Term:
         )
 
     return where(bottom >= 0, span, lambda part, up: counting(part) if up else use(part, ZERO))
-
-
-def smooth_pieces(term: Term, span: Span, then: OnTerm) -> Term:
-    """Like `without_kinks`, in normal form. On an interval, each base keeps one strict sign."""
-
-    def simplified(part: Span, plain: Term) -> Term:
-        plain = part.facts.simplify(plain)
-        if _kink(plain, part) is not None:
-            return smooth_pieces(plain, part, then)
-        unsure = None if part.x.integer else _may_vanish(plain, part)
-        if unsure is None:
-            return then(part, plain)
-
-        def signed(piece: Span, sign: int) -> Term:
-            if sign == NULL:
-                raise Stuck("{} vanishes along the range", unsure)
-            if piece.facts.sign(unsure) != sign:
-                piece = piece.knowing(has_sign(unsure, sign))
-                if piece.facts.sign(unsure) != sign:
-                    raise Stuck("cannot tell the sign of {}", unsure)
-            return smooth_pieces(plain, piece, then)
-
-        return by_sign(unsure, part, signed)
-
-    return without_kinks(term, span, simplified)
-
-
-def _may_vanish(term: Term, span: Span) -> Term | None:
-    for part in reversed(list(term.walk())):
-        if not part.has(span.x) or not part.leaves <= term.leaves:
-            continue
-        bases = [part.children[0]] if is_call(part, log) else []
-        if type(part) is Mul:
-            bases = [
-                b for b, count in part.factors if b is not E_BASE and not (small_integer(count, 200) or 0) > 0
-            ]
-        elif (is_call(part, gamma) or is_call(part, polygamma)) and not span.facts.knows(
-            part.children[-1] > 0
-        ):
-            raise Stuck("{} may have a pole in the range", part)
-        for base in bases:
-            if base.has(span.x) and span.facts.sign(base) not in (POSITIVE, NEGATIVE):
-                return base
-    return None

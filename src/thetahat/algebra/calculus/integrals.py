@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import partial
 
 from thetahat.algebra.calculus.convergence import need_convergence, surely_converges
-from thetahat.algebra.calculus.cuts import by_floor, smooth_pieces
-from thetahat.algebra.calculus.methods import smooth_value, value_of
+from thetahat.algebra.calculus.cuts import by_floor
+from thetahat.algebra.calculus.methods import SUBSTITUTION, smooth_value, value_of
+from thetahat.algebra.calculus.pieces import smooth_pieces
 from thetahat.algebra.calculus.products import taken_apart, terms_of
 from thetahat.algebra.calculus.spans import Span, attempt, branch
 from thetahat.algebra.calculus.sums import summate
@@ -78,8 +79,22 @@ def _of_piece(span: Span, body: Term) -> Term:
             if isinstance(part, Member) or (type(part) is App and part.function.ball is None):
                 raise Stuck("cannot tell whether {} has an integral", part)
     need_convergence(body, span)
-    found = attempt(context, lambda: smooth_value(body, span))
+    found = attempt(context, lambda: smooth_value(body, span), lambda: _by_symmetry(body, span))
     return _unevaluated(body, span) if found is None else found
+
+
+def _by_symmetry(body: Term, span: Span) -> Term | None:
+    """Only the even part of a function counts, and it may be the simpler."""
+    if is_infinite(span.low) != is_infinite(span.high):
+        return None
+    centres = [(span.low + span.high) / 2] if span.is_finite else [ZERO, _changes(body, span)[0][0]]
+    for centre in dict.fromkeys(centres):
+        even = span.facts.simplify(body + body.subs({span.x: 2 * centre - span.x}))
+        shorter = sum(1 for _ in even.walk()) < sum(1 for _ in body.walk())
+        if shorter and not span.facts.is_zero(even - 2 * body):
+            span.context.cite(SUBSTITUTION)
+            return value_of(even, span) / 2
+    return None
 
 
 def _under_sum(body: Term, span: Span) -> Term:

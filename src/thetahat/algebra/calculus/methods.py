@@ -10,14 +10,15 @@ from functools import partial
 
 from thetahat.algebra.budget import capped
 from thetahat.algebra.calculus.convergence import change, limit_at, surely_converges
-from thetahat.algebra.calculus.cuts import cut, smooth_pieces
+from thetahat.algebra.calculus.cuts import by_floor, cut
 from thetahat.algebra.calculus.kernels import by_kernel
+from thetahat.algebra.calculus.pieces import smooth_pieces
 from thetahat.algebra.calculus.primitives import ANTIDERIVATIVE, gaussian_reduction, primitive
 from thetahat.algebra.calculus.products import Product, taken_apart, terms_of
 from thetahat.algebra.calculus.spans import Span, natural, sign_in
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.functions import asin, atan, beta_cdf, erf, gamma_cdf, log
+from thetahat.algebra.functions import PI, asin, atan, beta_cdf, cos, erf, gamma_cdf, log, sin
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     E_BASE,
@@ -38,6 +39,7 @@ from thetahat.algebra.terms import (
     mul,
     power,
     powers_of,
+    sqrt,
 )
 
 SUBSTITUTION = theorem(
@@ -121,6 +123,9 @@ def _substitutions(
     if used.count("inner") < 2:
         for inner in _inner_functions(body, product, span):
             yield partial(_by_inner, body, inner, span, (*used, "inner"))
+    angles = dict.fromkeys(part.children[0] for part in parts if is_call(part, sin) or is_call(part, cos))
+    if len(angles) == 1:
+        yield partial(_by_sine, body, next(iter(angles)), span, (*used, "sine"))
     if "exp" not in used:
         rates = [
             line[1] * log(base)
@@ -165,6 +170,23 @@ def _by_inner(body: Term, inner: Term, span: Span, used: Used) -> Term | None:
         return None
     new = span.facts.simplify(body / slope).subs({inner: u})
     return None if new.has(span.x) else _changed(new, u, inner, span, used)
+
+
+def _by_sine(body: Term, angle: Term, span: Span, used: Used) -> Term | None:
+    """On each quarter turn, the size of the sine is a variable."""
+    u, line = fresh("u"), span.coefficients(angle) or []
+    if len(line) != 2 or body.subs({sin(angle): u, cos(angle): u}).has(span.x):
+        return None
+    rises = sign_in(line[1], span.context)
+
+    def on_quarter(part: Span, quarter: int) -> Term:
+        s, c = (1 if quarter % 4 < 2 else -1), (1 if quarter % 4 in (0, 3) else -1)
+        new = body.subs({sin(angle): s * u, cos(angle): c * sqrt(1 - u**2)}) / (
+            s * c * line[1] * sqrt(1 - u**2)
+        )
+        return _changed(new, u, s * sin(angle), part, used, s * c * rises)
+
+    return by_floor(2 * angle / PI, span, on_quarter)
 
 
 def _by_exponential(body: Term, rate: Term, span: Span, used: Used) -> Term | None:

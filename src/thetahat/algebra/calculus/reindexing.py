@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import lcm
+
 from thetahat.algebra.calculus.convergence import surely_converges
 from thetahat.algebra.calculus.products import terms_of
 from thetahat.algebra.calculus.spans import Span, natural
@@ -93,7 +95,9 @@ def _aligned(body: Term, span: Span) -> Term:
 
 def _exists_at(body: Term, k: Sym, point: Term, facts: Facts) -> bool:
     try:
-        return all(facts.knows(_domain(part).subs({k: point})) for part in reversed(list(body.walk())))
+        return all(
+            facts.knows(_domain(part).subs({k: point})) for part in reversed(list(body.walk())) if part.has(k)
+        )
     except Singular:
         return False
 
@@ -116,9 +120,7 @@ def _domain(part: Term) -> Term:
         return part.arguments[-1] > 0
     return (
         TRUE
-        if type(part) in (Num, Sym, Add)
-        or not part.children
-        or (type(part) is App and part.function in (sin, cos, erf))
+        if type(part) in (Sym, Add) or (type(part) is App and part.function in (sin, cos, erf))
         else FALSE
     )
 
@@ -136,3 +138,10 @@ def by_parity(body: Term, span: Span) -> Term:
             if not (even.leaves or odd.leaves) and all(_exists_at(each, k, k, span.facts) for each in values):
                 found[part] = otherwise + (then - otherwise) * (even + odd + (even - odd) * MINUS_ONE**k) / 2
     return body.subs(found) if found else body
+
+
+def period(body: Term, k: Sym) -> int:
+    """The least step of the index that moves each floor of a fraction of it by an integer."""
+    floors = [] if body.plain else [part.children[0] for part in body.walk() if is_call(part, floor)]
+    found = lcm(*(int(weight.q) for each in floors for piece, weight in linear_parts(each)[1] if piece == k))
+    return found if found <= MOST_MOVED else 1

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from functools import partial
 
 from thetahat.algebra.budget import MOST_EXPANDED
 from thetahat.algebra.calculus.convergence import Conditional, limit_at, need_convergence, surely_converges
-from thetahat.algebra.calculus.cuts import cut, smooth_pieces
+from thetahat.algebra.calculus.cuts import cut
 from thetahat.algebra.calculus.hypergeometric import hypergeometric_sum
+from thetahat.algebra.calculus.pieces import smooth_pieces
 from thetahat.algebra.calculus.products import terms_of
 from thetahat.algebra.calculus.rational_sums import rational_sum, special_sum
-from thetahat.algebra.calculus.reindexing import by_parity, standard_sum
+from thetahat.algebra.calculus.reindexing import by_parity, period, standard_sum
 from thetahat.algebra.calculus.spans import Span, attempt, branch
-from thetahat.algebra.context import Context
+from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.functions import maximum, minimum
+from thetahat.algebra.functions import ceiling, floor, maximum, minimum
 from thetahat.algebra.indexed import Range, is_finite_sum, unrolled
 from thetahat.algebra.logic import choice, negate
 from thetahat.algebra.rules import theorem
@@ -67,9 +69,10 @@ def summate(
         if not some:
             return ZERO
         span = Span(k, low, high, inner)
-        return smooth_pieces(
-            by_parity(body.subs({index: k}), span), span, partial(_of_piece, conditional=conditional)
-        )
+        own = by_parity(body.subs({index: k}), span)
+        if (step := period(own, k)) > 1:
+            return _by_residues(own, step, span, conditional)
+        return smooth_pieces(own, span, partial(_of_piece, conditional=conditional))
 
     if not finite:
         return if_any(context, True)
@@ -93,6 +96,18 @@ def _by_extreme(extreme: Term, body: Term, index: Sym, low: Term, high: Term, co
         return summate(body, index, low.subs(value), high.subs(value), inner)
 
     return branch(first >= rest if greatest else first <= rest, context, with_value)
+
+
+def _by_residues(body: Term, step: int, span: Span, conditional: Conditional) -> Term:
+    """One sum for each remainder of the index. Only absolute convergence allows terms to be regrouped."""
+    k, parts = span.x, []
+    with nullcontext() if conditional is Conditional.DIVERGES else sufficient("a part of the series"):
+        for rest in range(step):
+            low = span.low if is_infinite(span.low) else ceiling((span.low - rest) / step)
+            high = span.high if is_infinite(span.high) else floor((span.high - rest) / step)
+            each = body.subs({k: step * k + rest})
+            parts.append(summate(each, k, low, high, span.context, Conditional.DIVERGES))
+    return add(*parts)
 
 
 def _runs_over_entries(body: Term, index: Sym) -> bool:
