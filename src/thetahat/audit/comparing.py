@@ -102,7 +102,7 @@ def _statistically(found: np.ndarray, signs: tuple[int, ...], floor: float, run:
     right_way = np.isin(np.sign(gap), signs)
     holds = np.where(tied, sharp & (0 in signs), right_way)
     # The mean of all the runs is known well enough to show the side, though one run would not.
-    holds |= right_way & (len(found) == ALL_RUNS) & (np.abs(gap) > 1.5 * error) & (error > 1e-6 * scale)
+    holds |= right_way & (len(found) == ALL_RUNS) & (np.abs(gap) > error) & (error > 1e-6 * scale)
     fails = apart & ~right_way & (not run.tentative)
     unclear = ~holds & ~np.isnan(gap) & np.where(tied, error <= 1e-6 * scale, True)
     for state, rows in ((State.FAILS, fails), (State.UNCLEAR, unclear)):

@@ -211,7 +211,7 @@ def rows_for(models: list[Model], usages: list[Usage], nodes: list[Basic], scope
     cubes = {model.sample: cube for model, usage in rest if (cube := _cube(model, usage))}
     ties = any(is_discrete(model.sample.law) for model in models)
     if len(cubes) < len(rest) or sum(cube.dimension for cube in cubes.values()) > MOST_LATTICE_DIMENSIONS:
-        return _simulated(models, costly, ties, run)
+        return _simulated(models, costly, ties, ties or any(usage.kinked for usage in usages), run)
     parts = [Rows({sample: table.data}, table.rule, ties) for sample, table in tables.items()]
     if any(usage.degree is None for usage in usages) and tables:
         run.uses("enumeration")
@@ -224,14 +224,14 @@ def rows_for(models: list[Model], usages: list[Usage], nodes: list[Basic], scope
     return rows
 
 
-def _simulated(models: list[Model], costly: bool, ties: bool, run: Run) -> Rows:
+def _simulated(models: list[Model], costly: bool, ties: bool, jumps: bool, run: Run) -> Rows:
     count = min(SIMULATED_DRAWS // (30 if costly else 1) // sum(model.size for model in models), 20_000)
     if count < 200:
         raise Unreliable("the sample is too large to simulate often enough")
     count = count if costly else max(count, 1000)
     run.uses("simulation")
     random = run.stream(3)
-    rule = Weights(np.full(count, 1 / count), np.zeros(count), scattered=True, blind=1 / count)
+    rule = Weights(np.full(count, 1 / count), np.zeros(count), scattered=True, blind=jumps / count)
     return Rows({model.sample: model.simulated(count, random) for model in models}, rule, ties)
 
 
