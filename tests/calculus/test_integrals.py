@@ -95,6 +95,7 @@ CLOSED = {
     "level of a wave": (Max(sin(x), Rational(1, 2)), 0, 2 * pi),
     "power of a sine": (sin(x) ** a * log(sin(x)), 0, pi),
     "symmetry": (phi / (1 + exp(-x)), -oo, oo),
+    "two lines under one power": (Abs(x) ** a * (4 - x**2) ** b, -2, 2),
     "steps": (floor(x) * x, 0, Rational(7, 2)),
 }
 

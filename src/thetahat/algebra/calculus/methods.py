@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import combinations
 
 from thetahat.algebra.budget import capped
 from thetahat.algebra.calculus.convergence import change, limit_at, surely_converges
@@ -14,7 +15,7 @@ from thetahat.algebra.calculus.cuts import by_floor, cut
 from thetahat.algebra.calculus.kernels import by_kernel
 from thetahat.algebra.calculus.pieces import smooth_pieces
 from thetahat.algebra.calculus.primitives import ANTIDERIVATIVE, gaussian_reduction, primitive
-from thetahat.algebra.calculus.products import Product, taken_apart, terms_of
+from thetahat.algebra.calculus.products import Line, Product, taken_apart, terms_of
 from thetahat.algebra.calculus.spans import Span, natural, sign_in
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.failures import Stuck
@@ -138,6 +139,9 @@ def _substitutions(
         for base in dict.fromkeys(part.children[0] for part in parts if is_call(part, log)):
             if len(facts.coefficients(base, x) or ()) == 2:
                 yield partial(_by_logarithm, body, base, span, (*used, "exp"))
+    for first, second in combinations(product.lines if "power" not in used else [], 2):
+        if first.power == second.power and not (first.logs or second.logs):
+            yield partial(_by_square, body, first, second, span, (*used, "power"))
     if used.count("power") < 2:
         for centre, count in list(dict.fromkeys(_power_changes(inside, powers, product, span)))[:3]:
             yield partial(_by_power, body, centre, count, span, (*used, "power"))
@@ -211,6 +215,20 @@ def _by_power(body: Term, centre: Term, count: Term, span: Span, used: Used) -> 
         return _inverted(body, centre + side * u ** (1 / count), u, forward, way * side, part, used)
 
     return cut(span, centre, on_side) if way else None
+
+
+def _by_square(body: Term, first: Line, second: Line, span: Span, used: Used) -> Term:
+    """Two lines under one power are a quadratic, which is linear in the squared distance from its vertex."""
+    centre, half = (first.root + second.root) / 2, (first.root - second.root) / 2
+    rest = span.facts.simplify(body / (first.base**first.power * second.base**first.power))
+
+    def on_side(part: Span, upper: bool) -> Term:
+        u, side = fresh("u"), 1 if upper else -1
+        joined = (first.slope * second.slope * (u - half**2)) ** first.power
+        new = rest.subs({part.x: centre + side * sqrt(u)}) * joined * side / (2 * sqrt(u))
+        return _changed(new, u, (part.x - centre) ** 2, part, used, side)
+
+    return cut(span, span.context.simplify(centre), on_side)
 
 
 def _by_gaussian_parts(product: Product, span: Span, used: Used) -> Term | None:
