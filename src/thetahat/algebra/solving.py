@@ -7,13 +7,14 @@ invertible function of it. Where the coefficients' signs matter, the case splits
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from math import gcd
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Singular, Stuck
-from thetahat.algebra.functions import PI, absolute, atan, cos, erf, erfinv, log, maximum, sin
+from thetahat.algebra.functions import PI, absolute, atan, cos, erf, erfinv, log, maximum, polygamma, sin
 from thetahat.algebra.logic import all_of
 from thetahat.algebra.questions import holds, sign_in_case
 from thetahat.algebra.rules import theorem
@@ -168,6 +169,12 @@ class _Charting:
     def _factor(self, factor: Term) -> Chart:
         facts = self.line.facts
         kernels, parts = _as_polynomial(factor, self.x, facts)
+        # A search for a sign that is not there is slow, so these two shapes go without it.
+        if len(kernels) > 1 and all(is_call(kernel, log) for kernel in kernels):
+            with suppress(NoClosedForm), self.context.tentatively():
+                return self._logarithms(factor, kernels)
+        if len(kernels) > 1 and len(factor.leaves) > 1 and any(is_call(each, polygamma) for each in kernels):
+            raise self._stuck(factor)
         plainly_linear = kernels == [self.x] and len(parts) == 2 and factor != self.x
         if not (plainly_linear and self.context.facts.sign(parts[1]) in (POSITIVE, NEGATIVE)):
             signs = facts.sign(factor)
@@ -175,8 +182,6 @@ class _Charting:
                 return Chart(1 if signs == POSITIVE else -1)
         if len(kernels) == 1 and parts:
             return self._polynomial(parts, kernels[0], factor)
-        if kernels and all(is_call(kernel, log) for kernel in kernels):
-            return self._logarithms(factor, kernels)
         if len(kernels) == 2 and self.x in kernels:
             return self._with_root(factor, kernels[kernels[0] == self.x])
         raise self._stuck(factor)
