@@ -48,7 +48,7 @@ def light_bulbs(d: Derivation) -> None:
 
 @derivation("The decomposition of the mean squared error", ref="Theorem")
 def mse_decomposition(d: Derivation) -> None:
-    m, v, theta = Symbol("m", real=True), Symbol("v", positive=True), Symbol("theta", real=True)
+    m, v, theta = Symbol("m", real=True), Symbol("v", nonnegative=True), Symbol("theta", real=True)
     T = Variable("theta_hat", AnyLaw(mean=m, var=v))
     d.ask(r"Split the mean squared error of $\hat\theta$ into a part due to spread and a part due to aim.")
     d.say("The error has a random part, which averages to zero, and a constant part, which is the bias.")

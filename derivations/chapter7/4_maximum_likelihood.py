@@ -227,6 +227,12 @@ def four_tanks(d: Derivation) -> None:
     serials = {X: [23, 51, 87, 104]}
     d.show(estimate(MLE(N, X), serials), equals(104))
     d.show(estimate(N_hat, serials), equals(129))
+    d.plot(
+        estimate(Likelihood(X), serials),
+        (N, 80, 220),
+        mark=estimate(MLE(N, X), serials),
+        caption="A fleet below 104 is impossible, and each larger one is less likely than the last.",
+    )
     d.say("For a fleet of 200 the maximum alone is about 39 short, and the correction makes that up.")
     d.show(E(M).subs(N, 200), equals(160.8))
     d.show(E(N_hat).subs(N, 200), equals(200))

@@ -32,7 +32,7 @@ mu = Symbol("mu", real=True)
 
 @derivation("A vanishing error implies consistency", ref="Theorem")
 def vanishing_mse(d: Derivation) -> None:
-    m, v, theta = Symbol("m", real=True), Symbol("v", positive=True), Symbol("theta", real=True)
+    m, v, theta = Symbol("m", real=True), Symbol("v", nonnegative=True), Symbol("theta", real=True)
     T = Variable("theta_hat", AnyLaw(mean=m, var=v))
     d.ask(r"Bound the chance of missing by more than $\varepsilon$, using the mean squared error.")
     d.show(

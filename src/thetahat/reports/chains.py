@@ -145,8 +145,9 @@ def _with_names(names: list[Named], step: Step) -> Step:
     left, right = (
         side.xreplace(renaming) if isinstance(side, Basic) else side for side in (step.left, step.right)
     )
+    where = tuple(condition.xreplace(renaming) for condition in step.where)
     # A step that says what a name means must keep the meaning.
-    return step if left == right else replace(step, left=left, right=right)
+    return step if left == right else replace(step, left=left, right=right, where=where)
 
 
 def step_rows(steps: Sequence[Step], subject: Basic, notation: Notation) -> list[Row]:

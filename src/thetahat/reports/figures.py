@@ -59,6 +59,9 @@ def picture_of(figure: Figure, kind: str) -> bytes:
             handles.append(axes.axvline(figure.mark.xs[0], color="#666666", ls=":", lw=1))
             labels.append(_label(figure.mark.legend))
             axes.plot(figure.mark.xs, figure.mark.ys, "o", color="#222222", ms=4)
+        # The axis covers the range that was asked for, even where no curve has a value.
+        axes.update_datalim([(x, 1) for x in figure.curves[0].xs], updatey=False)
+        axes.autoscale_view()
         if figure.log:
             axes.set_yscale("log")
         if figure.discrete:

@@ -1,7 +1,7 @@
 """A checked derivation as blocks of book notation, with each model stated before its use."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +40,9 @@ def _part(written: Written) -> str:
 
 class _Typesetter:
     def __init__(self, items: Sequence[Item]) -> None:
-        self.formulas = [formula for item in items for formula in formulas_of(item)]
-        self.notation = Notation(self.formulas, stated=True)
+        self.notation = Notation((formula for item in items for formula in formulas_of(item)), stated=True)
         self.data: list[str] = []
+        self.declared: set[Basic] = set()
         self.defined: dict[str, Named] = {}
         # Hypotheses that hold throughout are part of the model.
         opening = list(
@@ -92,7 +92,8 @@ class _Typesetter:
                     start = self._start_of_passage(place) if name in current else 0
                     introduced.setdefault(start, []).append(node)
                     current[name] = node
-        texts = {place: self._statement(new, place == 0) for place, new in introduced.items()}
+        passages = pairwise([*sorted(introduced), len(self.items)])
+        texts = {start: self._statement(introduced[start], start, end) for start, end in passages}
         return {
             p: [Model(text) if introduced[p] else Paragraph(text)] * bool(text) for p, text in texts.items()
         }
@@ -104,27 +105,30 @@ class _Typesetter:
             place -= 1
         return place - isinstance(self.items[place - 1].entry, Prose | Question)
 
-    def _statement(self, new: list[Basic], first: bool) -> str:
+    def _statement(self, new: list[Basic], start: int, end: int) -> str:
         notation, samples = self.notation, [node for node in new if isinstance(node, Sample)]
         sentences = [models.sample_sentence(sample, notation) for sample in samples]
         if len(samples) > 1:
             sentences.append(f"{listing([notation.inline(sample) for sample in samples])} are independent.")
         sentences += [models.prior_sentence(node, notation) for node in new if isinstance(node, Prior)]
-        if first:
-            sentences += self._ranges()
+        standing = [] if start else self.standing
+        formulas = [formula for item in self.items[start:end] for formula in formulas_of(item)]
+        sentences += self._ranges([*new, *standing, *formulas], standing)
         sentences += models.notation_sentences(self._signs_about(samples), notation)
-        if first and notation.target is not None:
+        if not start and notation.target is not None:
             sentences.append(f"The quantity to estimate is {notation.inline(notation.target)}.")
         return " ".join(filter(None, sentences))
 
-    def _ranges(self) -> list[str]:
-        samples = [node for node in nodes_in(self.formulas) if isinstance(node, Sample)]
+    def _ranges(self, formulas: list[Any], standing: list[Basic]) -> list[str]:
+        samples = [node for node in nodes_in(formulas) if isinstance(node, Sample)]
         laws = [part for sample in samples for part in (sample.law, *sample.shape)]
         chances = [sample.law.arguments["p"] for sample in samples if "p" in sample.law.arguments]
         assumed = [
-            each for each in self.standing if not any(each in (p > 0, p < 1) for p in chances if p.is_Symbol)
+            each for each in standing if not any(each in (p > 0, p < 1) for p in chances if p.is_Symbol)
         ]
-        ranges = models.ranges_sentence(models.declared_symbols(self.formulas + laws), chances, self.notation)
+        symbols = [each for each in models.declared_symbols(formulas + laws) if each not in self.declared]
+        self.declared.update(symbols)
+        ranges = models.ranges_sentence(symbols, chances, self.notation)
         return [ranges, (assumed and f"Assume {chains.conditions_phrase(assumed, self.notation)}.") or ""]
 
     def _signs_about(self, samples: list[Sample]) -> list[Basic]:

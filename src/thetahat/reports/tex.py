@@ -102,7 +102,10 @@ class _Page:
             # A display belongs to the paragraph before it, and must not start one with an empty line.
             if not isinstance(block, blocks.Working) or not block.rows[0].right:
                 leads_in = isinstance(before, blocks.Paragraph) and (
-                    before.lead or before.text.startswith("Let ") or before is section.blocks[0]
+                    before.lead
+                    or before.text.startswith("Let ")
+                    or before is section.blocks[0]
+                    or isinstance(block, blocks.Erratum)
                 )
                 text += r"\par\nopagebreak" * bool(leads_in)
                 text += "\n\n" * (before is not None)

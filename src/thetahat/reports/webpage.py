@@ -50,7 +50,8 @@ def html_of(report: Report) -> str:
         '</head>\n<body>\n<div class="page">',
         f"<header><h1>{prose(report.title)}</h1>",
         f'<p class="key">{report.key.format(_TICK)}</p></header>',
-        f"<nav><details open><summary>Contents</summary><ul>\n{entries}\n</ul></details></nav>",
+        f"<nav><details open><summary>Contents</summary><ul>\n{entries}\n</ul></details></nav>"
+        * (len(contents) > 1),
         "<main>",
         *body,
         "</main>\n</div>\n</body>\n</html>\n",
