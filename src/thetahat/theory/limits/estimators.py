@@ -22,7 +22,7 @@ from thetahat.syntax import queries
 from thetahat.theory import shown
 from thetahat.theory.inference.parameters import Experiment, experiment_of
 from thetahat.theory.inference.targets import Target
-from thetahat.theory.optimality.factorisation import copy_of, factorise, likelihoods
+from thetahat.theory.optimality.factorisation import copy_of, factorise, likelihoods, without_identities
 from thetahat.theory.optimality.information import Information
 from thetahat.theory.optimality.linear import determinant, solve_linear
 from thetahat.theory.optimality.lines import quietly
@@ -51,7 +51,7 @@ class LargeSampleReader(Reader):
         plain = Reader(*(getattr(self, each.name) for each in fields(Reader)))
         if not isinstance(node, queries.MLE) or self.changes(node, context) or self.stand_ins:
             return plain(node, context)
-        found = experiment_of(node, plain, context)
+        found = without_identities(experiment_of(node, plain, context), context)
         methods = [lambda: plain(node, context), lambda: _by_linear_part(node, found, plain, context)]
         return context.first(*(methods[::-1] if _is_transcendental(found) else methods))
 
@@ -85,6 +85,10 @@ def _by_linear_part(node: queries.MLE, found: Experiment, read: Reader, context:
         information = Information(found, context, {})
     with sufficient("the model is not regular"):
         matrix = information.matrix()
+    if context.parent and context.parent.parent is None and not read.bound:
+        # These hold of the true parameters, whatever the size is.
+        minors = (context.simplify(each / size**k) for k, each in enumerate(information.minors, 1))
+        context.parent.learn(*(each > 0 for each in minors if not each.has(*size.leaves)))
     information.explain(node.data, matrix, read)
     context.require(ne(context.simplify(determinant(matrix)), 0), "the information matrix is singular")
     level = add(*(part.total for part in information.parts))

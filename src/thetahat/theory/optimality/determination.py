@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from thetahat.algebra.context import Context
+from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.facts import occurs
 from thetahat.algebra.failures import Singular
-from thetahat.algebra.functions import absolute, atan, erf, log, maximum, minimum
-from thetahat.algebra.logic import eq, is_condition, ne
+from thetahat.algebra.functions import absolute, atan, erf, floor, log, maximum, minimum
+from thetahat.algebra.logic import all_of, eq, is_condition, ne
+from thetahat.algebra.questions import continuity
 from thetahat.algebra.terms import (
     E_BASE,
     NEGATIVE,
@@ -22,6 +24,7 @@ from thetahat.algebra.terms import (
     Num,
     Term,
     add,
+    fresh,
     is_call,
     mul,
     power,
@@ -78,7 +81,7 @@ class Determined:
         basis = [each for each in self.known if not self._is_atom(each)]
         if not basis:
             return False
-        atoms = [each for each in atoms_of(add(term, *basis)) if each not in self.known]
+        atoms = [atom for each in (term, *basis) for atom in atoms_of(each) if atom not in self.known]
         if any(
             not any(occurs(atom, each) for each in basis) for atom in atoms_of(term) if atom not in self.known
         ):
@@ -117,7 +120,12 @@ class Determined:
     def _inner(self, term: Term) -> Iterator[Term]:
         """Simpler statistics that are functions of this one and the known ones."""
         facts = self.context.facts
-        if type(term) is Add:
+        atoms = atoms_of(term)
+        if len(atoms) == 1 and atoms[0] not in self.known and self._is_monotone(term, atoms[0]):
+            yield atoms[0]
+        elif is_call(term, absolute):
+            yield term.children[0] ** 2
+        elif type(term) is Add:
             rest = [each for each in summands(term) if not self._is_known_part(each, term)]
             if len(rest) < len(summands(term)):
                 yield add(*rest)
@@ -139,6 +147,18 @@ class Determined:
         elif type(term) is App and term.function in (log, atan, erf):
             yield term.arguments[0]
 
+    def _is_monotone(self, term: Term, atom: Term) -> bool:
+        """Strictly, on an interval that holds every value of the atom."""
+        z, facts = fresh("z"), self.context.facts
+        function = term.subs({atom: z})
+        if function.random or any(is_call(part, floor) for part in function.walk()):
+            return False
+        bounds = [each for each in (z > 0, z >= 0, z < 0) if facts.knows(each.subs({z: atom}))]
+        line = facts.plus(*bounds, varying=[z])
+        if not line.knows(all_of(continuity(function, z), smoothness(function, z))):
+            return False
+        return line.sign(diff(function, z)) in (POSITIVE, NEGATIVE)
+
     def _is_nonzero(self, term: Term) -> bool:
         return self.context.knows(ne(term, 0)) or (not term.random and self.context.case(ne(term, 0)))
 
@@ -152,6 +172,8 @@ class Determined:
             by_form = type(count) is Num and (not count.integer or int(count) % 2 == 1)
             if by_form or not facts.sign(base) & NEGATIVE or not facts.sign(base) & POSITIVE:
                 yield base
+            elif type(count) is Num:
+                yield absolute(base)
 
 
 def atoms_of(term: Term) -> list[Term]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from thetahat.algebra.budget import next_name
 from thetahat.algebra.context import Context
+from thetahat.algebra.derivative import diff
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import maximum, minimum
 from thetahat.algebra.logic import all_of
@@ -14,6 +16,7 @@ from thetahat.algebra.optimisation.profiling import interior
 from thetahat.algebra.terms import (
     NEGATIVE,
     NONNEGATIVE,
+    NULL,
     ONE,
     POSITIVE,
     ZERO,
@@ -23,12 +26,13 @@ from thetahat.algebra.terms import (
     Sym,
     Term,
     add,
+    fresh,
 )
 from thetahat.laws.model import Model, register
 from thetahat.laws.written import Finite
 from thetahat.theory.inference.likelihood import LogLikelihood, cells, log_likelihood
 from thetahat.theory.inference.parameters import Experiment
-from thetahat.theory.optimality.linear import combination
+from thetahat.theory.optimality.linear import combination, determinant, solve_linear
 from thetahat.theory.reader import Reader
 
 
@@ -58,9 +62,47 @@ def _moved(term: Term, arrays: dict[Array, Array]) -> Term:
     return term.map(lambda part: _moved(part, arrays))
 
 
+def without_identities(experiment: Experiment, context: Context) -> Experiment:
+    """That the probabilities of a table add to 1 may say nothing of the parameters."""
+
+    def is_identity(condition: Term) -> bool:
+        return (
+            isinstance(condition, Sign) and condition.signs == NULL and context.facts.is_zero(condition.term)
+        )
+
+    return replace(experiment, space=tuple(each for each in experiment.space if not is_identity(each)))
+
+
+def by_ends(experiment: Experiment, context: Context) -> tuple[Experiment, dict[Term, Term]]:
+    """With the ends of the support as parameters, if they are linear in two others, and those in terms of them."""
+    model = experiment.models[0]
+    ends = model.law.support()
+    names = [x for x in experiment.symbols if any(end.has(x) for end in ends)]
+    if len(names) != 2 or model.indices or all(sum(map(end.has, names)) == 1 for end in ends):
+        return experiment, {}
+    new = [fresh(hint) for hint in ("low", "high")]
+    slopes = [[context.simplify(diff(end, x)) for x in names] for end in ends]
+    if any(x.integer or each.leaves for x in names for row in slopes for each in row):
+        return experiment, {}
+    origin = dict.fromkeys(names, ZERO)
+    rows = [[*row, name - end.subs(origin)] for row, name, end in zip(slopes, new, ends, strict=True)]
+    if not all(end.plain for end in ends) or context.simplify(determinant(slopes)) == ZERO:
+        return experiment, {}
+    moved: dict[Term, Term] = dict(zip(names, solve_linear(rows, context) or (), strict=True))
+    renamed = dict(zip(names, new, strict=True))
+    return Experiment(
+        experiment.samples,
+        tuple(each.subs(moved) for each in experiment.models),
+        {true: renamed.get(x, x) for true, x in experiment.candidates.items()},  # type: ignore[arg-type]
+        tuple(each.subs(moved) for each in experiment.space),
+    ), moved
+
+
 def copy_of(experiment: Experiment, read: Reader, context: Context) -> Copy:
+    experiment = without_identities(experiment, context)
     facts = context.facts.without(lambda fact: fact.random).plus(*experiment.space)
-    inner = Context(facts, context.run, context, frozenset(experiment.candidates.values()))  # type: ignore[arg-type]
+    local: frozenset[Any] = frozenset(experiment.candidates.values())
+    inner = Context(facts, context.run, context, local, random=True)
     arrays, models = {}, []
     for sample, model in zip(experiment.samples, experiment.models, strict=True):
         array = arrays[model.array] = replace(model.array, number=1000 + next_name())
@@ -103,10 +145,10 @@ class Edge:
 
 @dataclass(frozen=True)
 class Factorisation:
-    """Where the `edges` and `conditions` hold, the log-likelihood is `level`, plus the sum of natural parameter
-    * statistic over `naturals` and `tangled`, plus a function of the data alone. Elsewhere the likelihood is 0.
+    """The likelihood is 0 unless the `edges` and `conditions` hold.
 
-    A statistic in `tangled` holds parameters too.
+    There its logarithm is `level`, plus the product of each (parameter, statistic) pair in `naturals` and
+    `tangled`, plus a function of the data alone. A statistic in `tangled` holds parameters too.
     """
 
     level: Term

@@ -24,7 +24,8 @@ from thetahat.theory.expectation import averaging, expect
 from thetahat.theory.inference.likelihood import LIKELIHOOD, LogLikelihood, log_likelihood
 from thetahat.theory.inference.parameters import Experiment, experiment, experiment_of, renamed, unknowns_of
 from thetahat.theory.inference.targets import Target
-from thetahat.theory.optimality.linear import solve_linear
+from thetahat.theory.optimality.factorisation import without_identities
+from thetahat.theory.optimality.linear import determinant, solve_linear
 from thetahat.theory.optimality.lines import quietly
 from thetahat.theory.reader import Reader, reads
 
@@ -34,6 +35,11 @@ INFORMATION = theorem(
     """A model is regular if its parameters are real, its support does not move with them, its log-density is
     continuous in them and almost surely differentiable, and its score has mean 0 and a finite variance. The
     information matrix is then the covariance matrix of the score. It is not defined for other models.""",
+)
+DEFINITE = theorem(
+    "information_is_definite",
+    "the scores are linearly independent",
+    "The information matrix is positive definite unless some linear combination of the scores is almost surely 0.",
 )
 CRAMER_RAO = theorem(
     "variance_ge_crlb_of_regular",
@@ -48,6 +54,7 @@ class Information:
 
     def __init__(self, found: Experiment, context: Context, moved: dict[Term, Term]) -> None:
         self.moved = moved
+        self.minors: list[Term] = []  # the leading ones of the matrix, if they were shown to be positive
         if found.arrays:
             raise Stuck(
                 f"no rule for the information about all of {found.arrays[0].name.split('#')[0]}: list a design in known="
@@ -123,7 +130,29 @@ class Information:
         # The diagonal goes first: where it is finite, so is the rest.
         cells = {(x, x): self.between(x, x) for x in names}
         cells |= {(x, y): self.between(x, y) for k, x in enumerate(names) for y in names[:k]}
-        return [[cells[(x, y) if (x, y) in cells else (y, x)] for y in names] for x in names]
+        found = [[cells[(x, y) if (x, y) in cells else (y, x)] for y in names] for x in names]
+        if not all(cell.plain for cell in cells.values()) and any(
+            map(self._has_independent_scores, self.parts)
+        ):
+            self.context.cite(DEFINITE)
+            corners = ([row[:size] for row in found[:size]] for size in range(1, len(names) + 1))
+            self.minors = [self.context.simplify(determinant(each)) for each in corners]
+            self.context.learn(*(each > 0 for each in self.minors))
+        return found
+
+    def _has_independent_scores(self, part: LogLikelihood) -> bool:
+        """Whether the Wronskian of their derivatives in a draw is almost never 0."""
+        if part.model.law.discrete or part.model.indices or len(self.experiment.symbols) > 3:
+            return False
+        inner, rows = part.model.inside(part.entry, averaging(self.context)), []
+        row = [inner.simplify(self.at_truth(diff(part.body, x))) for x in self.experiment.symbols]
+        try:
+            for _ in self.experiment.symbols:
+                row = [inner.simplify(diff(each, part.entry)) for each in row]
+                rows.append(row)
+        except Stuck:
+            return False
+        return inner.knows(ne(inner.simplify(determinant(rows)), 0))
 
     def explain(self, data: Sequence[object], matrix: list[list[Term]], read: Reader) -> None:
         """The log-likelihood, and then each score and the mean of each product of two."""
@@ -162,10 +191,12 @@ class Information:
 
 @reads(queries.Fisher)
 def _fisher(node: queries.Fisher, read: Reader, context: Context) -> Term:
-    x = read.names.symbols.get(node.parameter)
-    if node.parameter in node.carried.changes().values():
+    x, unknowns = read.names.symbols.get(node.parameter), unknowns_of(node.data, (), read, context)
+    replaced = [old for old, new in node.carried.changes().items() if new == node.parameter]
+    if len(replaced) > 1 or (replaced and x in unknowns):
         raise Stuck("subs has replaced the parameter of Fisher: replace it in the closed form instead")
-    if x is None or x not in unknowns_of(node.data, (), read, context):
+    x = read.names.symbols[replaced[0]] if replaced else x
+    if x is None or x not in unknowns:
         if any(size.has(node.parameter) for sample in node.data for size in sample.shape):
             raise Missing(f"{node.parameter} is a sample's size, so the model is not regular")
         return ZERO
@@ -185,7 +216,7 @@ def _moved(node: queries.Query, read: Reader) -> dict[Term, Term]:
 
 @reads(queries.CRLB)
 def _bound(node: queries.CRLB, read: Reader, context: Context) -> Term:
-    found = experiment_of(node, read, context)
+    found = without_identities(experiment_of(node, read, context), context)
     names = found.symbols
     if len(names) > 1 and any(isinstance(each, Sign) and each.signs == NULL for each in found.space):
         raise Stuck("an equation ties the parameters: write the law in the free ones alone")

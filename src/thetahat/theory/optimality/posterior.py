@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import permutations, product
+from math import prod
 
 from sympy import Basic
 
@@ -21,6 +22,7 @@ from thetahat.algebra.terms import (
     E_BASE,
     ONE,
     ZERO,
+    Binder,
     Sym,
     Term,
     add,
@@ -85,7 +87,7 @@ def _posterior_mean(node: queries.PosteriorMean, read: Reader, context: Context)
         priors = {name: read.need_law(law, context) for name, law in node.prior.laws.items()}
         tables = {name: law for name, law in priors.items() if isinstance(law, Finite)}
         others = {name: law for name, law in priors.items() if name not in tables}
-        if mul(*(ONE * len(law.table) for law in tables.values())).parts[0] > MOST_ATOMS:
+        if prod(len(law.table) for law in tables.values()) > MOST_ATOMS:
             raise Stuck(f"the priors have more than {MOST_ATOMS} atoms in all")
         kernels = []
         for atoms in product(*(law.table for law in tables.values())):
@@ -218,7 +220,7 @@ def _total(body: Term, kernel: Kernel, context: Context) -> Term:
         for count in range(len(ranges), 0, -1):
             inside = _inside(ranges[: count - 1], context)
             found = inside.simplify(ranges[count - 1].total(found, inside))
-            if count > 1 and any(part.height and part.has(ranges[0].x) for part in found.walk()):
+            if count > 1 and any(isinstance(part, Binder) and part.has(ranges[0].x) for part in found.walk()):
                 raise Stuck("no closed form was found for the integral over {}", ranges[count - 1].x)
         return found
 

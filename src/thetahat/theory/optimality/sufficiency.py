@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice, product
+from math import prod
+from typing import Any
 
+from flint import fmpq
 from sympy import Basic, Tuple
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
-from thetahat.algebra.failures import Stuck, TooLarge
-from thetahat.algebra.logic import all_of, eq, is_condition, ne
+from thetahat.algebra.enclosures import evaluate
+from thetahat.algebra.failures import Stuck
+from thetahat.algebra.logic import eq, is_condition, ne
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import FALSE, TRUE, Binder, Entry, Sym, Term, add, mul, small_integer
+from thetahat.algebra.terms import FALSE, TRUE, Array, Entry, Sym, Term, small_integer
 from thetahat.laws.model import Model
 from thetahat.syntax.links import Link, Relation
 from thetahat.syntax.queries import unnamed
@@ -23,7 +28,8 @@ from thetahat.theory.inference.parameters import Unknown, experiment, unknowns_o
 from thetahat.theory.optimality.determination import Determined
 from thetahat.theory.optimality.factorisation import Copy, copy_of, factorise, likelihoods
 from thetahat.theory.optimality.lines import Naming, quietly
-from thetahat.theory.optimality.witnesses import MOST_DRAWS, witness_against
+from thetahat.theory.optimality.spellings import MOST_UNROLLED, in_counts, values_of, written_out
+from thetahat.theory.optimality.witnesses import witness_against
 from thetahat.theory.reader import Reader
 
 FACTORISATION = theorem(
@@ -32,7 +38,7 @@ FACTORISATION = theorem(
     """T is sufficient if the likelihood is a function of T and the parameters, times a function of the data
     (Fisher–Neyman). So the order statistics are sufficient for a sample whose draws share one law.""",
 )
-MOST_UNROLLED = 30
+MOST_OUTCOMES = 1100
 
 
 @examines(Relation.IS_SUFFICIENT_FOR)
@@ -53,8 +59,9 @@ def _fix_sizes(samples: Sequence[Sample], read: Reader, context: Context) -> boo
     names = list(dict.fromkeys(name for size in sizes for name in size.symbols))
     for name in names:
         allowed = context.facts.without(lambda fact: fact not in context.run.given)
-        values = [k for k in range(MOST_DRAWS + 1) if not allowed.plus(eq(name, k)).contradictory]
-        if not any(context.case(eq(name, k)) for k in values[: 5 if len(names) == 1 else 3]):
+        sizes_tried = (*range(MOST_UNROLLED), 100, 10**3, 10**6)
+        values = (k for k in sizes_tried if not allowed.plus(eq(name, k)).contradictory)
+        if not any(context.case(eq(name, k)) for k in islice(values, 5 if len(names) == 1 else 3)):
             return False
     return bool(names)
 
@@ -120,48 +127,44 @@ def _needed(parts: Sequence[LogLikelihood], copy: Copy) -> list[Term]:
 
 
 def _determine(given: list[Term], needed: list[Term], models: list[Model], copy: Copy) -> bool:
-    """As they stand; or, for a sample of fixed size, written out in its order statistics or in its draws."""
+    """As they stand; in counts; or, for samples of fixed size, in their order statistics or their draws."""
     context = copy.context
 
-    def attempt(ranked: bool | None) -> bool | None:
+    def attempt(spell: Callable[[Term], Term]) -> bool | None:
         def spelled(term: Term) -> Term:
-            return term if ranked is None else _written_out(term, models, ranked, context)
+            return spell(term if is_condition(term) else context.simplify(term))
 
         known = Determined([spelled(each) for each in given], context)
         return all(spelled(each) in known for each in needed) or None
 
-    sizes = [small_integer(model.size, MOST_UNROLLED) for model in models]
-    for ranked in (None, True, False) if any(sizes) else (None,):
-        try:
-            if context.first(lambda ranked=ranked: attempt(ranked)):  # type: ignore[misc]
-                return True
-        except TooLarge:
-            raise
-        except Stuck:
-            continue
-    return False
+    spellings: list[Callable[[Term], Term]] = [lambda term: term]
+    if any(map(values_of, models)):
+        spellings.append(partial(in_counts, models=models))
+    if any(small_integer(model.size, MOST_UNROLLED) for model in models):
+        spellings += [partial(written_out, models=models), written_out]
+    methods = [partial(attempt, spell) for spell in spellings]
+    return context.first(*methods, partial(_by_enumeration, given, needed, models), lambda: False)
 
 
-def _written_out(term: Term, models: list[Model], ranked: bool, context: Context) -> Term:
-    """A sum over a whole sample of one function of a draw is the same sum over the order statistics."""
-    arrays = {model.array: model for model in models}
-
-    def visit(part: Term) -> Term:
-        if not part.random:
-            return part
-        if not isinstance(part, Binder) or part.kind == "integral":
-            return part.map(visit)
-        low, high = (small_integer(end, MOST_UNROLLED) for end in (part.low, part.high))
-        if low is None or high is None:
-            return part
-        index, body = part.opened()
-        for array in body.arrays if ranked and low == 1 else ():
-            if array in arrays and arrays[array].shape == (part.high,):
-                marked = body.subs({array[index]: replace(array, name="", random=False)[()]})
-                if not marked.has(index):
-                    body = body.subs({array[index]: array.ranked(index)})
-        return {"sum": add, "product": mul, "all": all_of}[part.kind](
-            *(visit(body.subs({index: k})) for k in range(low, high + 1))
-        )
-
-    return visit(term if is_condition(term) else context.simplify(term))
+def _by_enumeration(given: list[Term], needed: list[Term], models: list[Model]) -> bool | None:
+    """Whether data sets that agree in what is given always agree in what is needed."""
+    arrays = [model.array for model in models]
+    if any(not each.leaves <= set(arrays) or is_condition(each) for each in (*given, *needed)):
+        return None
+    places: list[tuple[Array, tuple[int, ...], list[Term]]] = []
+    for model in models:
+        values, shape = values_of(model), [small_integer(size, 12) or 0 for size in model.shape]
+        if values is None or 0 in shape:
+            return None
+        places += [(model.array, at, values) for at in product(*(range(1, size + 1) for size in shape))]
+    if prod(len(values) for *_, values in places) > MOST_OUTCOMES:
+        return None
+    seen: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+    for outcome in product(*(values for *_, values in places)):
+        point: dict[Any, Any] = {array: {} for array in arrays}
+        for (array, at, _), value in zip(places, outcome, strict=True):
+            point[array][at] = evaluate(value, {})
+        key, rest = (tuple(evaluate(each, point) for each in terms) for terms in (given, needed))
+        if any(type(each) is not fmpq for each in (*key, *rest)) or seen.setdefault(key, rest) != rest:
+            return None
+    return True

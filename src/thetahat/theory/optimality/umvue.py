@@ -14,7 +14,7 @@ from thetahat.theory import shown
 from thetahat.theory.inference.parameters import experiment_of
 from thetahat.theory.inference.targets import Target
 from thetahat.theory.optimality.completeness import establish_completeness
-from thetahat.theory.optimality.factorisation import Copy, copy_of, factorise, likelihoods
+from thetahat.theory.optimality.factorisation import Copy, by_ends, copy_of, factorise, likelihoods
 from thetahat.theory.optimality.lines import Naming, quietly
 from thetahat.theory.optimality.unbiased import Proposal, Stages, by_polynomial, mean_of
 from thetahat.theory.reader import Reader, reads
@@ -37,7 +37,8 @@ def _umvue(node: queries.UMVUE, read: Reader, context: Context) -> Term:
         raise Stuck("the target of UMVUE must be a function of the parameters, not of the data")
     if not goal.has(*experiment.candidates.values()):
         return goal
-    copy = copy_of(experiment, read, context)
+    experiment, moved = by_ends(experiment, context)
+    copy, asked, goal = copy_of(experiment, read, context), goal, goal.subs(moved)
     found = factorise(likelihoods(copy), copy)
     rule = establish_completeness(found, copy)
     context.cite(rule, reason=Naming(rule.reason, found.statistics, read))  # type: ignore[arg-type]
@@ -45,10 +46,17 @@ def _umvue(node: queries.UMVUE, read: Reader, context: Context) -> Term:
     def certified(propose: partial[Proposal | None]) -> Proposal | None:
         with quietly(context):
             proposal = propose()
-        return proposal if proposal is not None and _is_unbiased(proposal, goal, copy) else None
+        if proposal is None or not _is_unbiased(proposal, goal, copy):
+            return None
+        for statistic, law in proposal.laws:
+            if (law.shift, law.scale) == (ZERO, ONE):
+                context.cite(LEHMANN_SCHEFFE, statistic, law.law, relation="~", reason="its law")
+        unbiased = shown.E(copy.original(proposal.estimator))
+        context.cite(LEHMANN_SCHEFFE, unbiased, asked, reason="this function of it is unbiased")
+        return proposal
 
     def refuse() -> Proposal:
-        raise Stuck("no unbiased function of the complete statistic was found for {}", goal)
+        raise Stuck("no unbiased function of the complete statistic was found for {}", asked)
 
     proposal = copy.context.first(
         lambda: certified(partial(Stages(goal, found, copy).solve)),
@@ -66,15 +74,9 @@ def _is_unbiased(proposal: Proposal, goal: Term, copy: Copy) -> bool:
     context, estimator = copy.context, proposal.estimator
     if copy.is_unknown(estimator):
         return False
-    for statistic, law in proposal.laws:
-        if (law.shift, law.scale) == (ZERO, ONE):
-            context.cite(LEHMANN_SCHEFFE, statistic, law.law, relation="~", reason="its law")
     with sufficient("the mean of the proposed estimator"), quietly(context):
         mean = mean_of(estimator, context)
-    if not context.proves(eq(mean, goal)):
-        return False
-    context.cite(LEHMANN_SCHEFFE, shown.E(estimator), goal, reason="this function of it is unbiased")
-    return True
+    return context.proves(eq(mean, goal))
 
 
 def _need_variance(proposal: Proposal, context: Context) -> None:

@@ -13,10 +13,11 @@ from thetahat.algebra.failures import Singular, Stuck
 from thetahat.algebra.logic import choice, ne
 from thetahat.algebra.questions import holds
 from thetahat.algebra.solving import solve
-from thetahat.algebra.terms import FALSE, ONE, ZERO, Sym, Term, add, exp, fresh, mul
+from thetahat.algebra.terms import FALSE, ONE, ZERO, Array, Member, Sym, Term, add, exp, fresh, mul
 from thetahat.laws.affine import Affine
 from thetahat.laws.discrete import Bernoulli, Binomial, NegativeBinomial, Poisson
-from thetahat.laws.positive import Gamma
+from thetahat.laws.model import declare, model_of
+from thetahat.laws.positive import Exponential, Gamma, Pareto
 from thetahat.theory.distributions import law_of
 from thetahat.theory.expectation import averaging, expect
 from thetahat.theory.optimality import inversion
@@ -37,7 +38,26 @@ class Proposal:
 
 def mean_of(statistic: Term, context: Context) -> Term:
     inner = averaging(context)
-    return context.simplify(closed(expect(statistic, inner), inner))
+    return context.simplify(closed(expect(_on_log_scale(statistic, inner), inner), inner))
+
+
+def _on_log_scale(statistic: Term, context: Context) -> Term:
+    """A statistic with the same law. A Pareto draw is its minimum times exp of an exponential one."""
+    for array in statistic.arrays:
+        model = model_of(array, context) if array.random else None
+        if model is not None and model.is_iid and isinstance(model.law, Pareto):
+            logs, least = (
+                declare(Exponential(rate=model.law["shape"]), context, model.shape),
+                model.law["minimum"],
+            )
+
+            def visit(part: Term, array: Array = array, logs: Array = logs, least: Term = least) -> Term:
+                if isinstance(part, Member) and part.array == array:
+                    return least * exp(type(part)(logs, part.indices))
+                return part.map(visit) if part.has(array) else part
+
+            statistic = visit(statistic)
+    return statistic
 
 
 def by_polynomial(goal: Term, found: Factorisation, copy: Copy) -> Proposal | None:
@@ -147,14 +167,14 @@ class Stages:
         seen: list[Term] = []
         for monomial, weight in self.context.facts.collect(self.level, self.copy.is_unknown).items():
             statistic = weight.subs(self.values)
-            if monomial != ONE and statistic.random and self.goal.has(*monomial.leaves):
-                if all(self.context.simplify(statistic / other).random for other in seen):
-                    seen.append(statistic)
-                    yield statistic
+            wanted = statistic.random and self.goal.has(*monomial.leaves)
+            if wanted and all(self.context.simplify(statistic / other).random for other in seen):
+                seen.append(statistic)
+                yield statistic
 
     def _one_law(self, statistic: Term) -> None:
         context = self.context
-        found = law_of(statistic, context, expect)
+        found = law_of(_on_log_scale(statistic, context), context, expect)
         if found is None:
             raise Stuck("no rule gives the law of {}", statistic)
         self.proposal.laws.append((statistic, found))
