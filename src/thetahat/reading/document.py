@@ -15,6 +15,7 @@ from thetahat.reading.meaning.scope import Scope
 from thetahat.reading.outcomes import SUFFIXES, CheckedDocument, DocumentError, Outcome
 from thetahat.reading.prose import cues
 from thetahat.reading.prose.chains import Chain
+from thetahat.reading.prose.data import note_data
 from thetahat.reading.prose.hypotheses import is_condition, take_condition
 from thetahat.reading.prose.introductions import name_statistics
 from thetahat.reading.prose.models import SIMS, take_symbolic_model
@@ -87,7 +88,7 @@ def _begin(heading: Heading, progress: Progress) -> None:
         progress.section = heading.title
     if heading.level < ITEM or unrelated:
         progress.scope.begin_part(unrelated=unrelated and heading.title != "1.")
-        progress.equation = progress.chain = None
+        progress.equation = progress.slope = progress.chain = progress.data = None
         _note_topics(progress.scope, heading.title, numbers=False)
         named = families_in(heading.title)
         if named and not any(model.spec.family in named for model in progress.scope.models.values()):
@@ -122,6 +123,9 @@ def _read(passage: Passage) -> None:
     if re.match(r"\s*(?:Example|Exercise|Problem|Question)\b(?! §)\s*[\d.:(]", sentence.text):
         _begin(Heading(sentence.text[:80], ITEM), progress)
     _note_topics(scope, sentence.text)
+    written = "".join(token.text for each in sentence.statements for side in each.sides for token in side)
+    if re.search(r"(?:\\hat\{?|\(1-|^0<)\\pi(?![a-z_])", written):
+        scope.topics.add("pi")  # a proportion here, and not 3.14
     for number, tree, kind in name_statistics(passage.wording):
         passage.record(
             number,
@@ -133,6 +137,7 @@ def _read(passage: Passage) -> None:
             ),
         )
     take_worded_models(passage)
+    note_data(passage)
     for group in _groups(passage):
         for number in group:
             if number not in passage.done:

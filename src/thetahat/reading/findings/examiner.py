@@ -229,6 +229,9 @@ class Examiner:
     def _fails_for_any_value(self, trial: Trial, question: Question, setting: Setting) -> bool:
         """Whether no value of the letters on the left only could make the link hold."""
         assert trial.posed and trial.result is not None
+        if question.relation == "root":
+            numeric = not alarms.data_of(trial.posed.right)
+            return numeric and self.trial(replace(question, relation="no root"), setting).holds
         claim, gone = trial.result.claim, alarms.vanished(trial.posed)
         same_data = alarms.data_of(trial.posed.left) == alarms.data_of(trial.posed.right)
         if (
@@ -283,7 +286,9 @@ class Examiner:
         kindly, generous = replace(setting, charitable=True), replace(question, generous=True)
         why, unless_always = alarms.unmatched(trial.posed, question, stance)
         if why and not (
-            unless_always and question.relation == "=" and self._fails_for_any_value(trial, generous, kindly)
+            unless_always
+            and question.relation in ("=", "root")
+            and self._fails_for_any_value(trial, generous, kindly)
         ):
             return withheld(why, "let ...")
         if question.relation in _REVERSED:

@@ -73,12 +73,12 @@ class CalculusParser(TermParser):
         kind = self.take()[1:]
         low, high = self.scripts()
         letters = tuple(text for text in low[:3] if is_letter(text))
-        indices = letters[:1] if low[1:2] in (("=",), ("\\in",), ("\\ge",)) else letters
+        indices = letters[:1] if low[1:2] in (("=",), ("\\in",), ("\\ge",), ("\\le",)) else letters
         indices = tuple(letter for letter in indices if letter not in self.bound) or indices[:1]
         outer, self.bound = self.bound, self.bound + indices
         factors = [make("neg", self.term())] if self.take("-") else self._factors()
         self.bound = outer
-        if not low:
+        if not indices:
             found = (
                 text for part in factors for node in part.walk() if node.kind == "name" for text in node.sub
             )

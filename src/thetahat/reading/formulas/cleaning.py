@@ -236,6 +236,8 @@ class _Cleaner:
 
     def delimiter(self, at: int, mark: str, source: str) -> None:
         command = self.text(at)
+        if not mark:
+            raise Unreadable(f"{command} has no bracket after it")
         if command == "\\middle":
             self.emit("\\mid" if mark == "|" else mark, at, "\\mid")
         elif command == "\\left":

@@ -152,7 +152,7 @@ class Parser(CalculusParser):
         start = self.at
         low, high = self.scripts()
         self.at = start
-        if low and marks == "\\{\\}" and node.kind == "name":
+        if low and marks != "[]" and node.kind == "name" and node.sub == low[:1]:
             self.scripts()
             return Node("family", args=(node, self.whole(high) if high else NOTHING))
         return self._evaluated(node) if low and (high or "=" in low) else node
@@ -239,6 +239,9 @@ class Parser(CalculusParser):
         subscript, power = self.scripts()
         if self.peek() in (*BRACKETS, "{"):
             marks, inside = self.bracketed()
+            if operator == "P" and marks == "()" and not set(inside) & RELATIONS:
+                items, separators = self.listed(inside)  # a function of named events or of values
+                return Node("call", "", (name("P"), *items), separators)
             if (
                 marks == "{}"
                 and inside[:1] in (("(",), ("[",))

@@ -2,7 +2,7 @@
 
 from sympy import Derivative, Expr, Integral, Limit, Product, S, Subs, Sum, oo
 
-from thetahat.reading.formulas.nodes import INFINITY, NOTHING, ONE, Node, make, name
+from thetahat.reading.formulas.nodes import INDEX_LETTERS, INFINITY, NOTHING, ONE, Node, compare, make, name
 from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.builder import Again, Builder, negative, over, plus, times
 from thetahat.reading.meaning.calls import LIKELIHOODS, LOG_LIKELIHOODS
@@ -16,7 +16,18 @@ from thetahat.syntax.samples import samples_in
 @Builder.handles("sum", "prod")
 def _big_operator(builder: Builder, node: Node) -> Expr:
     body, low, high = node.args
+    if not node.sub:
+        raise Unreadable("a sum has no index")
     kind, index = Sum if node.kind == "sum" else Product, name(node.sub[0])
+    if (
+        low.kind == "rel"
+        and low.text == "\\le"
+        and low.args[0] == index
+        and low.args[1].text not in INDEX_LETTERS
+    ):
+        low, high = compare(index, "=", ONE), low.args[1]
+    elif low.kind == "and" and [(each.text, index in each.args) for each in low.args] == [("\\le", True)] * 2:
+        low, high = compare(index, "=", low.args[0].args[0]), low.args[1].args[1]
     if low.kind == "rel" and low.text in ("\\ne", "<", ">") and kind is Sum:
         return _over_pairs(builder, node)
     if len(node.sub) == 2 and low.kind == "name":

@@ -114,7 +114,7 @@ def _links(builder: Builder, question: Question, first: Node, second: Node) -> t
     if relation == "\\iff":
         before, after = builder.condition(first), builder.condition(second)
         return before, after, [(before, Relation.IFF, after, None)]
-    if relation == "root":
+    if relation in ("root", "no root"):
         return _root_links(builder, question, first, second)
     if first.kind == "integral" and first.args[2:] == (NOTHING, NOTHING) and relation == "=":
         first, second = first.args[0], make("derivative", without_constant(second), first.args[1])
@@ -218,7 +218,11 @@ def _root_links(
         root = over(-line.nth(0), line.nth(1))
     value = root_of(root) if square else root
     left, right = (sympy.Subs(side, symbol, value) if side.has(symbol) else side for side in before.args)
-    return before, after, [(left, Relation.EQUALS, right, None)]
+    return (
+        before,
+        after,
+        [(left, Relation.EQUALS if question.relation == "root" else Relation.DIFFERS_FROM, right, None)],
+    )
 
 
 def interval_ends(question: Question) -> list[Question]:

@@ -113,10 +113,13 @@ def arbitrary(builder: Builder, letter: Node, *, many: bool) -> Model:
     """The model of a name that is used as a random variable, and of which nothing was said."""
     key = ("arbitrary", letter, many)
     if key not in builder.shared:
-        why = f"the law of {shown_name(letter.label)} is not given"
-        plain = not many and letter.label in ("X", "Y", "Z", "W")
-        builder.shared[key] = Model(letter, Spec(ANY, ({},)), (SIZE,) * many, doubt="" if plain else why)
-    model = builder.shared[key]
+        builder.shared[key] = Model(letter, Spec(ANY, ({},)), (SIZE,) * many)
+    model, scope = builder.shared[key], builder.scope
+    # Beside a model, such a name may well be a statistic of it.
+    alone = all(each.is_arbitrary or each.doubt or each.part != scope.part for each in scope.models.values())
+    general = letter.label in ("X", "Y", "Z", "W") or (alone and letter.accent in ("\\hat", "\\tilde"))
+    plain = general and not many and not scope.definition_of(letter)
+    model.doubt = "" if plain else f"the law of {shown_name(letter.label)} is not given"
     model.independent = builder.scope.sentence - builder.scope.independence_said < 4
     return model
 

@@ -126,7 +126,10 @@ class Scope:
         )
 
     def parameters(self) -> set[str]:
-        return {each.label for model in self.models.values() for each in (*model.parameters(), *model.shape)}
+        names = [each for model in self.models.values() for each in (*model.parameters(), *model.shape)]
+        behind = [self.definitions[each].values[:1] for each in names if each in self.definitions]
+        names += [each for values in behind for value in values for each in value.names()]
+        return {each.label for each in names} | ({"\\pi"} if "pi" in self.topics else set())
 
     def definition_of(self, node: Node) -> Definition | None:
         return self.definitions.get(node) or self.definitions.get(squared(node))
@@ -175,7 +178,14 @@ class Scope:
         self.models.pop((key, many), None)
         self.models[key, many] = model
         for each in (model.name, *model.parameters(), *model.shape):
-            self.forget(each)
+            # A parameter may have been defined just before, as in "let q = 1 - p".
+            known = self.definitions.get(each)
+            values = known.values if known and known.part == self.part and each != model.name else []
+            if not values or values[0].has("op", "sum") or self.holds_data(values[0]):
+                value = self.facts.get(each)
+                self.forget(each)
+                if value and value.paragraph == self.paragraph and each != model.name:
+                    self.facts[each] = value
         self.indexed.pop(key, None)
         trim(self.models)
 
@@ -202,7 +212,7 @@ class Scope:
         for table in (self.facts, self.used, self.rounded, self.extents):
             table.clear()
         self.hypotheses = [each for each in self.hypotheses if each.lasting]
-        self.topics -= {"numbers", "matrices", "special data", "percent"}
+        self.topics -= {"numbers", "matrices", "special data", "percent", "pi"}
         if unrelated:
             self._begin_epoch()
             for names in (self.topics, self.positive, self.constants):
@@ -283,7 +293,7 @@ def is_position(sub: tuple[str, ...], model: Model) -> bool:
 def function_key(call: Node) -> str:
     """In most writing on probability, `p(x)` and `p(y | x)` are two functions."""
     function = call.args[0]
-    if function.letter not in ("p", "\\pi") or function.sub:
+    if function.letter not in ("p", "\\pi", "P") or function.sub:
         return function.label
     letters = ["".join(each.text for each in argument.names()) for argument in call.args[1:]]
     marks = ["" if mark == "," else "|" for mark in call.sub]

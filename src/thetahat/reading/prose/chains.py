@@ -6,7 +6,7 @@ from dataclasses import replace
 from thetahat.reading.findings.alarms import EQUATION, Stance
 from thetahat.reading.findings.ledger import Variants
 from thetahat.reading.findings.trials import Finding
-from thetahat.reading.formulas.nodes import DOTS, INDEX_LETTERS, NOTHING, Node, compare
+from thetahat.reading.formulas.nodes import DOTS, INDEX_LETTERS, NOTHING, ZERO, Node, compare
 from thetahat.reading.formulas.spelling import ORDERS
 from thetahat.reading.meaning.calls import LOG_LIKELIHOODS
 from thetahat.reading.meaning.posing import (
@@ -18,12 +18,13 @@ from thetahat.reading.meaning.posing import (
 from thetahat.reading.meaning.scope import Hypothesis
 from thetahat.reading.outcomes import Outcome
 from thetahat.reading.prose import cues
+from thetahat.reading.prose.data import check_summary
 from thetahat.reading.prose.definitions import EQUALITIES, Definer
 from thetahat.reading.prose.densities import take_density
 from thetahat.reading.prose.estimators import check_named_result
 from thetahat.reading.prose.law_syntax import head_of, read_law
 from thetahat.reading.prose.models import SIMS, law_hedge, take_moment
-from thetahat.reading.prose.passage import holds, refuted
+from thetahat.reading.prose.passage import Equation, holds, refuted
 from thetahat.reading.prose.stances import is_solving, stance_of
 from thetahat.reading.prose.steps import check_step, remember_equation
 
@@ -57,7 +58,14 @@ class Chain(Definer):
             and (left.kind != "op" or "⇔" in passage.sentence.between(number))
         ):
             self.stepped = check_step(passage, number, compare(left, relation, right))
-        if relation not in EQUALITIES[:2] + EQUALITIES[4:5] or self.statement.order == "claim":
+        if (
+            relation in ("=", "\\approx")
+            and not self.stepped
+            and check_summary(passage, number, left, relation)
+        ):
+            self._define_value()
+            return True
+        if relation not in ("=", "\\equiv", ":=") or self.statement.order == "claim":
             return self.stepped
         if not self.stepped:
             if take_density(passage, number, left):
@@ -90,6 +98,12 @@ class Chain(Definer):
             value = right is not None and not right.has("name")
             passage.declare(number, 0, "a value" if value else "a definition")
         return True
+
+    def _define_value(self) -> None:
+        if self.subject.root:
+            self.defines = True
+        else:
+            self.scope.note(self.subject, self._fact(1))
 
     def _link(self, link: int, hedge: str = "") -> Variants:
         passage, number, relation = self.passage, self.number, self.relations[link]
@@ -293,6 +307,24 @@ class Chain(Definer):
             ):
                 scope.rounded.add(printed[0].lstrip("-"))
         self._remember_equation(reasons)
+        last, subject = self.trees[-1], self.subject
+        if (
+            last
+            and last != ZERO
+            and (
+                (subject.kind == "derivative" and len(subject.args) == 2)
+                or (subject.kind == "call" and subject.text == "1")
+            )
+        ):
+            before, end = passage.progress.slope, len(self.relations)
+            alone = before is None or scope.sentence - before.sentence > 1
+            passage.progress.slope = Equation(
+                compare(last, "=", ZERO),
+                f"{statement.latex(end, end)} = 0",
+                scope.sentence,
+                self.number,
+                alone,
+            )
         passage.progress.chain = statement
 
     def _remember_equation(self, reasons: list[str]) -> None:
@@ -310,6 +342,17 @@ class Chain(Definer):
                 passage.progress.equation = None
             return
         link = open_links[-1]
+        if (
+            self.subject.kind == "sum"
+            and len(self.trees) == 2
+            and not self._has_letters(1)
+            and not is_solving(passage, self.number)
+        ):
+            if self.trees[1] and any(
+                each.text != "x" and not self.scope.model_of(each) for each in self.subject.args[0].names()
+            ):
+                self._constrain(compare(self.subject, "=", self.trees[1]))
+            return  # a value, such as a total of the data
         left, right = self.trees[link : link + 2]
         if link == 0 and len(self.trees) > 2 and left and left.kind == "num" and self.trees[-1]:
             right = self.trees[-1]

@@ -83,7 +83,7 @@ def take_density(passage: Passage, number: int, left: Node) -> bool:
                 scope.define(left, Definition([], (point,), density_of=subject.name))
         return False
     if not subject and (
-        point.text not in "xy"
+        point.text not in ("x", "y", "t")
         or (
             any(not m.is_arbitrary and m.part == scope.part and not m.doubt for m in scope.models.values())
             and not speaks_of_sampling(sentence.text)
@@ -99,6 +99,10 @@ def take_density(passage: Passage, number: int, left: Node) -> bool:
     if not spec:
         return False
     subject = subject or Subject(name(point.text.upper()), (name("n"),), ("i",))
+    later = passage.wording.mentions(sentence.spans[number][1], len(sentence.text))
+    subject = next(
+        (each for _, some in later for each in some if each.shape and each.name == subject.name), subject
+    )
     model = passage.wording.model(subject, spec)
     model.independent |= bool(known and known.independent)
     text = adopt(passage, model, number, report=False)

@@ -22,7 +22,8 @@ _INTRODUCES = re.compile(
 )
 _STATISTICS = {
     "unbiased variance": r"unbiased sample variance",
-    "mean": r"sample (?:mean|average)|average|mean of (?:the (?:sample|data|observations)|these)|their mean|empirical mean",
+    "mean": r"sample (?:mean|average)|average|mean of (?:the (?:sample|data|observations)|these)"
+    r"|their mean|empirical mean",
     "proportion": r"(?:sample|observed) (?:proportion|fraction)|proportion of successes",
     "variance": r"sample variance",
     "sd": r"sample standard deviation",
@@ -50,7 +51,7 @@ _TARGET = re.compile(
 
 def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Model]]:
     """Variables that are introduced with no law, or with moments alone."""
-    found = []
+    found, scope = [], wording.scope
     for at, subjects in wording.mentions(0, len(wording.text)):
         statement, after = wording.sentence.statements[at], wording.sentence.after(at)
         if statement.relations and "\\dots" not in statement.texts(-1):
@@ -65,20 +66,22 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
             wording.nth = place + bool(re.search(r"§\d+ and\s*$", wording.sentence.before(at)))
             named = wording.roles(words)
             wording.nth = 0
-            known = wording.scope.models.get((subject.name.label, bool(subject.shape))) or (
-                subject.shape and wording.scope.sample_of(subject.name.text)
+            known = scope.models.get((subject.name.label, bool(subject.shape))) or (
+                subject.shape and scope.sample_of(subject.name.text)
             )
             if (
                 subject.name.label in modelled
                 or _NAMED_AFTER.match(after)
-                or subject.name.text in wording.scope.constants
+                or subject.name.text in scope.constants
             ):
                 continue
-            defined = wording.scope.definition_of(subject.name) or subject.name.text in wording.scope.indexed
-            known = known or wording.scope.sample_of(subject.name.text)
+            defined = scope.definition_of(subject.name) or subject.name.text in scope.indexed
+            known = known or scope.sample_of(subject.name.text)
             fresh = introduced or (
                 random and not defined and (not known or (known.doubt and "\\dots" in statement.texts(0)))
             )
+            if known and subject.shape and not known.shape and "sample" in near and known.part == scope.part:
+                fresh = True
             if known and known.is_arbitrary and not fresh:
                 moments = {
                     ROLE_WORDS[word]: node for word, node in named.items() if word in ("mean", "variance")
@@ -89,7 +92,7 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
             if (
                 known
                 and not known.doubt
-                and known.part == wording.scope.part
+                and known.part == scope.part
                 and not named
                 and not random
                 and subject.shape
@@ -100,7 +103,7 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
                 and not known.shape
                 and subject.shape
                 and not named
-                and wording.scope.sentence - known.sentence < 4
+                and scope.sentence - known.sentence < 4
             ):
                 found.append(
                     (at, wording.model(subject, known.spec, known.doubt))

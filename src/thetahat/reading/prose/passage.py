@@ -38,6 +38,8 @@ class Progress:
     ledger: Ledger = field(default_factory=Ledger)
     section: str = ""
     equation: Equation | None = None
+    slope: Equation | None = None  # the last derivative worked out, set to zero
+    data: tuple[tuple[Node, ...], int] | None = None  # the last list of observations, and its sentence
     chain: Statement | None = None  # the last one, which a display that starts with `=` goes on from
     slipped: tuple[int, int] | None = None  # the epoch and part of the last refutation
     order: int = 0

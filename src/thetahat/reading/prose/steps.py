@@ -14,6 +14,7 @@ _LEADS_ON = re.compile(
     r"(?i)\b(?:so|hence|thus|therefore|gives?|giving|yields?|yielding|implies|get|obtain|solv\w+"
     r"|rearrang\w+|ie|that is|or|equivalently|whence|solution|root)\b"
 )
+_TO_ZERO = re.compile(r"(?i)\b(?:to (?:zero|0)|vanish\w*|is zero|equals? zero|root)\b")
 _ANOTHER = re.compile(
     r"(?i)unbiased|correct|adjust|instead|compar|another|second|other|while|whereas|if\b|unless|constrain"
     r"|boundary|invarian"
@@ -23,6 +24,10 @@ _ANOTHER = re.compile(
 def check_step(passage: Passage, number: int, condition: Node) -> bool:
     """Records the statement's first link as a step, and says so, if the engine settles it."""
     previous, scope, sentence = passage.progress.equation, passage.scope, passage.sentence
+    slope = passage.progress.slope
+    zeroed = bool(slope and condition.args[0].root and _TO_ZERO.search(sentence.between(number)))
+    if slope and zeroed and (previous is None or previous.sentence < slope.sentence):
+        previous = slope
     if previous is None or scope.sentence - previous.sentence > 1:
         return False
     same = previous.sentence == scope.sentence
@@ -32,7 +37,7 @@ def check_step(passage: Passage, number: int, condition: Node) -> bool:
         else sentence.before(number)
     )
     arrow = IFF if IFF in joiner else IMPLIES if IMPLIES in joiner else ""
-    if not (arrow or ROW in joiner or _LEADS_ON.search(joiner)) or _ANOTHER.search(joiner):
+    if not (arrow or zeroed or ROW in joiner or _LEADS_ON.search(joiner)) or _ANOTHER.search(joiner):
         return False
     hats = {
         each._replace(text=each.letter): each
@@ -96,6 +101,9 @@ def _unknown(passage: Passage, before: Node, after: Node, *, alone: bool) -> Nod
 def remember_equation(passage: Passage, number: int, condition: Node, latex: str, *, stepped: bool) -> None:
     previous, scope = passage.progress.equation, passage.scope
     alone = previous is None or previous.sentence != scope.sentence or previous.number == number
+    alone = alone and not re.search(
+        r"(?i)\b(?:equations|system|simultaneous\w*)\b", passage.sentence.before(number)
+    )
     if previous and stepped:
         alone = previous.alone
     passage.progress.equation = Equation(condition, latex, scope.sentence, number, alone)

@@ -21,7 +21,10 @@ from thetahat.reading.source.tokens import (
     tokenize,
 )
 
-MATH_ENVIRONMENTS = "equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math|dmath|IEEEeqnarray|aligned|split"
+MATH_ENVIRONMENTS = (
+    "equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math"
+    "|dmath|IEEEeqnarray|aligned|split"
+)
 _IS_MATH = re.compile(rf"(?:{MATH_ENVIRONMENTS})\*?")
 _VERBATIM = re.compile(
     r"(?P<kept>\\[\\%]|%[^\n]*)"
