@@ -220,6 +220,13 @@ def test_the_report_on_a_document(tmp_path):
         write([document()], tmp_path / "r.html", solutions=False)
 
 
+def test_a_sheet_leaves_documents_out(section, tmp_path):
+    write([section(true_chain), document()], tmp_path / "sheet.md", solutions=False)
+    text = (tmp_path / "sheet.md").read_text(encoding="utf-8")
+    assert "Find" in text
+    assert "Notes" not in text
+
+
 def test_a_document_is_not_executed_by_its_report(compiles, tmp_path):
     write([document()], tmp_path / "r.tex")
     assert r"\input" not in (tmp_path / "r.tex").read_text(encoding="utf-8")

@@ -63,7 +63,9 @@ def section_of(document: Document) -> Section:
         blocks.append(
             Finding(_place(link, document), Mark(link.verdict), latex or "", link.claim, _notes(link))
         )
-    return Section(document.title, "", slug(name), tuple(blocks), failed=bool(refuted))
+    return Section(
+        document.title, "", slug(name), tuple(blocks), part="Checked documents", failed=bool(refuted)
+    )
 
 
 def _place(link: Link, document: Document) -> str:

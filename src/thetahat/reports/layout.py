@@ -23,7 +23,13 @@ class Report:
     def parts(self) -> list[tuple[str, list[Section]]]:
         """The sections under their files' headings, or under none if there is only one."""
         parts = [(part, list(group)) for part, group in groupby(self.sections, lambda section: section.part)]
-        return parts if len(parts) > 1 else [("", list(self.sections))]
+        if len(parts) < 2:
+            return [("", list(self.sections))]
+        # Without a heading of its own, a section would seem to belong under the one before.
+        return [
+            (part or ("Further results" if place else ""), members)
+            for place, (part, members) in enumerate(parts)
+        ]
 
     @property
     def key(self) -> str:

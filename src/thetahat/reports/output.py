@@ -42,7 +42,7 @@ def write(
     title: str,
 ) -> None:
     check_target(path, fragment, inputs)
-    shown = tuple(_with_distinct_labels(sections if solutions else list(map(_as_exercise, sections))))
+    shown = tuple(_with_distinct_labels(sections if solutions else _as_exercises(sections)))
     report = Report(title or _title(shown, solutions), shown, solutions, fragment)
     content, pictures = _rendered(report, path)
     try:
@@ -53,10 +53,12 @@ def write(
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _as_exercise(section: Section) -> Section:
-    if section.sheet is None:
-        raise InputError(f"{section.title} is a document: only derivations have solutions to leave out")
-    return replace(section, blocks=section.sheet)
+def _as_exercises(sections: Sequence[Section]) -> list[Section]:
+    """A document is all solution, so it stays off the sheet."""
+    found = [replace(section, blocks=section.sheet) for section in sections if section.sheet is not None]
+    if sections and not found:
+        raise InputError(f"{sections[0].title} is a document: only derivations have solutions to leave out")
+    return found
 
 
 def _with_distinct_labels(sections: Sequence[Section]) -> Iterator[Section]:
@@ -73,8 +75,6 @@ def _with_distinct_labels(sections: Sequence[Section]) -> Iterator[Section]:
 def _title(sections: Sequence[Section], solutions: bool) -> str:
     if len(sections) == 1:
         return sections[0].heading
-    if all(section.sheet is None for section in sections):
-        return "Checked documents"
     parts = {section.part for section in sections}
     return (len(parts) == 1 and parts.pop()) or ("Worked solutions" if solutions else "Exercises")
 

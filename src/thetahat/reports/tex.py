@@ -12,6 +12,7 @@ from thetahat.reports.tex_text import bookmark, escaped, foreign_characters, pro
 # Ems in a line, less the indent: of our page, and of the narrowest standard class.
 ROOM, ROOM_IN_FRAGMENT = 39.0, 30.5
 ROWS_ON_A_PAGE = 28
+CONTENTS_PAGE = range(25, 53)  # this many entries fill a page of their own
 SMALL = 0.86  # the size of a reason
 
 PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
@@ -66,7 +67,7 @@ def tex_of(report: Report, figure_path: Callable[[Figure], str]) -> str:
     front += "\\end{center}\n"
     if len(report.sections) >= CONTENTS_FROM and report.solutions:
         front += "{\\setlength{\\parskip}{0pt}\\footnotesize\\tableofcontents}\n" + "\\clearpage\n" * (
-            len(report.sections) > 15
+            len(report.sections) + len(report.parts) in CONTENTS_PAGE
         )
     codes = (f"{ord(character):04X}" for character in foreign_characters(front + text))
     stand_ins = "".join(
@@ -203,7 +204,7 @@ class _Page:
     def finding(self, finding: blocks.Finding) -> str:
         lines = [rf"$\displaystyle {line}$" for line in lines_of(finding.latex, self.room - 12)]
         claim = r"\\[3pt]\hspace*{2em}".join(lines) if finding.latex else source(finding.source)
-        notes = "".join(rf"\par\hatAside{{{prose(note)}}}" for note in finding.notes)
+        notes = "".join(rf"\par\smallskip\hatAside{{{prose(note)}}}" for note in finding.notes)
         place = rf"\parbox[t]{{5em}}{{\raggedright\hatAside{{{escaped(finding.place)}}}}}"
         body = rf"\parbox[t]{{\dimexpr\linewidth-10.5em}}{{\raggedright {claim}{notes}}}"
         return rf"\noindent{place}{body}\hfill{_verdict(finding.mark)}\smallskip"
