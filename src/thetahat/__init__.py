@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from thetahat.api import *  # noqa: F403
 
-__all__ = [  # noqa: F405, RUF022
+__all__ = [
     *("Derivation", "derivation", "check", "derive", "estimate", "Verdict", "CannotDerive", "InputError"),
     *("equals", "differs_from", "at_most", "at_least", "less_than", "greater_than", "rounds_to", "iff"),
     *("has_law", "tends_to", "is_sufficient_for", "Sample", "Variable"),

@@ -227,7 +227,9 @@ def _exists(term: Term) -> Term:
             conditions += [base > 0 for base, count in part.factors if (small_integer(count) or -1) < 0]
         elif is_call(part, log):
             conditions.append(part.children[0] > 0)
-        elif part.children and type(part) is not Add or not part.plain and part.leaves and not part.children:
+        elif (part.children and type(part) is not Add) or (
+            not part.plain and part.leaves and not part.children
+        ):
             raise Stuck("not an elementary function")
     return all_of(*conditions)
 

@@ -127,7 +127,7 @@ def _may_have_certificate(term: Term, facts: Facts) -> bool:
             or not isinstance(term, Sym | Entry | Binder)
             or (term.random and type(term) is not Binder)
         )
-    if any(type(part) is Ranked for part in term.walk()) or not term.plain and not term.arrays:
+    if any(type(part) is Ranked for part in term.walk()) or (not term.plain and not term.arrays):
         return True
     # A term that is linear in something that can be anything has no one sign.
     factors = [pair for piece, _ in term.terms for pair in powers_of(piece)[1]]
@@ -135,11 +135,9 @@ def _may_have_certificate(term: Term, facts: Facts) -> bool:
         base not in mentioned
         and _is_unbounded(base, facts)
         and all(
-            other == base
-            and power == 1
+            (other == base and power == 1)
             or not other.has(*base.arrays or base.leaves)
-            or other.plain
-            and not base.plain
+            or (other.plain and not base.plain)
             for other, power in factors
         )
         and not any(power.has(*base.leaves) for _, power in factors)

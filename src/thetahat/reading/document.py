@@ -16,6 +16,7 @@ from thetahat.reading.outcomes import SUFFIXES, CheckedDocument, DocumentError, 
 from thetahat.reading.prose import cues
 from thetahat.reading.prose.chains import Chain
 from thetahat.reading.prose.data import note_data
+from thetahat.reading.prose.estimators import note_method
 from thetahat.reading.prose.hypotheses import is_condition, take_condition
 from thetahat.reading.prose.introductions import name_statistics
 from thetahat.reading.prose.models import SIMS, take_symbolic_model
@@ -67,6 +68,8 @@ def _mark_disowned(parts: list[Sentence | Heading | Directive | Gap]) -> None:
         if isinstance(part, Heading) and part.level < ITEM:
             under_warning = bool(cues.DISOWNS.search(part.title))
         elif isinstance(part, Sentence):
+            answered = re.match(r"\W*(?:Solution|Answer)", part.text)
+            under_warning = bool(cues.QUIZZES.search(part.text[:300])) or (under_warning and not answered)
             announced = not last.statements and bool(cues.DISOWNS.search(last.text[-300:]))
             part.disowned = under_warning or announced
             last.disowned |= bool(cues.RETRACTS.match(part.text[:200]))
@@ -138,12 +141,14 @@ def _read(passage: Passage) -> None:
         )
     take_worded_models(passage)
     note_data(passage)
+    note_method(passage)
     for group in _groups(passage):
         for number in group:
             if number not in passage.done:
                 with _contained(passage, number):
                     _statement(passage, number)
                 passage.done.add(number)
+    note_method(passage)
     scope.end_sentence()
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from math import lcm
 from numbers import Rational as AnyRational
 from typing import Any
 
@@ -50,13 +51,22 @@ def _values(owner: Sample | IndexedBase, given: Any) -> Values:
         raise InputError(
             f"{owner.name} has {rank} index(es), but its data have {len(shape)}: nest the lists to match"
         )
-    values = []
-    for place, cell in enumerate(cells):
-        try:
-            values.append(cell if type(cell) is int else _exact(cell, ""))
-        except InputError:
+    try:
+        ratios = _ratios(cells)
+    except (InputError, ValueError, OverflowError):
+        for place, cell in enumerate(cells):
             _exact(cell, position_name(owner.name, place, shape))
-    return Values(tuple(values), tuple(shape))
+        raise
+    bottoms = {bottom for _, bottom in ratios}
+    common = lcm(*bottoms)
+    factors = {bottom: common // bottom for bottom in bottoms}
+    return Values(tuple([top * factors[bottom] for top, bottom in ratios]), common, tuple(shape))
+
+
+def _ratios(cells: list[Any]) -> list[tuple[int, int]]:
+    if set(map(type, cells)) <= {int, float}:
+        return list(map(Decimal.as_integer_ratio, map(Decimal, map(repr, cells))))
+    return [_exact(cell, "").as_integer_ratio() for cell in cells]
 
 
 def _as_list(given: Any, name: str) -> list[Any]:

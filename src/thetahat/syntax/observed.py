@@ -9,22 +9,33 @@ from sympy import Atom, Expr, Tuple
 
 
 class Values(Atom):
-    """One sample's observations, exact, with the last index running fastest. `shape` is their extent."""
+    """One sample's observations, exactly `numbers` over their least `common` denominator.
 
-    values: tuple[int | Fraction, ...]
+    The last index runs fastest, and `shape` is their extent.
+    """
+
+    numbers: tuple[int, ...]
+    common: int
     shape: tuple[int, ...]
 
-    def __new__(cls, values: tuple[int | Fraction, ...], shape: tuple[int, ...]) -> Values:
+    def __new__(cls, numbers: tuple[int, ...], common: int, shape: tuple[int, ...]) -> Values:
         self = Atom.__new__(cls)
-        self.values, self.shape = values, shape
+        self.numbers, self.common, self.shape = numbers, common, shape
         return self
 
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.numbers, self.common, self.shape
+
+    @property
+    def values(self) -> tuple[Fraction, ...]:
+        return tuple(Fraction(number, self.common) for number in self.numbers)
+
     def _hashable_content(self) -> tuple[Any, ...]:
-        return self.shape, self.values
+        return self.shape, self.common, self.numbers
 
     def _sympystr(self, printer: Any) -> str:
-        shown = [f"{float(value):.12g}" for value in self.values[:12]]
-        return f"[{', '.join(shown)}{', ...' * (len(self.values) > 12)}]"
+        shown = [f"{number / self.common:.12g}" for number in self.numbers[:12]]
+        return f"[{', '.join(shown)}{', ...' * (len(self.numbers) > 12)}]"
 
 
 class Observed(Expr):

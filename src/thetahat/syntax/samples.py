@@ -122,7 +122,7 @@ class Sample(Atom):
     def _applied(self, function: Callable[[Expr], Any] | None) -> tuple[Element, Expr]:
         if function is None:
             return Element(0), Element(0)
-        if not callable(function) or isinstance(function, Expr) and not function.is_Function:
+        if not callable(function) or (isinstance(function, Expr) and not function.is_Function):
             raise InputError(f"{self.name}.sum, .mean and .prod take a function, such as lambda x: x**2")
         depth = _nesting.get()
         token = _nesting.set(depth + 1)

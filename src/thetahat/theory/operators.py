@@ -224,7 +224,7 @@ def _near(x: Sym, point: Term, context: Context) -> Context:
 
     # A model's own conditions hold wherever its parameter may be.
     near = context.varying(
-        [x], keep=lambda fact: is_open(fact) or fact.height > 0 and not fact.random, settle=settle
+        [x], keep=lambda fact: is_open(fact) or (fact.height > 0 and not fact.random), settle=settle
     )
     near.learn(
         *(fact for fact in context.facts.conditions if fact.has(x) and is_open(fact) and not fact.random)

@@ -241,7 +241,7 @@ def within_rounding(posed: Posed, question: Question, result: Result) -> str:
         slack = 1.01 * _unit(printed[0], rough) * scale if printed and (rough or "." in printed[0]) else 0.0
         for text in dict.fromkeys(decimals):
             if (
-                len(text.replace(".", "").lstrip("0")) > 2
+                len(text.replace(".", "").lstrip("0")) > 1
                 or text in posed.builder.scope.rounded
                 or (not printed and len(text) > 3)
             ):
@@ -259,7 +259,7 @@ def within_rounding(posed: Posed, question: Question, result: Result) -> str:
         slack,
         0.002 * abs(left) * rough,
         0.12 * min(abs(left), abs(1 - left)) * posed.left.has(erf),
-        0.51 * bool(whole),
+        0.99 * bool(whole),
     )
     percent = "percent" in posed.builder.scope.topics or any(
         "\\%" in side for side in (question.left, question.right) if type(side) is tuple

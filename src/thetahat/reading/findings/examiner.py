@@ -318,7 +318,11 @@ class Examiner:
             confirmed.posed, question, confirmed.result
         ):
             return withheld(why)
-        return replace(failed(confirmed), understood=understanding(trial))
+        finding = failed(confirmed)
+        values = "".join(f"with {fact.text} (line {fact.line}), " for fact in used)
+        return replace(
+            finding, counterexample=values + finding.counterexample, understood=understanding(trial)
+        )
 
 
 def _is_hopeless(posed: Posed) -> bool:

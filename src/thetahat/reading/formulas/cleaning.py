@@ -27,6 +27,7 @@ _SILENT = re.compile(
     r"|Box|checkmark|allowbreak|displaybreak|relax|strut|enspace|(neg)?(thin|med|thick)space|small|[lL]arge"
     r"|math(op|rel|bin|ord|open|close)|protect|shoveleft|shoveright|MoveEqLeft|lefteqn|hline|[bB]igg?[lrm]?)"
 )
+_WIDE = ("\\;", "\\ ", "~")
 _SILENT_WITH_GROUP = {"\\label", "\\tag", "\\phantom", "\\hphantom", "\\vphantom", "\\color", "\\vspace"}
 _SILENT_WITH_GROUP |= {"\\eqref", "\\ref", "\\mspace"}
 _TEXT = {
@@ -156,6 +157,8 @@ class _Cleaner:
     def step(self, at: int) -> int:
         text = self.text(at)
         start, end, after = self.group(at + 1) if text[0] == "\\" and text != PARAGRAPH else (0, 0, 0)
+        if text in _WIDE and self.text(at + 1) in _WIDE and self.text(self.solid(at + 2)) == "(":
+            self.emit("\\quad", at, "")
         if _SILENT.fullmatch(text) or text == "$":
             return at + 1
         if text in _SILENT_WITH_GROUP or text == "\\hspace":

@@ -297,6 +297,12 @@ class Parser(CalculusParser):
             self.at = start
             return None
         items, separators = self.listed(inside)
+        if DOTS in items[1:-1] and items[0].kind == "name":
+            # The whole sample, written out, is one argument.
+            last = items.index(DOTS) + 1
+            first = next(at for at, each in enumerate(items) if each.text == items[last].text)
+            items = (*items[:first], name(f"@vector:{items[last].text}"), *items[last + 1 :])
+            separators = separators[:first] + separators[last:]
         usual = function.text in _USUAL_FUNCTIONS or function.letter[0] == "@" or function.text in ("M", "I")
         # Nobody puts one letter in brackets to multiply by it.
         lone = (

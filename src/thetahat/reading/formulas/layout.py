@@ -64,7 +64,7 @@ def lay_out(formula: Formula) -> list[Statement | str]:
     try:
         if formula.fault:
             raise Unreadable(formula.fault)
-        return _Layout(clean(formula.tokens), formula.display).items()
+        return _Layout(_with_asides_opened(clean(formula.tokens)), formula.display).items()
     except (Unreadable, RecursionError) as error:
         if not formula.tokens:
             return []
@@ -75,6 +75,27 @@ def lay_out(formula: Formula) -> list[Statement | str]:
         return [
             Statement([[whole]], fault=str(error) if isinstance(error, Unreadable) else "it nests too deep")
         ]
+
+
+def _with_asides_opened(tokens: list[Token]) -> list[Token]:
+    """A bracket that stands apart at the end of a row is a remark, such as `\\quad (n > 1)`."""
+    out = list(tokens)
+    opened: list[int] = []
+    for at, token in enumerate(tokens):
+        if token.text == "(":
+            opened.append(at)
+        elif token.text == ")" and opened:
+            start = opened.pop()
+            before = [each.text for each in tokens[max(start - 3, 0) : start]]
+            apart = before[-1:] == ["\\quad"] or before[-2:] == ["&", "&"]
+            within_row = "\\\\" not in before and not set(before[-2:]) & (_JOINING | RELATIONS)
+            if (
+                apart
+                and within_row
+                and all(each.text in ("\\\\", ".", ",") for each in tokens[at + 1 : at + 2])
+            ):
+                out[start], out[at] = tokens[start]._replace(text='"for'), token._replace(text=",")
+    return out
 
 
 class _Layout:

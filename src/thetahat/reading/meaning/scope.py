@@ -47,6 +47,7 @@ class Definition:
     doubt: str = ""
     # For a density: the variable whose law it gives.
     density_of: Node | None = None
+    method: str = ""  # for an estimator: how the prose says it was found
 
 
 @dataclass(eq=False)

@@ -74,6 +74,15 @@ IN_A_CASE = re.compile(
     r"| independence| regularity| linear| add| multipl)",
     re.IGNORECASE,
 )
+# Words that change the situation for one statement, with no formula to say how.
+CHANGES = _words(
+    r"doubl\w+|halv\w+|tripl\w+|quadrupl\w+|rescal\w+|correct(?:ed|ing|ion)|adjust\w+|modif\w+|replac\w+"
+    r"|worst|best case"
+    r"|(?:one|single|two|three|four|five|ten) (?:observation|draw|trial|measurement)s?|fair|would"
+    r"|averaging over|marginal\w*"
+    r"|(?:un)?conditionally|correlat\w+|formally|otherwise|in contrast|at best|at worst"
+)
+QUIZZES = _words(r"which of (?:these|the following)|true or false|multiple[- ]choice")
 IDENTITY = re.compile(
     r"\b(?:identity|expand\w*|simplif\w+|factor\w*|algebra\w*|rewrit\w+|complet\w+ the square|not(?:e|ing"
     r"|ice) that)\b"
@@ -100,7 +109,7 @@ TOPICS = {
     "special law": _words(
         r"unbiased|centred|centered|mean zero|zero[- ]mean|standardi[sz]ed|symmetric|indicator|binary"
         r"|non-?negative"
-        r"|unit variance|identically|same (?:mean|variance|distribution)|equal variances?|constant|coin"
+        r"|unit variance|identically|same (?:mean|variance|distribution|law)|equal variances?|constant|coin"
         r"|dice|die"
     ),
     "altered law": _words(

@@ -15,7 +15,8 @@ _ESTIMATORS = {
     "UMVUE": r"\bu?mvue\b|minimum[- ]variance unbiased",
 }
 _QUALIFIED = re.compile(
-    r"(?i)profil|partial|conditional|marginal|single|one observation|per observation|contribution|negative"
+    r"(?i)up to a (?:factor|mult)|proportional|twice"
+    r"|profil|partial|conditional|marginal|single|one observation|per observation|contribution|negative"
     r"|average|scaled"
     r"|penali[sz]|restrict|constrain|under |ratio|complete[- ]data|pseudo|quasi|observed information"
     r"|correct|adjust|instead|unbiased version|\bif\b|\bwhen\b"
@@ -56,6 +57,18 @@ def check_named_result(passage: Passage, number: int, left: Node, *, logged: boo
         return False
     passage.record(number, 0, variants)
     return True
+
+
+def note_method(passage: Passage) -> None:
+    """Authors go on from the moment estimator to the MLE under the same hat, with no new formula."""
+    scope, text = passage.scope, passage.sentence.text
+    kinds = [kind for kind, pattern in _ESTIMATORS.items() if re.search(pattern, text, re.IGNORECASE)]
+    for key, definition in scope.definitions.items() if len(kinds) == 1 else ():
+        if key.root and key.root.accent and not key.root.sub:
+            if definition.sentence == scope.sentence:
+                definition.method = kinds[0]
+            elif definition.method not in ("", kinds[0]):
+                definition.doubt = "the same letter may now stand for another estimator"
 
 
 def _likelihood(

@@ -56,6 +56,11 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
         statement, after = wording.sentence.statements[at], wording.sentence.after(at)
         if statement.relations and "\\dots" not in statement.texts(-1):
             continue
+        if re.match(
+            r"\s*(?:has|have|is|are|takes?) (?!(?:\w+ ){0,2}(?:indep|uncorr|random|iid|finite|an? estim|§))",
+            after,
+        ):
+            scope.topics.add("special law")
         words = re.split(r"\b(?:then|so|hence|show|let|find)\b|;", after)[0]
         near = wording.sentence.before(at)[-50:] + " § " + words
         introduced = _INTRODUCES.search(wording.sentence.before(at)) or re.match(
@@ -128,7 +133,11 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
             )
             described = (
                 not (random or moments)
-                or re.search(r"(?i)distribut|density|pdf|pmf|\blaw|\bcdf|number of", plain)
+                or re.search(
+                    r"(?i)distribut|density|pdf|pmf|\blaw|\bcdf|number of|\b(?:that|which|whose|tak\w+"
+                    r"|either|bounded|same law)\b",
+                    plain,
+                )
                 or (len(subjects) > 1 and named and not moments)
             )
             doubt = f"the law of {subject.name.label} was not read" if described else ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import TypeVar
 
 import sympy
@@ -25,6 +26,7 @@ from thetahat.algebra.terms import (
     Sym,
     Term,
     fresh,
+    is_call,
     is_infinite,
     sqrt,
 )
@@ -32,8 +34,9 @@ from thetahat.syntax import queries
 from thetahat.syntax.links import Link, Relation
 from thetahat.theory import shown
 from thetahat.theory.findings import Finding, examines
-from thetahat.theory.limits.estimators import LargeSampleReader
+from thetahat.theory.limits.estimators import EFFICIENCY, LargeSampleReader
 from thetahat.theory.limits.statistics import StatisticExpansion
+from thetahat.theory.optimality.lines import quietly
 from thetahat.theory.reader import Reader, reads
 
 T = TypeVar("T")
@@ -88,7 +91,10 @@ class Growing:
     def limit(self, term: Term) -> Term | None:
         """The limit in probability, which may be infinite. None if there is shown to be none."""
         try:
-            found = self.ask(lambda at: _limit(at, term))
+            # The expansion of an estimate's linear part is no line of a solution.
+            implicit = any(is_call(part, shown.ESTIMATE) for part in term.walk())
+            with quietly(self.outer) if implicit else nullcontext():
+                found = self.ask(lambda at: _limit(at, term))
         except TooCoarse:
             return self._by_parity(term)
         self.outer.cite(
@@ -155,7 +161,12 @@ def _asymptotic_variance(node: queries.AsymptoticVar, read: Reader, context: Con
             raise Missing("the error is of larger order than 1/sqrt(n)")
         return at.limit_variance(_finite(at.limit(scaled), "sqrt(n) times the error"))
 
-    value = growing.ask(variance, normal=True)
+    if any(is_call(part, shown.ESTIMATE) for part in term.walk()):
+        with quietly(context):
+            value = growing.ask(variance, normal=True)
+        context.cite(EFFICIENCY, *(() if read.bound else (node, value)))
+    else:
+        value = growing.ask(variance, normal=True)
     context.cite(DELTA_METHOD)
     return value
 

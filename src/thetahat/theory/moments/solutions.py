@@ -57,7 +57,7 @@ def _linear_parts(term: Term, context: Context) -> dict[Term, Term] | None:
 def tell_linear(term: Term, context: Context, expect: Expect, *, variance: bool) -> bool:
     """The mean or variance of one draw, and then of the combination. False if the statistic is no such thing."""
     parts = _linear_parts(term, context)
-    if parts is None or parts == {term: ONE} and not term.height:
+    if parts is None or (parts == {term: ONE} and not term.height):
         return False
     query, pieces = shown.VAR if variance else shown.E, []
     for part, weight in parts.items():

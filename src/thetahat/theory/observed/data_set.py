@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import product
-from math import lcm, prod
+from math import prod
 from typing import Any
 
+import flint
 from flint import arb, fmpq
 
 from thetahat.algebra.budget import allowance
@@ -18,6 +18,7 @@ from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import all_of
 from thetahat.algebra.terms import (
+    App,
     Array,
     Binder,
     Entry,
@@ -34,27 +35,44 @@ from thetahat.algebra.terms import (
     small_integer,
 )
 from thetahat.syntax.observed import Values
+from thetahat.theory.observed.tables import Table
 
 # With more distinct terms than this, a sum that is no polynomial in the data is kept as one constant.
 MOST_SPELLED_OUT = 300
 
 
-class Column:
-    def __init__(self, values: Values) -> None:
-        self.values, self.shape = values.values, values.shape
+def steps_for(size: int) -> int:
+    """The allowance for work that is in proportion to the data."""
+    return 1000 * size + 10**6
 
-    @cached_property
-    def scaled(self) -> tuple[list[int], int]:
-        """The values over one denominator, since integers add far faster than fractions."""
-        common = lcm(*{value.denominator for value in self.values})
-        return [value.numerator * (common // value.denominator) for value in self.values], common
+
+class Column:
+    """The values are `numbers` over `common`, since integers add far faster than fractions."""
+
+    def __init__(self, values: Values) -> None:
+        self.numbers, self.common, self.shape = values.numbers, values.common, values.shape
 
     @cached_property
     def ordered(self) -> list[int]:
-        return sorted(self.scaled[0])
+        return sorted(self.numbers)
+
+    @cached_property
+    def ends(self) -> tuple[int, int]:
+        """Where the least and the greatest value are."""
+        return self.numbers.index(min(self.numbers)), self.numbers.index(max(self.numbers))
+
+    def part(self, first: int, last: int) -> tuple[Sequence[int], int]:
+        return self.numbers[first - 1 : last], self.common
+
+    def value(self, place: int) -> Num:
+        return Num(fmpq(self.numbers[place], self.common))
 
     def ranked(self, rank: int) -> Term:
-        return Num(fmpq(self.ordered[rank - 1], self.scaled[1]))
+        if not 1 <= rank <= len(self.numbers):
+            raise Missing("a rank is beyond the data")
+        if rank in (1, len(self.numbers)):
+            return self.value(self.ends[rank > 1])
+        return Num(fmpq(self.ordered[rank - 1], self.common))
 
     def at(self, position: list[int]) -> Term:
         place = 0
@@ -62,15 +80,30 @@ class Column:
             if not 1 <= index <= size:
                 raise Missing("a position is beyond the data")
             place = place * size + index - 1
-        return as_term(self.values[place])
+        return self.value(place)
 
     def positions(self) -> Any:
         return product(*(range(1, size + 1) for size in self.shape))
 
 
+class _Enclosed(Function):
+    """The function behind a number that is known only through balls."""
+
+
 def enclosed_constant(name: str, ball: Any) -> Term:
     """A number with no closed form. `ball()` encloses it at the current precision."""
-    return Function(name, ball=lambda _: ball())(0)
+    known: dict[int, arb] = {}
+
+    def at_precision(_: arb) -> arb:
+        if flint.ctx.prec not in known:
+            known[flint.ctx.prec] = ball()
+        return known[flint.ctx.prec]
+
+    return _Enclosed(name, ball=at_precision)(0)
+
+
+def is_enclosed(term: Term) -> bool:
+    return type(term) is App and isinstance(term.function, _Enclosed)
 
 
 class DataSet:
@@ -79,6 +112,7 @@ class DataSet:
     def __init__(self, columns: Mapping[Array, Column], summaries: dict[Term, Term]) -> None:
         self.columns, self.summaries = columns, summaries
         self._memo: dict[Term, Term] = {}
+        self._tables: dict[Any, Table] = {}
 
     def put_into(self, term: Term, facts: Facts) -> Term:
         """The term with every value that the data give."""
@@ -106,37 +140,59 @@ class DataSet:
         first, last = small_integer(low), small_integer(high)
         if first is None or last is None:
             raise Stuck("the data do not fix the limits of {}", binder)
-        index = binder.variable
-        entries = [
-            part for part in binder.body.walk() if isinstance(part, Member) and part.array in self.columns
-        ]
-        simple = (
-            all(type(each) is Entry and each.indices == (index,) for each in entries)
-            and not binder.body.height
-        )
-        if not simple or any(len(self.columns[each.array].shape) != 1 for each in entries):
-            with allowance(2000 * max(len(column.values) for column in self.columns.values()) + 10**6):
+        rows = self.tabulated(binder, first, last)
+        if rows is None:
+            with allowance(2 * steps_for(self.size)):
                 return _joined(
                     binder.kind, [(self._put(binder.at(place)), 1) for place in range(first, last + 1)]
                 )
-        if first <= last and (
-            first < 1 or any(last > len(self.columns[each.array].values) for each in entries)
-        ):
-            raise Missing("a position is beyond the data")
-        scaled = {each: self.columns[each.array].scaled for each in entries}
-        cells: dict[Term, Any] = {
-            each: (numbers[first - 1 : last], common) for each, (numbers, common) in scaled.items()
-        }
-        if binder.body.subs({each: Sym(f"#{each.array.name}") for each in entries}).has(index):
-            cells[index] = range(first, last + 1), 1
-        found = _power_sum(binder.body, cells) if is_finite_sum(binder) else None
-        return _by_rows(binder, cells) if found is None else found
+        found = _power_sum(*rows) if is_finite_sum(binder) else None
+        return _by_rows(binder.kind, *rows) if found is None else found
+
+    @property
+    def size(self) -> int:
+        return max((len(column.numbers) for column in self.columns.values()), default=0)
+
+    def tabulated(self, binder: Binder, first: int, last: int) -> tuple[Term, Table] | None:
+        """The body in the names of a table's cells, if it holds only values at the binder's own index."""
+        index, body = binder.variable, binder.body
+        entries = [part for part in body.walk() if isinstance(part, Member) and part.array in self.columns]
+        if body.height or first > last or not entries:
+            return None
+        for each in entries:
+            if (
+                type(each) is not Entry
+                or each.indices != (index,)
+                or len(self.columns[each.array].shape) != 1
+            ):
+                return None
+            if first < 1 or last > len(self.columns[each.array].numbers):
+                raise Missing("a position is beyond the data")
+        cells: list[Any] = sorted(entries, key=lambda each: each.array)
+        if body.subs({each: Sym(f"#{place}th") for place, each in enumerate(cells)}).has(index):
+            cells.append(index)
+        key = *(getattr(each, "array", None) for each in cells), first, last
+        if key not in self._tables:
+            self._tables[key] = Table(
+                [
+                    (range(first, last + 1), 1)
+                    if each is index
+                    else self.columns[each.array].part(first, last)
+                    for each in cells
+                ],
+                key,
+            )
+        table = self._tables[key]
+        return body.subs(dict(zip(cells, table.names, strict=True))), table
 
 
-def _power_sum(body: Term, cells: dict[Term, Any]) -> Term | None:
+def _power_sum(body: Term, table: Table) -> Term | None:
+    cells: dict[Term, Any] = dict(
+        zip(table.names, zip(table.columns, table.commons, strict=True), strict=True)
+    )
     coefficient, factors = powers_of(body)
     counts = [small_integer(count, 100) or 0 for _, count in factors]
-    if not all(base in cells for base, _ in factors) or min(counts) < 1:
+    if not all(base in cells for base, _ in factors) or min(counts, default=0) < 1:
         return None
     columns = [
         cells[base][0] if k == 1 else [x**k for x in cells[base][0]]
@@ -149,27 +205,20 @@ def _power_sum(body: Term, cells: dict[Term, Any]) -> Term | None:
     )
 
 
-def _by_rows(binder: Binder, cells: dict[Term, Any]) -> Term:
-    names = [Sym(f"#cell{place}") for place in range(len(cells))]
-    body = binder.body.subs(dict(zip(cells, names, strict=True)))
-    rows = Counter(zip(*(numbers for numbers, _ in cells.values()), strict=True))
-    commons = [common for _, common in cells.values()]
+def _by_rows(kind: str, body: Term, table: Table) -> Term:
+    if kind == "sum" and body.leaves <= set(table.names) and not table.has_at_most(MOST_SPELLED_OUT):
+        total = table.total(body)
 
-    def point(row: tuple[int, ...]) -> dict[Any, Any]:
-        return {name: fmpq(number, common) for name, number, common in zip(names, row, commons, strict=True)}
+        def ball() -> arb:
+            with allowance(steps_for(table.size)):
+                if (found := total()).is_finite():
+                    return found
+                # Only exact values settle an indicator, or a root at 0.
+                return sum((arb(evaluate(term, {})) * count for term, count in table.each(body)), arb(0))
 
-    def ball() -> arb:
-        with allowance(float("inf")):
-            return sum((arb(evaluate(body, point(row))) * count for row, count in rows.items()), arb(0))
-
-    if len(rows) > MOST_SPELLED_OUT and binder.kind == "sum" and body.leaves <= set(names):
         return enclosed_constant(f"the sum of {body!r} over the data", ball)
-    with allowance(1000 * len(rows) + 10**6):
-        terms = [
-            (body.subs({name: Num(value) for name, value in point(row).items()}), count)
-            for row, count in rows.items()
-        ]
-        return _joined(binder.kind, terms)
+    with allowance(steps_for(table.size)):
+        return _joined(kind, list(table.each(body)))
 
 
 def _joined(kind: str, terms: list[tuple[Term, int]]) -> Term:

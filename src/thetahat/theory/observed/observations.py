@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from thetahat.algebra.budget import remembered
 from thetahat.algebra.context import Context
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Singular
@@ -31,7 +32,7 @@ def sizes_of(node: Observed, read: Reader, context: Context) -> list[Term]:
                 found.append(eq(size, length))
                 if context.facts.plus(*found).contradictory:
                     raise InputError(
-                        f"{key} has size {key.shape[0] if len(shape) == 1 else key.shape}, but {len(value.values)} values are given"
+                        f"{key} has size {key.shape[0] if len(shape) == 1 else key.shape}, but {len(value.numbers)} values are given"
                     )
         elif not isinstance(value, Values) and not samples_in(key):
             found.append(eq(read(key, context), read(value, context)))
@@ -49,10 +50,13 @@ def pointwise(facts: Facts, arrays: list[Array]) -> Facts:
     return Facts({**facts.arrays, **changed}, varying=facts.varying).plus(*kept)
 
 
+_column = remembered(Column)
+
+
 def data_of(node: Observed, read: Reader, context: Context) -> DataSet:
     """The context has the sizes among its facts."""
     columns = {
-        read.array(key) if isinstance(key, Sample) else read.names.design(key): Column(value)
+        read.array(key) if isinstance(key, Sample) else read.names.design(key): _column(value)
         for key, value in node.data
         if isinstance(value, Values)
     }
@@ -97,9 +101,9 @@ def support_of(data: DataSet, context: Context) -> Iterator[tuple[Term, str]]:
         if array.random:
             yield from _of_column(model_of(array, context), column, data, context)
         else:
-            known, (least, greatest) = context.facts.arrays[array], _ends(column)
+            known, (least, greatest) = context.facts.arrays[array], column.ends
             for place in (least, greatest):
-                value = as_term(column.values[place])
+                value = column.value(place)
                 for gap in (value - known.low, known.high - value):
                     yield gap > 0 if known.strict else gap >= 0, _named(array, column, place)
     for name, value in data.summaries.items():
@@ -121,37 +125,30 @@ def support_of(data: DataSet, context: Context) -> Iterator[tuple[Term, str]]:
                 )
 
 
-def _ends(column: Column) -> tuple[int, int]:
-    numbers = column.scaled[0]
-    return numbers.index(min(numbers)), numbers.index(max(numbers))
-
-
 def _named(array: Array, column: Column, place: int) -> str:
-    return f"{position_name(array.name, place, column.shape)} = {float(column.values[place]):.12g}"
+    return f"{position_name(array.name, place, column.shape)} = {column.numbers[place] / column.common:.12g}"
 
 
 def _of_column(model: Model, column: Column, data: DataSet, context: Context) -> Iterator[tuple[Term, str]]:
-    array, values = model.array, column.values
-    if array.integer and column.scaled[1] != 1:
+    array, values = model.array, column.numbers
+    if array.integer and column.common != 1:
         yield (
             FALSE,
-            _named(
-                array, column, next(place for place, value in enumerate(values) if value.denominator != 1)
-            ),
+            _named(array, column, next(place for place, value in enumerate(values) if value % column.common)),
         )
     firsts: dict[int, int] = {}
     if not model.replace or isinstance(model.law, Finite | Mass):
-        for place, number in enumerate(column.scaled[0]):
+        for place, number in enumerate(values):
             if firsts.setdefault(number, place) != place and not model.replace:
                 yield FALSE, f"{_named(array, column, place)}, drawn twice without replacement,"
     ends = model.law.support()
     if model.indices and any(end.has(*model.indices) for end in ends):
         places = list(zip(range(len(values)), column.positions(), strict=True))
     else:
-        chosen = list(firsts.values()) if firsts and model.replace and not model.indices else _ends(column)
+        chosen = list(firsts.values()) if firsts and model.replace and not model.indices else column.ends
         places = [(place, (1,) * len(model.shape)) for place in chosen]
     for place, position in places:
-        for condition in _possible(model, array[position], as_term(values[place]), whole=not model.indices):
+        for condition in _possible(model, array[position], column.value(place), whole=not model.indices):
             yield data.put_into(condition, context.facts), _named(array, column, place)
 
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 import sympy
+from sympy.core.function import Application
+from sympy.core.relational import Relational
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Singular, Stuck
@@ -15,9 +18,11 @@ from thetahat.errors import InputError
 from thetahat.syntax.observed import Observed
 from thetahat.syntax.samples import samples_in
 from thetahat.theory.observed.data_set import DataSet
+from thetahat.theory.observed.estimators import ESTIMATORS, Estimator, cite_value
 from thetahat.theory.observed.observations import data_of, pointwise, sizes_of, support_of
 from thetahat.theory.reader import Reader, reads
 
+_POINTWISE = (sympy.Add, sympy.Mul, sympy.Pow, Application, Relational, ExprCondPair)
 AT_DATA = theorem(
     "statistic_at_data",
     "putting in the data",
@@ -94,10 +99,32 @@ def implied_by(nodes: list[Observed], read: Reader, context: Context) -> Iterato
                 yield condition
 
 
+class _AtData(sympy.Dummy):
+    """Stands for an estimator that is taken at the data, and not one that some query averages over."""
+
+    parts: tuple[sympy.Expr, Observed, DataSet]
+
+
+@reads(_AtData)
+def _estimator(node: _AtData, read: Reader, context: Context) -> Term:
+    return Estimator(*node.parts, read, context).value()
+
+
+def _marked(expression: sympy.Basic, node: Observed, data: DataSet) -> sympy.Basic:
+    if isinstance(expression, ESTIMATORS):
+        mark = _AtData(real=True)
+        mark.parts = expression, node, data
+        return mark
+    if not (isinstance(expression, _POINTWISE) and expression.has(*ESTIMATORS)):
+        return expression
+    parts = [_marked(each, node, data) for each in expression.args]
+    return expression.func(*parts, **({} if isinstance(expression, ExprCondPair) else {"evaluate": False}))
+
+
 @reads(Observed)
 def _observed(node: Observed, read: Reader, context: Context) -> Term:
     inner, data = at_data(node, read, context)
-    formula = read(node.expression, inner)
+    formula = read(_marked(node.expression, node, data), inner)
     try:
         value = data.put_into(formula, inner.facts)
     except Singular:
@@ -106,5 +133,5 @@ def _observed(node: Observed, read: Reader, context: Context) -> Term:
     if value.random:
         raise Stuck("the data do not fix {}", value)
     if not (read.bound or read.stand_ins):
-        context.cite(AT_DATA, node, value)
+        cite_value(AT_DATA, node, value, context)
     return value

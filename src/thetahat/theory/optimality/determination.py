@@ -14,6 +14,7 @@ from thetahat.algebra.questions import continuity
 from thetahat.algebra.terms import (
     E_BASE,
     NEGATIVE,
+    NULL,
     ONE,
     POSITIVE,
     Add,
@@ -160,7 +161,10 @@ class Determined:
         return line.sign(diff(function, z)) in (POSITIVE, NEGATIVE)
 
     def _is_nonzero(self, term: Term) -> bool:
-        return self.context.knows(ne(term, 0)) or (not term.random and self.context.case(ne(term, 0)))
+        if not term.random:
+            return self.context.case(ne(term, 0))
+        simple = len(atoms_of(term)) == 1
+        return self.context.knows(ne(term, 0)) if simple else not self.context.facts.evident(term) & NULL
 
     def _of_power(self, base: Term, count: Term) -> Iterator[Term]:
         facts = self.context.facts

@@ -50,6 +50,10 @@ class Copy:
     def of(self, statistic: Term) -> Term:
         return _moved(statistic, self.arrays)
 
+    def at_truth(self, parts: Sequence[LogLikelihood]) -> Term:
+        """The log-likelihood of the samples themselves."""
+        return self.experiment.at_truth(self.original(add(*(part.total for part in parts))))
+
     def original(self, statistic: Term) -> Term:
         return _moved(statistic, {new: old for old, new in self.arrays.items()})
 

@@ -20,13 +20,14 @@ from thetahat.algebra.terms import NONZERO, NULL, POSITIVE, ZERO, Entry, Sign, S
 from thetahat.laws.model import Model
 from thetahat.laws.written import ByFormula, Finite
 from thetahat.syntax import queries
+from thetahat.syntax.samples import Sample
 from thetahat.theory.expectation import averaging, expect
-from thetahat.theory.inference.likelihood import LIKELIHOOD, LogLikelihood, log_likelihood
+from thetahat.theory.inference.likelihood import LogLikelihood, log_likelihood
 from thetahat.theory.inference.parameters import Experiment, experiment, experiment_of, renamed, unknowns_of
 from thetahat.theory.inference.targets import Target
 from thetahat.theory.optimality.factorisation import without_identities
 from thetahat.theory.optimality.linear import determinant, solve_linear
-from thetahat.theory.optimality.lines import quietly
+from thetahat.theory.optimality.lines import cite_likelihood, presented, quietly
 from thetahat.theory.reader import Reader, reads
 
 INFORMATION = theorem(
@@ -154,7 +155,7 @@ class Information:
             return False
         return inner.knows(ne(inner.simplify(determinant(rows)), 0))
 
-    def explain(self, data: Sequence[object], matrix: list[list[Term]], read: Reader) -> None:
+    def explain(self, data: Sequence[Sample], matrix: list[list[Term]], read: Reader) -> None:
         """The log-likelihood, and then each score and the mean of each product of two."""
         if (
             read.bound
@@ -163,16 +164,8 @@ class Information:
         ):
             self.context.cite(INFORMATION)
             return
-        names, context, facts = self.experiment.symbols, self.context, self.context.facts
+        names, context = self.experiment.symbols, self.context
         whole = queries.LogLikelihood(list(data))
-
-        def total(x: Sym | None = None) -> Term:
-            found = add(*(part.total for part in self.parts))
-            return (
-                facts.prepared(self.at_truth(found))
-                if x is None
-                else facts.simplify(self.at_truth(diff(found, x)))
-            )
 
         def score(x: Sym) -> Derivative:
             return Derivative(whole, read.names.originals[x], evaluate=False)
@@ -180,10 +173,16 @@ class Information:
         def product(x: Sym, y: Sym) -> queries.E:
             return queries.E(score(x) * score(y))
 
-        context.cite(LIKELIHOOD, whole, total)
+        level = add(*(part.total for part in self.parts))
+        cite_likelihood(data, self.at_truth(level), read, context)
         for x in names:
-            reason = "the score, which has mean 0 on a support that does not move"
-            context.cite(INFORMATION, partial(score, x), partial(total, x), reason=reason)
+            reason = "the score, which has mean 0"
+            context.cite(
+                INFORMATION,
+                partial(score, x),
+                presented(self.at_truth(diff(level, x)), read, context),
+                reason=reason,
+            )
         for k, x in enumerate(names):
             for y, value in zip(names[k:], matrix[k][k:], strict=True):
                 context.cite(INFORMATION, partial(product, x, y), value)

@@ -125,7 +125,7 @@ def of_poisson(problem: Problem) -> Term:
             raise problem.impossible("the target is no power series in the mean", weight)
         if slope == ZERO:
             pieces.append(weight * _falling(z, order))
-        elif context.case(ne(slope, -1)):
+        elif context.case(context.facts.rewrite(ne(slope, -1))):
             pieces.append(weight * _falling(z, order) * (1 + slope) ** (z - order))
         else:
             pieces.append(weight * factorial(order) * indicator(eq(z, order)))

@@ -21,6 +21,7 @@ from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     E_BASE,
     ONE,
+    TRUE,
     ZERO,
     Binder,
     Sym,
@@ -142,6 +143,7 @@ def _kernel(
             if cut is None:
                 return None
             ranges[place] = cut[0]
+            context.learn(cut[0].low >= span.low if not is_infinite(span.low) else TRUE)
             support += cut[1]
     inside = _inside(ranges, context)
     densities = [law.density(names[name]) for name, law in priors.items()]

@@ -27,7 +27,7 @@ from thetahat.theory.inference.likelihood import LogLikelihood
 from thetahat.theory.inference.parameters import Unknown, experiment, unknowns_of
 from thetahat.theory.optimality.determination import Determined
 from thetahat.theory.optimality.factorisation import Copy, copy_of, factorise, likelihoods
-from thetahat.theory.optimality.lines import Naming, quietly
+from thetahat.theory.optimality.lines import Naming, cite_likelihood, quietly
 from thetahat.theory.optimality.spellings import MOST_UNROLLED, in_counts, values_of, written_out
 from thetahat.theory.optimality.witnesses import witness_against
 from thetahat.theory.reader import Reader
@@ -105,6 +105,7 @@ def _examine(
     parts = [part for sample, part in every.items() if sample not in whole]
     needed = _needed(parts, copy)
     if _determine(given, needed, [part.model for part in parts], copy):
+        cite_likelihood(samples, copy.at_truth(list(every.values())), read, context)
         shown = [each for each in needed if not copy.is_unknown(each)]
         reason = (
             Naming(FACTORISATION.reason, shown, read)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
-from thetahat.algebra.context import Context, sufficient
+from thetahat.algebra.context import Context, Run, sufficient
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.logic import all_of, eq
 from thetahat.algebra.rules import theorem
@@ -15,7 +16,7 @@ from thetahat.theory.inference.parameters import experiment_of
 from thetahat.theory.inference.targets import Target
 from thetahat.theory.optimality.completeness import establish_completeness
 from thetahat.theory.optimality.factorisation import Copy, by_ends, copy_of, factorise, likelihoods
-from thetahat.theory.optimality.lines import Naming, quietly
+from thetahat.theory.optimality.lines import Naming, cite_likelihood, presented, quietly
 from thetahat.theory.optimality.unbiased import Proposal, Stages, by_polynomial, mean_of
 from thetahat.theory.reader import Reader, reads
 
@@ -39,7 +40,10 @@ def _umvue(node: queries.UMVUE, read: Reader, context: Context) -> Term:
         return goal
     experiment, moved = by_ends(experiment, context)
     copy, asked, goal = copy_of(experiment, read, context), goal, goal.subs(moved)
-    found = factorise(likelihoods(copy), copy)
+    parts = likelihoods(copy)
+    found = factorise(parts, copy)
+    if not moved:
+        cite_likelihood(node.data, copy.at_truth(parts), read, context)
     rule = establish_completeness(found, copy)
     context.cite(rule, reason=Naming(rule.reason, found.statistics, read))  # type: ignore[arg-type]
 
@@ -51,8 +55,11 @@ def _umvue(node: queries.UMVUE, read: Reader, context: Context) -> Term:
         for statistic, law in proposal.laws:
             if (law.shift, law.scale) == (ZERO, ONE):
                 context.cite(LEHMANN_SCHEFFE, statistic, law.law, relation="~", reason="its law")
-        unbiased = shown.E(copy.original(proposal.estimator))
-        context.cite(LEHMANN_SCHEFFE, unbiased, asked, reason="this function of it is unbiased")
+        for statistic in found.statistics if not (proposal.laws or moved) else ():
+            _cite_mean(statistic, copy, read)
+        form = presented(copy.original(proposal.estimator), read, context)
+        reason = "so this function of the complete statistic is unbiased"
+        context.cite(LEHMANN_SCHEFFE, lambda: queries.E(form()), asked, reason=reason)
         return proposal
 
     def refuse() -> Proposal:
@@ -66,8 +73,23 @@ def _umvue(node: queries.UMVUE, read: Reader, context: Context) -> Term:
     with quietly(context):
         _need_variance(proposal, copy.context)
     value = context.simplify(copy.original(proposal.estimator))
-    context.cite(LEHMANN_SCHEFFE, *(() if read.bound or read.stand_ins else (node, value)))
+    context.cite(
+        LEHMANN_SCHEFFE, *(() if read.bound or read.stand_ins else (node, presented(value, read, context)))
+    )
     return value
+
+
+def _cite_mean(statistic: Term, copy: Copy, read: Reader) -> None:
+    """Worked out only if the steps are read."""
+    context = copy.context
+    facts, models = context.facts, dict(context.run.models)
+
+    def mean() -> Any:
+        inner = Context(facts, Run(models=models))
+        value = mean_of(statistic, inner)
+        return None if inner.run.path else presented(value, read, inner)()
+
+    context.cite(LEHMANN_SCHEFFE, shown.E(statistic), mean, reason="from its law")
 
 
 def _is_unbiased(proposal: Proposal, goal: Term, copy: Copy) -> bool:

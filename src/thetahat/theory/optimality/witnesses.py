@@ -172,7 +172,9 @@ class _Search:
         kept: list[Term] = []
         for function in functions:
             moves = function.has(*self.flat.continuous)
-            if (self.flat.repeats and self.flat.continuous) or (moves and not any(self._is_affine(function, other) for other in kept)):
+            if (self.flat.repeats and self.flat.continuous) or (
+                moves and not any(self._is_affine(function, other) for other in kept)
+            ):
                 kept.append(function)
         return kept
 

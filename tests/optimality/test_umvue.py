@@ -1,0 +1,106 @@
+from fractions import Fraction
+from itertools import permutations, product
+
+import pytest
+from scipy import integrate, stats
+from sympy import IndexedBase, Max, Rational, Sum, exp, log, oo, sqrt, symbols
+
+import thetahat as th
+from thetahat import UMVUE, Sample, check, derive, equals, estimate
+
+n, m, k, N, i = symbols("n m k N i", integer=True, positive=True)
+theta, lam, sigma, alpha, v, a, b, p = symbols("theta lam sigma alpha v a b p", positive=True)
+mu, c, d, x = symbols("mu c d x", real=True)
+U, B = Sample("U", th.Uniform(0, theta), n), Sample("B", th.Bernoulli(p), n)
+X, W = Sample("X", th.Normal(mu, var=v), n), Sample("W", th.Exponential(rate=lam), n)
+K, V = Sample("K", th.Poisson(lam), n), Sample("V", th.Uniform(c, d), n)
+S = Sample("S", th.Density(exp(-(x - mu) / sigma) / sigma, (x, mu, oo)), n)
+R = Sample("R", th.Pareto(shape=alpha, minimum=b), n)
+T = Sample("T", th.DiscreteUniform(1, N), k, replace=False)
+C = Sample("C", th.Uniform(mu - a, mu + a), n)
+G = Sample("G", th.Gamma(shape=alpha, scale=theta), n)
+
+
+@pytest.mark.parametrize(
+    ("subject", "right", "hypotheses"),
+    [
+        (UMVUE(N, T), T.max() + T.max() / k - 1, []),
+        (UMVUE(log(theta), U), log(U.max()) + 1 / n, []),
+        (UMVUE(d - c, V), (n + 1) * (V.max() - V.min()) / (n - 1), [n >= 2]),
+        (UMVUE(mu, C), (C.min() + C.max()) / 2, []),
+        (UMVUE(sigma, S), n * (S.mean() - S.min()) / (n - 1), [n >= 2]),
+        (UMVUE(1 / alpha, R), R.sum(lambda t: log(t / R.min())) / (n - 1), [n >= 2]),
+        (UMVUE(p * (1 - p), B), B.var(ddof=1), [n >= 2]),
+        (UMVUE(exp(-lam), K), (1 - 1 / n) ** K.sum(), []),
+        (UMVUE(exp(-a * lam), W), Max(0, 1 - a / W.sum()) ** (n - 1), [n >= 2]),
+        (UMVUE(mu / v, X), (n - 3) * X.mean() / ((n - 1) * X.var(ddof=1)), [n >= 6]),
+        (UMVUE(exp(mu), X, known=[v]), exp(X.mean() - v / (2 * n)), []),
+        (UMVUE(alpha * theta, G), G.mean(), []),
+    ],
+    ids=str,
+)
+def test_textbook_estimator_and_near_miss(subject, right, hypotheses):
+    assert check(subject, equals(right), assuming=hypotheses).verdict == "proved"
+    assert check(subject, equals(right * (n + 1) / n), assuming=hypotheses).verdict == "refuted"
+
+
+@pytest.mark.parametrize("replace", [True, False])
+@pytest.mark.parametrize("size", [1, 2])
+def test_discrete_uniform_estimator_is_unbiased_by_enumeration(replace, size):
+    draws = Sample("D", th.DiscreteUniform(1, N), size, replace=replace)
+    formula = derive(UMVUE(N**2, draws)).value
+    units = range(1, 4)
+    outcomes = list(product(units, repeat=size) if replace else permutations(units, size))
+    values = [derive(estimate(formula, {draws: list(each)})).value for each in outcomes]
+    assert sum(values) == Fraction(9 * len(outcomes))
+
+
+def test_rate_estimator_is_unbiased_by_quadrature():
+    formula = derive(UMVUE(lam * exp(-lam), Sample("W", th.Exponential(rate=lam), 4))).value
+    (total,) = (part for part in formula.atoms(type(W.sum())))
+    mean, _ = integrate.quad(
+        lambda t: float(formula.xreplace({total: Rational(t)})) * stats.gamma.pdf(t, 4, scale=0.5), 1, 30
+    )
+    assert mean == pytest.approx(float(2 * exp(-2)))
+
+
+def test_regression_slope_needs_a_design_that_varies():
+    w = IndexedBase("w", real=True)
+    Y = Sample("Y", lambda j: th.Normal(c + d * w[j], var=v), n)
+    gap = w[i] - Sum(w[k], (k, 1, n)) / n
+    spread = Sum(gap**2, (i, 1, n))
+    link = equals(Sum(gap * Y[i], (i, 1, n)) / spread)
+    assert check(UMVUE(d, Y, known=[w]), link, assuming=[spread > 0]).verdict == "proved"
+    assert check(UMVUE(d, Y, known=[w]), link).verdict == "conditional"
+
+
+@pytest.mark.parametrize("subject", [UMVUE(1 / p, B), UMVUE(sqrt(p), B), UMVUE(1 / lam, K)], ids=str)
+def test_target_with_no_unbiased_estimator(subject):
+    assert check(subject, equals(1)).reason == "it exists at no allowed point"
+
+
+def test_small_samples_have_no_best_estimator():
+    assert derive(UMVUE(p * (1 - p), B)).conditions == (n >= 2,)
+    # At n = 2 the estimator is unbiased, but its variance is infinite.
+    assert derive(UMVUE(lam, W)).conditions == (n >= 3,)
+
+
+def test_incomplete_families_prove_nothing():
+    shifted, curved = Sample("U", th.Uniform(mu, mu + 1), n), Sample("X", th.Normal(theta, sd=theta), n)
+    claims = [
+        (UMVUE(theta, U), (n + 1) * U.max() / n, [theta > 1]),
+        (UMVUE(N, T), T.max() + T.max() / k - 1, [k + 5 <= N]),
+        (UMVUE(mu, shifted), (shifted.min() + shifted.max() - 1) / 2, []),
+        (UMVUE(theta, curved), curved.mean(), []),
+    ]
+    for subject, right, hypotheses in claims:
+        assert check(subject, equals(right), assuming=hypotheses).verdict == "undecided"
+
+
+@pytest.mark.parametrize("subject", [UMVUE(N, T), UMVUE(lam**2, K), UMVUE(mu**2, X)], ids=str)
+def test_each_line_of_the_solution_is_true(subject):
+    lines = [step for step in derive(subject).steps if step.left is not None]
+    assert len(lines) >= 3
+    for step in lines:
+        link = th.has_law(step.right) if step.relation == "~" else equals(step.right)
+        assert check(step.left, link, assuming=list(step.where)).verdict == "proved", str(step)
