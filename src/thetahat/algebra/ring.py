@@ -176,11 +176,11 @@ class Ring:
                     whole_part, count = divmod(count, degree)
                     split += self._whole_power(base, whole_part, anchors)
                 if abs(count) > 5 * MOST_EXPANDED:
-                    generator = Mul(Q1, ((base, unit * abs(count) / degree),))
+                    generator = Mul(((base, unit * abs(count) / degree),))
                     split.append((generator, 1 if count > 0 else -1))
                     self._atoms.add(generator)
                 elif count:
-                    generator = Mul(Q1, ((base, unit / degree),))
+                    generator = Mul(((base, unit / degree),))
                     split.append((generator, count % 2 if base == MINUS_ONE else count))
                     self._atoms.add(generator)
                     if unit == ONE:
@@ -194,7 +194,7 @@ class Ring:
         for exponent in sorted(exponents, key=lambda e: linear_parts(e)[0]):
             rest = _without_constant(exponent)
             shift = small_integer(exponent - least.setdefault(rest, exponent), MOST_EXPANDED)
-            generator = Mul(Q1, ((base, exponent if shift is None else least[rest]),))
+            generator = Mul(((base, exponent if shift is None else least[rest]),))
             self._atoms.add(generator)
             self._splits[base, exponent] = [(generator, 1), (base, shift or 0)]
 
@@ -204,7 +204,7 @@ class Ring:
         near = next((anchor for anchor in anchors if abs(abs(count) - anchor) <= MOST_EXPANDED), None)
         if near is None:
             anchors.append(near := abs(count))
-        generator = Mul(Q1, ((base, as_term(near)),))
+        generator = Mul(((base, as_term(near)),))
         self._atoms.add(generator)
         way = 1 if count > 0 else -1
         return [(generator, way), (base, count - way * near)]
@@ -274,7 +274,7 @@ class Ring:
             if _is_expanded(base, exponent):
                 parts = [(base, int(exponent.parts[0].p))]
             else:
-                parts = self._splits.get(pair, [(Mul(Q1, (pair,)), 1)])
+                parts = self._splits.get(pair, [(Mul((pair,)), 1)])
             for part, count in parts:
                 over, under = self._convert(part)
                 if count < 0:

@@ -18,7 +18,7 @@ from flint import fmpq, fmpz
 from thetahat.algebra.budget import MOST_BITS, next_name, spend
 from thetahat.algebra.failures import Singular, Stuck
 
-Q0, Q1 = fmpq(0), fmpq(1)
+Q0, Q1, _MINUS_Q1 = fmpq(0), fmpq(1), fmpq(-1)
 _NO_LEAVES: frozenset[Any] = frozenset()
 
 # Sets of possible signs, as bit masks.
@@ -63,11 +63,11 @@ class Term:
 
     def subs(self, mapping: Mapping[Any, Term | int]) -> Term:
         """Replace symbols, entries or other whole subterms, all at once and without capture."""
-        touched = _NO_LEAVES.union(*(key.leaves for key in mapping))
+        touched = _NO_LEAVES.union(*[key.leaves for key in mapping])
         if touched.isdisjoint(self.leaves):
             return self
         memo = {key: as_term(value) for key, value in mapping.items()}
-        binds = any(value.height for value in memo.values())
+        binds = self.height and any(value.height for value in memo.values())
 
         def visit(term: Term) -> Term:
             if touched.isdisjoint(term.leaves):
@@ -118,18 +118,18 @@ class Term:
         raise TypeError("a term has no truth value: ask the facts")
 
     def __add__(self, other: Operand) -> Term:
-        return add(self, as_term(other))
+        return _plus(self, as_term(other), Q1)
 
     __radd__ = __add__
 
     def __sub__(self, other: Operand) -> Term:
-        return add(self, scale(as_term(other), -Q1))
+        return _plus(self, as_term(other), _MINUS_Q1)
 
     def __rsub__(self, other: Operand) -> Term:
-        return add(as_term(other), scale(self, -Q1))
+        return _plus(as_term(other), self, _MINUS_Q1)
 
     def __neg__(self) -> Term:
-        return scale(self, -Q1)
+        return scale(self, _MINUS_Q1)
 
     def __mul__(self, other: Operand) -> Term:
         return mul(self, as_term(other))
@@ -164,9 +164,12 @@ class Term:
 Operand = Term | int
 
 
-def _hash_of(number: fmpq) -> int:
-    # Doubled, since Python gives -1 and -2 one hash, and hashes order the parts of a term.
-    return hash((2 * int(number.p), int(number.q)))
+def _key(number: fmpq) -> float | int:
+    """What is hashed for a number. Scaled, since Python gives -1 and -2 one hash, and hashes order parts."""
+    try:
+        return float(number) * 0.7390851332151607
+    except OverflowError:
+        return int(number.p)
 
 
 def _first_hash(pair: tuple[Term, Any]) -> int:
@@ -177,7 +180,7 @@ class Num(Term):
     __slots__ = ("value",)
 
     def __init__(self, value: fmpq) -> None:
-        self.value, self.parts, self.hash = value, (value,), _hash_of(value)
+        self.value, self.parts, self.hash = value, (value,), hash((0, _key(value)))
         self.leaves, self.height, self.plain, self.random = _NO_LEAVES, 0, True, False
         self.integer = value.q == 1
 
@@ -214,45 +217,69 @@ class Add(Term):
 
     def __init__(self, constant: fmpq, terms: tuple[tuple[Term, fmpq], ...]) -> None:
         self.constant, self.terms, self.parts = constant, terms, (constant, terms)
-        self.hash = hash((1, _hash_of(constant), *[term.hash ^ _hash_of(weight) for term, weight in terms]))
-        self.integer = constant.q == 1 and all(term.integer and weight.q == 1 for term, weight in terms)
-        self._gather([term for term, _ in terms])
+        keys, pieces, integer = [1, _key(constant)], [], True
+        for term, weight in terms:
+            keys += term.hash, _key(weight)
+            pieces.append(term)
+            integer = integer and term.integer and (weight is Q1 or weight is _MINUS_Q1 or weight.q == 1)
+        self.hash, self.integer = hash(tuple(keys)), integer and (constant is Q0 or constant.q == 1)
+        self._gather(pieces)
 
     @property
     def children(self) -> tuple[Term, ...]:
-        return tuple(term for term, _ in self.terms)
+        return tuple([term for term, _ in self.terms])
 
     def map(self, function: Callable[[Term], Term]) -> Term:
-        return combine([(function(term), weight) for term, weight in self.terms], self.constant)
+        mapped = tuple([(function(term), weight) for term, weight in self.terms])
+        return self if mapped == self.terms else combine(mapped, self.constant)
 
     def __repr__(self) -> str:
         return f"({' + '.join(map(repr, summands(self)))})"
 
 
 class Mul(Term):
-    """coefficient * the product of base**exponent. 0**0 is 1, and a negative base needs an integer exponent."""
+    """coefficient * the product of base**exponent.
 
-    __slots__ = ("coefficient", "factors")
+    0**0 is 1, and a negative base needs an integer exponent. A coefficient of 1 is always the object Q1.
+    """
 
-    def __init__(self, coefficient: fmpq, factors: tuple[tuple[Term, Term], ...]) -> None:
-        self.coefficient, self.factors, self.parts = coefficient, factors, (coefficient, factors)
-        self.hash = hash((2, _hash_of(coefficient), *[part.hash for pair in factors for part in pair]))
-        self._gather([part for pair in factors for part in pair])
-        self.integer = coefficient.q == 1
+    __slots__ = ("bare", "coefficient", "factors")
+
+    def __init__(self, factors: tuple[tuple[Term, Term], ...]) -> None:
+        self.coefficient, self.factors, self.parts = Q1, factors, (Q1, factors)
+        self.bare: Term | None = None  # without its coefficient, if that is not 1
+        keys, parts, plain, integer = [2], [], True, True
         for base, exponent in factors:
+            keys += base.hash, exponent.hash
+            parts.append(base)
             if type(exponent) is not Num or not exponent.integer or type(base) is Num:
-                self.plain = False
-                self.integer = self.integer and exponent.integer and base == MINUS_ONE
-            elif not base.integer or exponent.value < 0:
-                self.integer = False
+                parts.append(exponent)
+                plain, integer = False, integer and exponent.integer and base == MINUS_ONE
+            elif integer:
+                integer = base.integer and (exponent is ONE or exponent.value > Q0)
+        self._gather(parts)
+        self.hash, self.integer, self.plain = hash(tuple(keys)), integer, plain and self.plain
+
+    @staticmethod
+    def weighted(bare: Term, coefficient: fmpq) -> Mul:
+        """The coefficient is neither 0 nor 1, and `bare` is no number, sum or weighted product."""
+        new = Mul.__new__(Mul)
+        new.bare, new.coefficient = bare, coefficient
+        new.factors = bare.factors if type(bare) is Mul else ((bare, ONE),)
+        new.parts, new.hash = (coefficient, new.factors), hash((6, bare.hash, _key(coefficient)))
+        new.leaves, new.height, new.plain, new.random = bare.leaves, bare.height, bare.plain, bare.random
+        new.integer = bare.integer and coefficient.q == 1
+        return new
 
     @property
     def children(self) -> tuple[Term, ...]:
-        return tuple(part for pair in self.factors for part in pair)
+        return tuple([part for pair in self.factors for part in pair])
 
     def map(self, function: Callable[[Term], Term]) -> Term:
-        powers = [power(function(base), function(exponent)) for base, exponent in self.factors]
-        return scale(mul(*powers), self.coefficient)
+        mapped = tuple([(function(base), function(exponent)) for base, exponent in self.factors])
+        if mapped == self.factors:
+            return self
+        return scale(mul(*[power(base, exponent) for base, exponent in mapped]), self.coefficient)
 
     def __repr__(self) -> str:
         powers = [
@@ -492,7 +519,7 @@ def flipped(signs: int) -> int:
 
 
 def sign_of(number: fmpq) -> int:
-    return POSITIVE if number > 0 else NULL if number == 0 else NEGATIVE
+    return NULL if not number else POSITIVE if number > Q0 else NEGATIVE
 
 
 def has_sign(term: Term, signs: int) -> Term:
@@ -504,7 +531,7 @@ def has_sign(term: Term, signs: int) -> Term:
         for piece, weight in linear_parts(term)[1]:
             if piece is INFINITY:
                 return TRUE if sign_of(weight) & signs else FALSE
-    if signs in (NEGATIVE, NONPOSITIVE) or (signs in (NULL, NONZERO) and leading_weight(term) < 0):
+    if signs in (NEGATIVE, NONPOSITIVE) or (signs in (NULL, NONZERO) and leading_weight(term) < Q0):
         return Sign(-term, flipped(signs))
     return Sign(term, signs)
 
@@ -516,7 +543,7 @@ def leading_weight(term: Term) -> fmpq:
 
 @lru_cache(maxsize=4096)
 def _integer(value: int) -> Num:
-    return Num(fmpq(value))
+    return Num({0: Q0, 1: Q1, -1: _MINUS_Q1}.get(value) or fmpq(value))
 
 
 def as_term(value: Any) -> Term:
@@ -557,14 +584,14 @@ def linear_parts(term: Term) -> tuple[fmpq, tuple[tuple[Term, fmpq], ...]]:
         return term.constant, term.terms
     if type(term) is Num:
         return term.value, ()
-    if type(term) is Mul and term.coefficient != 1:
-        return Q0, ((_product(Q1, term.factors), term.coefficient),)
+    if type(term) is Mul and term.bare is not None:
+        return Q0, ((term.bare, term.coefficient),)
     return Q0, ((term, Q1),)
 
 
 def summands(term: Term) -> list[Term]:
     constant, pairs = linear_parts(term)
-    return [scale(piece, weight) for piece, weight in pairs] + [Num(constant)] * (constant != 0)
+    return [scale(piece, weight) for piece, weight in pairs] + ([Num(constant)] if constant else [])
 
 
 def powers_of(term: Term) -> tuple[fmpq, tuple[tuple[Term, Term], ...]]:
@@ -575,18 +602,32 @@ def powers_of(term: Term) -> tuple[fmpq, tuple[tuple[Term, Term], ...]]:
 
 
 def scale(term: Term, weight: fmpq) -> Term:
-    if weight == 1:
+    if weight is Q1 or weight == Q1:
         return term
-    if weight == 0:
+    if not weight:
         return ZERO
     if type(term) is Add:
         return Add(term.constant * weight, tuple([(piece, own * weight) for piece, own in term.terms]))
-    coefficient, factors = powers_of(term)
-    return _product(coefficient * weight, factors)
+    if type(term) is Num:
+        return Num(term.value * weight)
+    if type(term) is Mul and term.bare is not None:
+        return scale(term.bare, term.coefficient * weight)
+    return Mul.weighted(term, weight if type(weight) is fmpq else fmpq(weight))
 
 
 def add(*terms: Term) -> Term:
-    return combine([(term, Q1) for term in terms])
+    return terms[0] if len(terms) == 1 else combine([(term, Q1) for term in terms])
+
+
+def _plus(first: Term, second: Term, weight: fmpq) -> Term:
+    """first + weight * second."""
+    if type(second) is not Num:
+        return combine(((first, Q1), (second, weight)))
+    if not second.value:
+        return first
+    constant, pairs = linear_parts(first)
+    spend(1)
+    return _sum(constant + second.value * weight, pairs)
 
 
 def combine(pairs: Iterable[tuple[Term, fmpq]], constant: fmpq = Q0) -> Term:
@@ -594,49 +635,56 @@ def combine(pairs: Iterable[tuple[Term, fmpq]], constant: fmpq = Q0) -> Term:
     weights: dict[Term, fmpq] = {}
     for term, weight in pairs:
         offset, pieces = linear_parts(term)
-        if offset != 0:
+        if offset:
             constant = constant + offset * weight
         for piece, own in pieces:
+            if weight is not Q1:
+                own = weight if own is Q1 and type(weight) is fmpq else own * weight
             known = weights.get(piece)
-            weights[piece] = own * weight if known is None else known + own * weight
-    kept = [pair for pair in weights.items() if pair[1] != 0]
+            weights[piece] = own if known is None else known + own
+    kept = [pair for pair in weights.items() if pair[1]]
     spend(3 + 2 * len(weights))
-    if not kept:
-        return Num(constant)
-    if len(kept) == 1 and constant == 0:
-        return scale(*kept[0])
     kept.sort(key=_first_hash)
-    return Add(constant, tuple(kept))
+    return _sum(constant, tuple(kept))
+
+
+def _sum(constant: fmpq, pairs: tuple[tuple[Term, fmpq], ...]) -> Term:
+    if not pairs:
+        return Num(constant) if constant else ZERO
+    return scale(*pairs[0]) if len(pairs) == 1 and not constant else Add(constant, pairs)
 
 
 def _product(coefficient: fmpq, factors: tuple[tuple[Term, Term], ...]) -> Term:
     if not factors:
-        return Num(coefficient)
-    if len(factors) == 1 and factors[0][1] == ONE:
-        base = factors[0][0]
-        if coefficient == 1:
-            return base
-        if type(base) is Add:
-            return scale(base, coefficient)
-    return Mul(coefficient, factors)
+        return ONE if coefficient is Q1 else Num(coefficient)
+    lone = len(factors) == 1 and (factors[0][1] is ONE or factors[0][1] == ONE)
+    return scale(factors[0][0] if lone else Mul(factors), coefficient)
 
 
 def mul(*terms: Term) -> Term:
+    if len(terms) == 1:
+        return terms[0]
+    if len(terms) == 2:
+        first, second = terms
+        if type(first) is Num:
+            return scale(second, first.value)
+        if type(second) is Num:
+            return scale(first, second.value)
     coefficient = Q1
     exponents: dict[Term, Term] = {}
     merged = []
     for term in terms:
         own, factors = powers_of(term)
-        coefficient = coefficient * own
+        if own is not Q1:
+            coefficient = coefficient * own
         for base, exponent in factors:
             known = exponents.get(base)
             if known is not None:
-                numbers = type(known) is Num and type(exponent) is Num
-                exponent = Num(known.parts[0] + exponent.parts[0]) if numbers else add(known, exponent)
+                exponent = _plus(known, exponent, Q1)
                 merged.append(base)
             exponents[base] = exponent
     spend(3 + 2 * len(exponents))
-    if coefficient == 0:
+    if not coefficient:
         return ZERO
     for base in merged:
         found = exponents.get(base)
@@ -652,9 +700,9 @@ def mul(*terms: Term) -> Term:
 
 def power(base: Term, exponent: Term) -> Term:
     if type(exponent) is Num:
-        if exponent.value == 1:
+        if exponent is ONE or exponent.value == Q1:
             return base
-        if exponent.value == 0:
+        if not exponent.value:
             return ONE
         if type(base) is Num:
             return _power_of_number(base, exponent)
@@ -664,10 +712,12 @@ def power(base: Term, exponent: Term) -> Term:
         lone, inner = base.factors[0]
         if type(exponent) is Num and exponent.integer:
             parts = [power(own, scale(old, exponent.value)) for own, old in base.factors]
-            return mul(_power_of_number(Num(base.coefficient), exponent), *parts)
-        if base.coefficient == 1 and len(base.factors) == 1 and lone is E_BASE:
+            if base.bare is not None:
+                parts.append(_power_of_number(Num(base.coefficient), exponent))
+            return mul(*parts)
+        if base.bare is None and len(base.factors) == 1 and lone is E_BASE:
             return power(lone, mul(inner, exponent))
-    return Mul(Q1, ((base, exponent),))
+    return Mul(((base, exponent),))
 
 
 def _power_of_number(base: Num, exponent: Num) -> Term:
@@ -681,7 +731,7 @@ def _power_of_number(base: Num, exponent: Num) -> Term:
     if value < 0 and not exponent.integer:
         raise Singular("a root of a negative number")
     if value.height_bits() * abs(whole) > MOST_BITS:
-        return Mul(Q1, ((base, exponent),))
+        return Mul(((base, exponent),))
     rest = exponent.value - whole
     if rest == 0:
         return Num(value ** int(whole))
@@ -690,7 +740,7 @@ def _power_of_number(base: Num, exponent: Num) -> Term:
         root = fmpq(fmpz(value.p).root(degree), fmpz(value.q).root(degree))
         if root**degree == value:
             return Num(root ** int(exponent.value.p))
-    return Mul(value ** int(whole), ((base, Num(rest)),))
+    return scale(Mul(((base, Num(rest)),)), value ** int(whole))
 
 
 def exp(exponent: Operand) -> Term:
