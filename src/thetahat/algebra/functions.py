@@ -86,6 +86,14 @@ def factorial(x: Operand) -> Term:
     return gamma(as_term(x) + 1)
 
 
+def gamma_ratio(start: Term, step: Term) -> Term:
+    """gamma(start + step) / gamma(start)."""
+    count = small_integer(step, 50)
+    if count is None:
+        return gamma(start + step) / gamma(start)
+    return rising(start, count) if count >= 0 else 1 / rising(start + count, -count)
+
+
 def beta(a: Operand, b: Operand) -> Term:
     return gamma(a) * gamma(b) / gamma(as_term(a) + b)
 

@@ -84,6 +84,10 @@ class Family(Law):
             *(int(fmpz.stirling_s2(order, k)) * each for k, each in enumerate(falling, 1) if each is not None)
         )
 
+    def real_moment(self, order: Term, context: Context) -> Term | None:
+        """E[X**order] of a positive variable, for any real order. It may `need` as `moment` does."""
+        return None
+
     def central_moment(self, order: int, context: Context) -> Term | None:
         raw = [self.moment(k, context) for k in range(order, 0, -1)][::-1]
         mean = raw[0]

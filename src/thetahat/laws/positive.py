@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from thetahat.algebra.context import Context
-from thetahat.algebra.functions import beta, beta_cdf, falling, gamma, gamma_cdf, log, rising
+from thetahat.algebra.functions import beta, beta_cdf, falling, gamma, gamma_cdf, gamma_ratio, log, rising
 from thetahat.algebra.terms import HALF, INFINITY, ONE, ZERO, Term, as_term, exp, sqrt
 from thetahat.laws.family import Family, need_moment
 from thetahat.laws.location_scale import Normal, WithVariance
@@ -44,6 +44,10 @@ class Gamma(OnHalfLine):
 
     def moment(self, order: int, context: Context) -> Term:
         return rising(self.shape, order) / self.rate**order
+
+    def real_moment(self, order: Term, context: Context) -> Term:
+        context.need(self.shape + order > 0, "the integral diverges", diverges=True)
+        return gamma_ratio(self.shape, order) / self.rate**order
 
 
 class Exponential(Gamma):

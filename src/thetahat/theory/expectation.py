@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from thetahat.algebra.calculus.spans import attempt
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.indexed import is_finite_sum
@@ -12,6 +13,7 @@ from thetahat.algebra.terms import (
     ONE,
     TRUE,
     Binder,
+    Entry,
     Term,
     add,
     fresh,
@@ -56,7 +58,19 @@ def averaging(context: Context) -> Context:
 
 def expect(term: Term, context: Context) -> Term:
     """The mean, in a context from `averaging`. `Missing` means that this very term has none."""
-    term = context.facts.prepared(term)
+    if type(term) is not Entry and term.random:
+        # These read a statistic best as it was written, and its normal form costs more than they do.
+        found = attempt(
+            context,
+            lambda: distributions.of_normal_spread(term, context, expect),
+            lambda: order.chance_of_bound(term, context, expect),
+        )
+        if found is not None:
+            return found
+    return _of_prepared(context.facts.prepared(term), context)
+
+
+def _of_prepared(term: Term, context: Context) -> Term:
     if not term.random:
         return term
     return context.first(

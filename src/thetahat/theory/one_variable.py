@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from thetahat.algebra.calculus import Conditional, integrate, summate
 from thetahat.algebra.calculus.cuts import where, without_kinks
+from thetahat.algebra.calculus.kernels import GAMMA
 from thetahat.algebra.calculus.reindexing import by_parity, period
 from thetahat.algebra.calculus.spans import Span, attempt, is_bound, natural
 from thetahat.algebra.context import Context
@@ -22,6 +23,7 @@ from thetahat.algebra.terms import (
     integral_over,
     is_call,
     is_infinite,
+    powers_of,
     sum_over,
 )
 from thetahat.laws.family import Family
@@ -62,9 +64,11 @@ def mean_under(law: Family, x: Sym, body: Term, context: Context, statistic: Ter
         return body
     if isinstance(law, Finite):
         return add(*(chance * body.subs({x: value}) for value, chance in law.table if chance != ZERO))
-    found = None if isinstance(law, ByFormula) else _by_moments(law, x, body, context)
-    if found is not None:
-        return found
+    monomial = _as_power(body, x)
+    if not isinstance(law, ByFormula) and not (monomial and natural(monomial[1], MOST_ORDER) is None):
+        found = _by_moments(law, x, body, context)
+        if found is not None:
+            return found
     t = fresh("k" if law.discrete else "x", integer=law.discrete)
     low, high = (_settled(end, context) for end in law.support())
     density, whole = _density(law, t), Span(t, low, high, context)
@@ -85,14 +89,27 @@ def mean_under(law: Family, x: Sym, body: Term, context: Context, statistic: Ter
 
     own = body.subs({x: t})
     own = by_parity(own, whole) if law.discrete else own
-    found = (
-        on_piece(whole, own) if law.discrete and period(own, t) > 1 else without_kinks(own, whole, on_piece)
-    )
+    moment = law.real_moment(monomial[1], context) if monomial and context.knows(ne(monomial[0], 0)) else None
+    if monomial and moment is not None:
+        context.cite(GAMMA)
+        found, pieces = monomial[0] * moment, [(whole, own)]
+    elif law.discrete and period(own, t) > 1:
+        found = on_piece(whole, own)
+    else:
+        found = without_kinks(own, whole, on_piece)
     if statistic is not None and pieces and all(part.context is context for part, _ in pieces):
         _show(statistic, body.subs({x: statistic}), density, pieces, found, context)
     else:
         context.cite(MEAN_BY_DENSITY)
     return found
+
+
+def _as_power(body: Term, x: Sym) -> tuple[Term, Term] | None:
+    """c and p, if the body is c x**p."""
+    moving = [pair for pair in powers_of(body)[1] if pair[0].has(x) or pair[1].has(x)]
+    if len(moving) != 1 or moving[0][0] != x or moving[0][1].has(x):
+        return None
+    return body / x ** moving[0][1], moving[0][1]
 
 
 def _settled(end: Term, context: Context) -> Term:

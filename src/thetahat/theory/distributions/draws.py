@@ -53,6 +53,10 @@ def random_parts(*terms: Term) -> list[Term]:
     return list(found)
 
 
+def parts_from(term: Term, array: Array) -> list[Term]:
+    return [part for part in random_parts(term) if part.has(array)]
+
+
 def variables(*terms: Term) -> list[Entry]:
     """The draws that are named one by one."""
     return [part for part in random_parts(*terms) if type(part) is Entry]

@@ -9,7 +9,7 @@ from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Missing
 from thetahat.algebra.logic import ne
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import ZERO, Array, Term, fresh, power, powers_of, small_integer
+from thetahat.algebra.terms import MINUS_ONE, ZERO, Array, Term, fresh, power, powers_of, small_integer
 from thetahat.laws.affine import Affine
 from thetahat.laws.model import model_of
 from thetahat.theory import shown
@@ -18,6 +18,7 @@ from thetahat.theory.distributions.families import additive
 from thetahat.theory.distributions.statistics import in_few_variables
 from thetahat.theory.moments.types import Expect
 from thetahat.theory.pieces import without_lines
+from thetahat.theory.statistics import sum_of_squares
 
 SCALE_FREE = theorem(
     "scale_free_independent_of_size",
@@ -38,20 +39,18 @@ def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
 
 def of_normal_spread(term: Term, context: Context, recurse: Expect) -> Term | None:
     """For a function of a normal sample's variance, the chi-squared law is the shortest way."""
-    arrays = samples_in(term)
-    if (
-        len(arrays) != 1
-        or not term.height
-        or not isinstance((model := model_of(arrays[0], context)).law, laws.Normal)
-    ):
+    arrays = samples_in(term) if term.height else []
+    model = model_of(arrays[0], context) if len(arrays) == 1 else None
+    if model is None or not (model.is_iid and isinstance(model.law, laws.Normal)):
         return None
-    draw = model.any_entry()
-    total, squares = (context.simplify(model.sum(draw, each)) for each in (draw, draw**2))
-    if not model.is_iid or set(random_parts(term)) != {total, squares} or not context.knows(model.size >= 2):
+    parts, draw = set(random_parts(term)), model.any_entry()
+    total, squares = model.sum(draw, draw), model.sum(draw, draw**2)
+    if parts == {total, squares}:
+        if context.simplify(term.subs({squares: fresh() + total**2 / model.size})).random:
+            return None
+    elif parts != {sum_of_squares(model)}:
         return None
-    if context.simplify(term.subs({squares: fresh() + total**2 / model.size})).random:
-        return None
-    return expect(term, context, recurse)
+    return expect(term, context, recurse) if context.knows(model.size >= 2) else None
 
 
 def by_scale(term: Term, context: Context, recurse: Expect) -> Term | None:
@@ -64,6 +63,8 @@ def by_scale(term: Term, context: Context, recurse: Expect) -> Term | None:
         if not base.random or count.random or (small_integer(count) or 0) > 0:
             continue
         rest = term / power(base, count)
+        if count.integer and context.knows(base < 0):
+            base, rest = -base, rest * MINUS_ONE**count
         for radius, centre, order in radii(arrays[0], context) if rest.random else ():
             if context.simplify(base / radius).random or not context.knows(base > 0):
                 continue

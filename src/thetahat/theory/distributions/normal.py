@@ -29,6 +29,7 @@ from thetahat.theory.distributions.blocks import separated, totals
 from thetahat.theory.distributions.draws import (
     StandIns,
     members,
+    parts_from,
     samples_in,
     told_apart,
     variables,
@@ -56,6 +57,32 @@ def mean_and_variance(model: Model, context: Context) -> tuple[Term, Term] | Non
     """Of a draw at the model's own indices, if it is normal."""
     found = additive(Affine(model.law), context)
     return (found.shift, found.amount) if found and found.family is laws.Normal else None
+
+
+def by_mean_and_spread(term: Term, array: Array, stand: StandIns) -> Term | None:
+    """The commonest case, which needs no search for orthogonal forms: an iid sample's total and squares."""
+    context = stand.context
+    model = model_of(array, context)
+    law, size = model.law, model.size
+    if not (model.is_iid and isinstance(law, laws.Normal)):
+        return None
+    draw, spread = model.any_entry(), sum_of_squares(model)
+    total, squares = model.sum(draw, draw), model.sum(draw, draw**2)
+    parts = set(parts_from(term, array))
+    if not parts <= {total, squares, spread} or (parts != {total} and not context.knows(size >= 2)):
+        return None
+    moved: dict[Term, Term] = {}
+    if parts != {total}:
+        moved[spread] = law.var * _chi_squared(size - 1, spread / law.var, stand)
+    if parts == {spread}:
+        return term.subs(moved)
+    error = stand.variable(laws.Normal(ZERO, var=size * law.var), total - size * law["mean"])
+    moved[total] = size * law["mean"] + error
+    moved[squares] = moved.get(spread, ZERO) + moved[total] ** 2 / size
+    term = context.simplify(term.subs(moved))
+    line = total / size, laws.Normal(law["mean"], var=context.simplify(law.var / size))
+    context.cite(LINEAR_FORMS, *(line if error in variables(term) else ()), relation="~")
+    return term
 
 
 def centred(terms: list[Term], array: Array, stand: StandIns) -> tuple[list[Term], Array] | None:

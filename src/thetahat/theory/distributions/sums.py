@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from thetahat import laws
@@ -35,6 +36,7 @@ from thetahat.theory.distributions.draws import (
     is_plainly_drawn,
     linked,
     members,
+    parts_from,
     random_parts,
     samples_in,
     told_apart,
@@ -64,7 +66,7 @@ def without_sums(term: Term, stand: StandIns, law_of: LawOf) -> Term:
         if not is_plainly_drawn(term, array, context):
             found = attempt(context, partial(_of_order_statistics, term, array, stand))
         elif totals([term], array):
-            for method in (_sliced, _normal, _closed, _unrolled):
+            for method in (_lone_total, _sliced, _normal, _closed, _unrolled):
                 found = attempt(context, partial(method, term, array, stand, law_of))
                 if found is not None:
                     break
@@ -85,9 +87,7 @@ def _least_and_total(term: Term, array: Array, stand: StandIns) -> Term | None:
         return None
     draw, size = model.any_entry(), model.size
     least, total = array.ranked(1), context.simplify(model.sum(draw, draw))
-    if {part for part in random_parts(term) if part.has(array)} != {least, total} or not context.case(
-        size >= 2
-    ):
+    if set(parts_from(term, array)) != {least, total} or not context.case(size >= 2):
         return None
     first = stand.like(Affine(laws.Exponential(rate=size), kind.shift, kind.scale), least)
     excess = stand.like(Affine(laws.Gamma(shape=size - 1, rate=ONE), ZERO, kind.scale), total - size * least)
@@ -97,11 +97,27 @@ def _least_and_total(term: Term, array: Array, stand: StandIns) -> Term | None:
 
 def _lone_statistic(term: Term, array: Array, stand: StandIns) -> Term | None:
     """One order statistic or one draw is all that is used of the sample."""
-    parts = [part for part in random_parts(term) if part.has(array)]
+    parts = parts_from(term, array)
     if len(parts) != 1 or samples_in(parts[0]) != [array]:
         return None
     law = order.law_of(parts[0], stand.context)
     return None if law is None else term.subs({parts[0]: stand.like(law, parts[0])})
+
+
+def _lone_total(term: Term, array: Array, stand: StandIns, _: LawOf) -> Term | None:
+    """The commonest cases, which need no search: an iid sample's total, and a normal one's squares."""
+    context = stand.context
+    model = model_of(array, context)
+    if not model.is_iid or isinstance(model.law, laws.Normal):
+        return normal.by_mean_and_spread(term, array, stand)
+    draw = model.any_entry()
+    total = model.sum(draw, draw)
+    kind = additive(Affine(model.law), context) if parts_from(term, array) == [total] else None
+    if kind is None:
+        return None
+    found = replace(kind, amount=kind.amount * model.size, shift=kind.shift * model.size).law(context)
+    context.cite(CLOSURE, *shown(found, total), relation="~")
+    return term.subs({total: stand.like(found, total)})
 
 
 def _sliced(term: Term, array: Array, stand: StandIns, _: LawOf) -> Term | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Missing, Stuck
-from thetahat.algebra.terms import Term
+from thetahat.algebra.terms import Binder, Term, powers_of, small_integer
 from thetahat.laws.model import model_of
 from thetahat.theory.moments import partitions, power_sums, products
 from thetahat.theory.moments.draws import Draws
@@ -18,6 +18,8 @@ def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
     found = products.expect(term, context, recurse)
     if found is not None:
         return found
+    if _divides_by_sum(term):
+        return None
     draws = Draws(term, context, recurse)
     try:
         with context.quietly():
@@ -30,3 +32,11 @@ def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
     if found is not None:
         context.retell(LINEARITY, lambda later: tell_polynomial(term, later, recurse))
     return found
+
+
+def _divides_by_sum(term: Term) -> bool:
+    """Or takes a root of one. Then it is plainly no polynomial, without being expanded."""
+    return any(
+        isinstance(base, Binder) and base.random and not count.leaves and (small_integer(count) or 0) < 1
+        for base, count in powers_of(term)[1]
+    )

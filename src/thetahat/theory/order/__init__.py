@@ -1,8 +1,20 @@
 """Trusted: order statistics, draws without replacement, and enumeration. None means that no rule applies."""
 
 from thetahat.algebra.context import Context
-from thetahat.algebra.logic import all_of, any_of
-from thetahat.algebra.terms import ONE, ZERO, Entry, Member, Ranked, Term
+from thetahat.algebra.logic import all_of, any_of, indicator
+from thetahat.algebra.terms import (
+    NONNEGATIVE,
+    ONE,
+    POSITIVE,
+    ZERO,
+    Entry,
+    Member,
+    Ranked,
+    Sign,
+    Term,
+    is_call,
+    linear_parts,
+)
 from thetahat.laws.affine import Affine
 from thetahat.laws.family import is_whole
 from thetahat.laws.model import model_of
@@ -10,11 +22,13 @@ from thetahat.laws.written import Finite
 from thetahat.theory.moments.types import Expect
 from thetahat.theory.order import conditional, linear, means, populations
 from thetahat.theory.order.enumeration import enumerated
+from thetahat.theory.order.events import mean_of_indicators
 from thetahat.theory.order.pairs import density_of_pair
 from thetahat.theory.order.ranks import by_parity, samples_in
 from thetahat.theory.order.ratios import mean_through_law
+from thetahat.theory.order.steps import RANK_CDF, cite_value
 
-__all__ = ["density", "enumerated", "expect", "law_of", "mean_given"]
+__all__ = ["chance_of_bound", "density", "enumerated", "expect", "law_of", "mean_given"]
 
 
 def _is_sorted(term: Term) -> bool:
@@ -34,6 +48,18 @@ def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
         return mean_through_law(term, model, populations.law_of_count, context) if found is None else found
     found = means.mean_of_one_sample(term, model, context, recurse)
     return None if found is None else by_parity(found, context)
+
+
+def chance_of_bound(term: Term, context: Context, recurse: Expect) -> Term | None:
+    """For the indicator that one order statistic is on one side of a number."""
+    condition = term.children[0] if is_call(term, indicator) else term
+    if not isinstance(condition, Sign) or condition.signs not in (POSITIVE, NONNEGATIVE):
+        return None
+    moving = [piece for piece, _ in linear_parts(condition.term)[1] if piece.random]
+    if len(moving) != 1 or not isinstance(moving[0], Ranked) or moving[0].rank.random:
+        return None
+    found = mean_of_indicators({term: ONE}, model_of(moving[0].array, context), context, recurse)
+    return None if found is None else by_parity(cite_value(RANK_CDF, term, found, context), context)
 
 
 def law_of(term: Term, context: Context) -> Affine | None:

@@ -9,7 +9,7 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, Stuck
-from thetahat.algebra.functions import gamma, log, rising
+from thetahat.algebra.functions import gamma_ratio, log
 from thetahat.algebra.logic import ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
@@ -154,14 +154,6 @@ def _require_no_cancelling(kernel: _Kernel, kernels: list[_Kernel], block: Block
         context.require(ne(leader.weight, 0), "the term that has no mean may vanish")
     elif {each.sign(context.facts) for each in rivals} not in ({POSITIVE}, {NEGATIVE}):
         raise Stuck("several terms of the statistic have no mean, and they might cancel")
-
-
-def gamma_ratio(start: Term, step: Term) -> Term:
-    """gamma(start + step) / gamma(start)."""
-    count = small_integer(step, 50)
-    if count is None:
-        return gamma(start + step) / gamma(start)
-    return rising(start, count) if count >= 0 else 1 / rising(start + count, -count)
 
 
 def _integral(kernel: _Kernel, sizes: list[Term]) -> Term:

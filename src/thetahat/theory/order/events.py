@@ -31,9 +31,11 @@ from thetahat.algebra.terms import (
     powers_of,
     small_integer,
 )
+from thetahat.laws import AnyLaw
 from thetahat.laws.family import is_whole
 from thetahat.laws.model import Model
 from thetahat.theory.moments.types import Expect
+from thetahat.theory.one_variable import mean_under
 from thetahat.theory.order.ranks import in_strict_order, is_greatest, is_least, members_of
 from thetahat.theory.order.steps import RANK_MASS, rank_cdf, serial_mass, serial_range
 
@@ -64,6 +66,13 @@ def mean_of_events(term: Term, model: Model, context: Context, recurse: Expect) 
     parts = context.facts.collect(term, lambda part: part.random)
     if not all(is_call(base, indicator) for each in parts for base, _ in powers_of(each)[1]):
         return None
+    return mean_of_indicators(parts, model, context, recurse)
+
+
+def mean_of_indicators(
+    parts: dict[Term, Term], model: Model, context: Context, recurse: Expect
+) -> Term | None:
+    """`parts` holds products of indicators, with their weights."""
     counter, total = _Counter(model, context, recurse), []
     for monomial, weight in parts.items():
         factors = [_as_belows(base.children[0], model, context) for base, _ in powers_of(monomial)[1]]
@@ -182,8 +191,13 @@ class _Counter:
 
     def _level(self, cut: Cut) -> Term:
         if cut not in self._levels:
-            draw = self.model.array[(ONE,) * len(self.model.shape)]
-            self._levels[cut] = self.context.simplify(self.recurse(indicator(cut.holds(draw)), self.context))
+            model, context = self.model, self.context
+            draw, x = model.array[(ONE,) * len(model.shape)], fresh(integer=model.array.integer)
+            if isinstance(model.law, AnyLaw):
+                level = self.recurse(indicator(cut.holds(draw)), context)
+            else:
+                level = mean_under(model.law, x, indicator(cut.holds(x)), context, draw)
+            self._levels[cut] = context.simplify(level)
         return self._levels[cut]
 
     def _each_between(self, floor: Cut | None, top: Cut | None) -> Term:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from thetahat.algebra.context import Context
+from thetahat.algebra.functions import gamma_ratio
 from thetahat.algebra.logic import all_of, any_of, ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
@@ -24,7 +25,6 @@ from thetahat.algebra.terms import (
 from thetahat.laws.affine import Affine
 from thetahat.laws.model import Model
 from thetahat.theory.one_variable import mean_under
-from thetahat.theory.order.dirichlet import gamma_ratio
 from thetahat.theory.order.linear import Run, common_weight, in_gaps, used_runs
 from thetahat.theory.order.spacings import (
     MARKED_GAP,
