@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from flint import fmpz
 
+from thetahat.algebra.budget import remembered
 from thetahat.algebra.context import Context
 from thetahat.algebra.functions import floor
 from thetahat.algebra.logic import eq
@@ -85,7 +86,7 @@ class Family(Law):
         )
 
     def real_moment(self, order: Term, context: Context) -> Term | None:
-        """E[X**order] of a positive variable, for any real order. It may `need` as `moment` does."""
+        """E[X**order] of a positive variable, at any real order. It may `need` as `moment` does."""
         return None
 
     def central_moment(self, order: int, context: Context) -> Term | None:
@@ -102,11 +103,16 @@ def shifted_moment(order: int, shift: Term, moment: Callable[[int], Any]) -> Ter
 
 
 def moment_from_cumulants(order: int, cumulant: Callable[[int], Any]) -> Term:
-    cumulants = [cumulant(k) for k in range(1, order + 1)]
-    moments: list[Term] = [ONE]
-    for k in range(1, order + 1):
-        moments.append(add(*(comb(k - 1, j) * cumulants[j] * moments[k - 1 - j] for j in range(k))))
-    return moments[order]
+    return _from_cumulants(tuple(as_term(cumulant(k)) for k in range(1, order + 1)))
+
+
+@remembered
+def _from_cumulants(cumulants: tuple[Term, ...]) -> Term:
+    last = len(cumulants) - 1
+    terms = (
+        comb(last, j) * each * _from_cumulants(cumulants[: last - j]) for j, each in enumerate(cumulants)
+    )
+    return add(*terms) if cumulants else ONE
 
 
 def is_whole(value: Term) -> Term:

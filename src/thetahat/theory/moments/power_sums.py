@@ -20,14 +20,16 @@ from thetahat.algebra.ring import Poly, Ring, times
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     ONE,
+    Add,
     Array,
     Binder,
     Entry,
+    Mul,
+    Num,
     Sym,
     Term,
     add,
     fresh,
-    linear_parts,
     mul,
     power,
     powers_of,
@@ -249,7 +251,7 @@ class _Moments:
                 self.of_one[key] = by_function[function]
 
     def _polynomial(self, term: Term) -> Term:
-        if all(_is_polynomial(piece) for piece, _ in linear_parts(term)[1]):
+        if _is_polynomial(term):
             return self.draws.context.facts.substituted(term)
         known = next((name for name, value in self.waiting.items() if value == term), None)
         name = fresh("moment") if known is None else known
@@ -288,11 +290,10 @@ class _Moments:
 
 
 def _is_polynomial(term: Term) -> bool:
-    if type(term) in (Sym, Entry):
-        return True
-    factors = powers_of(term)[1]
-    return factors != ((term, ONE),) and all(
-        (small_integer(count, 100) or 0) > 0
-        and all(_is_polynomial(piece) for piece, _ in linear_parts(base)[1])
-        for base, count in factors
+    # Moments from cumulants share their parts many times over, so each part is looked at once.
+    return all(
+        all((small_integer(count, 100) or 0) > 0 for _, count in part.factors)
+        if type(part) is Mul
+        else type(part) in (Num, Sym, Entry, Add)
+        for part in term.walk()
     )
