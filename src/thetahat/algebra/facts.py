@@ -9,7 +9,7 @@ from functools import cached_property
 from flint import fmpq
 
 from thetahat.algebra import linear, signs
-from thetahat.algebra.budget import remembered, spend
+from thetahat.algebra.budget import MOST_EXPANDED, remembered, spend
 from thetahat.algebra.enclosures import enclose
 from thetahat.algebra.failures import Singular, Stuck
 from thetahat.algebra.forms import SETTLED
@@ -180,9 +180,10 @@ class Facts:
             return digest
         before = self.parent or Facts(self.arrays)
         for condition in self.added:
-            digest = digest.plus(condition, before)
-            before = Facts(self.arrays, (condition,), before, self.varying)
-            before.digest = digest
+            digest = digest.plus(condition, before, self.introduced is not None)
+            if condition is not self.added[-1]:
+                before = Facts(self.arrays, (condition,), before, self.varying)
+                before.digest = digest
         return digest
 
     @property
@@ -195,13 +196,21 @@ class Facts:
         values = self.digest.values
         return term.subs(values) if values else term
 
+    def _about(self, term: Term) -> Facts:
+        """These facts less the ranges of variables that the term is free of, so that work is shared."""
+        facts = self
+        while facts.introduced is not None and facts.parent and facts.introduced not in term.leaves:
+            facts = facts.parent
+        return facts
+
     def rewrite(self, term: Term) -> Term:
         if term.plain:
             return term
-        found = self._rewritten.get(term)
+        facts = self._about(term)
+        found = facts._rewritten.get(term)
         if found is None:
             spend(5)
-            found = self._rewritten[term] = rewrite_node(term, self)
+            found = facts._rewritten[term] = rewrite_node(term, facts)
         return found
 
     def ring(self, *terms: Term) -> Ring:
@@ -213,24 +222,25 @@ class Facts:
 
     def simplify(self, term: Term) -> Term:
         """The normal form, factored."""
-        found = self._simplified.get(term)
+        facts = self._about(term)
+        found = facts._simplified.get(term)
         if found is None:
-            found = self.prepared(term)
-            if found.plain:
-                found = _factored(found)
-            elif type(found) in (Add, Mul):
-                ring = self.ring(found)
-                found = ring.factored(*ring.fraction(found))
-            self._simplified[term] = found
+            found = facts.prepared(term)
+            if not _is_monomial(found):
+                found = _factored(found) if found.plain else facts.ring(found).simplified(found)
+            facts._simplified[term] = found
         return found
 
     def expand(self, term: Term) -> Term:
         """The normal form, as a polynomial plus a proper fraction with its numerator expanded."""
-        found = self._expanded.get(term)
+        if type(term) is Num:
+            return term
+        facts = self._about(term)
+        found = facts._expanded.get(term)
         if found is None:
-            found = self.prepared(term)
+            found = facts.prepared(term)
             if not _is_expanded(found):
-                ring = self.ring(found)
+                ring = facts.ring(found)
                 top, bottom = ring.fraction(found)
                 quotient, remainder = divmod(top, bottom)
                 found = ring.term(quotient)
@@ -239,7 +249,7 @@ class Facts:
                     found += combine(
                         [(ring.monomial(degrees) * under, weight) for degrees, weight in remainder.terms()]
                     )
-            self._expanded[term] = found
+            facts._expanded[term] = found
         return found
 
     def is_zero(self, term: Term) -> bool:
@@ -307,8 +317,8 @@ class Facts:
             found = self.evident(term)
             if found in SETTLED:
                 return found
-            if self.introduced is not None and self.parent and self.introduced not in term.leaves:
-                return self.parent.sign(term)
+            if (outer := self._about(term)) is not self:
+                return outer.sign(term)
             ancestor = self.parent
             while ancestor and (ancestor.varying is self.varying or not term.random):
                 if ancestor.known_signs.get(term) in SETTLED:
@@ -354,9 +364,12 @@ class Facts:
         if type(term) is Mul and term.coefficient.q == 1:
             if all(self.is_integer(b) and self.is_integer(e) and self.knows(e >= 0) for b, e in term.factors):
                 return True
-        elif type(term) is Add and term.constant.q == 1:
-            if all(weight.q == 1 and self.is_integer(piece) for piece, weight in term.terms):
-                return True
+        elif (
+            type(term) is Add
+            and term.constant.q == 1
+            and all(weight.q == 1 and self.is_integer(piece) for piece, weight in term.terms)
+        ):
+            return True
         return _is_integer_polynomial(self.expand(term))
 
     def guess_floor(self, term: Term) -> int:
@@ -414,24 +427,25 @@ class Digest:
         found = self.signs.get(scale(term, 1 / weight), ANY_SIGN)
         return found if weight > 0 else flipped(found)
 
-    def plus(self, condition: Term, facts: Facts) -> Digest:
-        """`facts` are the conditions before this one."""
+    def plus(self, condition: Term, facts: Facts, free: bool = False) -> Digest:
+        """`facts` are the conditions before this one. With `free`, they are known to leave room for it."""
         try:
             condition = _reduced(condition, facts)
         except Singular:
             return self  # leaving a fact out is always safe
         digest = self
         for part in conjuncts(condition):
-            digest = digest._plus_sign(part, facts) if type(part) is Sign else digest._plus_other(part)
+            digest = digest._plus_sign(part, facts, free) if type(part) is Sign else digest._plus_other(part)
         return digest
 
     def _plus_other(self, condition: Term) -> Digest:
         return Digest(self.values, self.signs, (*self.others, condition))
 
-    def _plus_sign(self, condition: Sign, facts: Facts) -> Digest:
+    def _plus_sign(self, condition: Sign, facts: Facts, free: bool) -> Digest:
         term = condition.term
-        new = linear.is_linear(term) and any(
-            all(leaf not in key.leaves for key in self.signs) for leaf in term.leaves
+        new = linear.is_linear(term) and (
+            # A range with one point fixes its index, so one with constant ends is looked at.
+            (free and len(term.leaves) > 1) or bool(term.leaves.difference(*[key.leaves for key in self.signs]))
         )
         allowed = condition.signs & (ANY_SIGN if new else facts.sign(term))
         if not allowed:
@@ -497,12 +511,17 @@ def occurs(part: Term, whole: Term) -> bool:
 
 @remembered
 def _factored(plain: Term) -> Term:
-    if type(plain) in (Num, Sym) or (
-        type(plain) is Mul and all(type(base) is Sym for base, _ in plain.factors)
-    ):
-        return plain
-    ring = Ring([plain])
-    return ring.factored(*ring.fraction(plain))
+    return Ring([plain]).simplified(plain)
+
+
+def _is_monomial(term: Term) -> bool:
+    """Whether there is nothing to cancel or factor: no sums, and no generators that are related."""
+    if type(term) is not Mul:
+        return type(term) is not Add
+    return all(
+        type(base) in (Sym, Entry, Binder) and small_integer(count, MOST_EXPANDED) is not None
+        for base, count in term.factors
+    )
 
 
 def _is_expanded(term: Term) -> bool:

@@ -27,6 +27,8 @@ _GOAL = ""
 
 
 def is_linear(term: Term) -> bool:
+    if type(term) is Sym:
+        return True
     return term.plain and all(type(piece) is Sym for piece, _ in linear_parts(term)[1])
 
 

@@ -41,11 +41,13 @@ from thetahat.algebra.terms import (
     Add,
     App,
     Binder,
+    Entry,
     Member,
     Mul,
     Num,
     Ranked,
     Sign,
+    Sym,
     Term,
     add,
     as_term,
@@ -71,6 +73,8 @@ def rewrite_node(term: Term, facts: Facts) -> Term:
     if type(term) is Add:
         return term.map(facts.rewrite)
     if type(term) is Mul:
+        if all(type(exponent) is Num and exponent.integer for _, exponent in term.factors):
+            return term.map(facts.rewrite)
         return scale(
             mul(*[_power(base, exponent, facts) for base, exponent in term.factors]), term.coefficient
         )
@@ -117,6 +121,8 @@ def reduced(condition: Sign, facts: Facts) -> Term:
 
 def _tightened(condition: Sign) -> Term:
     constant, pairs = linear_parts(condition.term)
+    if abs(pairs[0][1]) == Q1:
+        return condition.term >= 1 if condition.signs == POSITIVE else condition
     divisor = pairs[0][1].p
     for _, weight in pairs:
         divisor = divisor.gcd(weight.p)
@@ -128,6 +134,8 @@ def _tightened(condition: Sign) -> Term:
 
 def _member(term: Member, facts: Facts) -> Term:
     known = facts.arrays.get(term.array)
+    if type(term) is Entry and not facts.digest.values and all(type(at) in (Sym, Num) for at in term.indices):
+        return term
     if type(term) is Ranked and known and len(known.shape) == 1:
         size = small_integer(facts.expand(known.shape[0]))
         rank = small_integer(facts.expand(term.rank))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
 from math import comb, lcm
 from typing import Any
 
@@ -234,7 +234,8 @@ class Ring:
     def _lowest(self, top: Poly, bottom: Poly) -> Fraction:
         if not bottom.is_constant():
             common = top.gcd(bottom)
-            top, bottom = top / common, bottom / common
+            if not common.is_one():
+                top, bottom = top / common, bottom / common
         lead = bottom.leading_coefficient()
         return (top, bottom) if lead == 1 else (top / lead, bottom / lead)
 
@@ -281,13 +282,15 @@ class Ring:
                     over, under, count = under, over, -count
                     if under.is_zero():
                         raise Singular("a division by zero")
-                top = times(top, raised(over, count))
-                if not under.is_one():
+                if over is not self.one:
+                    top = times(top, raised(over, count))
+                if under is not self.one:
                     bottom = times(bottom, raised(under, count))
         return top, bottom
 
     def monomial(self, degrees: Iterable[int]) -> Term:
-        return mul(*[power(g, as_term(int(d))) for g, d in zip(self.generators, degrees, strict=False) if d])
+        powers = [power(g, as_term(int(d))) for g, d in zip(self.generators, degrees, strict=False) if d]
+        return mul(*powers) if powers else ONE
 
     def term(self, poly: Poly) -> Term:
         """The polynomial, expanded."""
@@ -296,10 +299,11 @@ class Ring:
     def factors(self, poly: Poly) -> tuple[fmpq, list[tuple[Term, int]]]:
         if poly.is_constant():
             return (fmpq(0) if poly.is_zero() else poly.leading_coefficient()), []
+        if len(poly) == 1:
+            ((degrees, weight),) = poly.terms()
+            return weight, [(g, int(d)) for g, d in zip(self.generators, degrees, strict=False) if d]
         spend(30 + len(poly))
-        # Factoring takes too long at high degrees, and nothing but neatness rests on it.
-        huge = len(poly) > 1 and (max(poly.degrees()) > 120 or len(poly) > 3000)
-        content, parts = (Q1, [(poly, 1)]) if huge else poly.factor()
+        content, parts = _irreducible_factors(poly)
         found = []
         for part, count in parts:
             factor = self.term(part)
@@ -308,6 +312,9 @@ class Ring:
             found.append((factor, int(count)))
         return content, found
 
+    def simplified(self, term: Term) -> Term:
+        return self.factored(*self.fraction(term))
+
     def quotient(self, top: Poly, bottom: Poly) -> Term:
         return self.factored(*self._lowest(top, bottom))
 
@@ -315,6 +322,15 @@ class Ring:
         (over, above), (under, below) = self.factors(top), self.factors(bottom)
         powers = [power(f, as_term(k)) for f, k in above] + [power(f, as_term(-k)) for f, k in below]
         return scale(mul(*powers), over / under)
+
+
+def _irreducible_factors(poly: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
+    if poly.total_degree() == 1:
+        weights = poly.coeffs()
+        content = reduce(fmpq.gcd, weights) * (1 if weights[0] > 0 else -1)
+        return content, [(poly / content, 1)]
+    # Factoring takes too long at high degrees, and nothing but neatness rests on it.
+    return (Q1, [(poly, 1)]) if max(poly.degrees()) > 120 or len(poly) > 3000 else poly.factor()
 
 
 def times(first: Poly, second: Poly) -> Poly:
@@ -341,12 +357,7 @@ def raised(poly: Poly, count: int) -> Poly:
 
 
 def _is_expanded(base: Term, exponent: Term) -> bool:
-    return (
-        type(exponent) is Num
-        and exponent.integer
-        and type(base) is not Num
-        and abs(exponent.value) <= MOST_EXPANDED
-    )
+    return type(base) is not Num and (exponent is ONE or small_integer(exponent, MOST_EXPANDED) is not None)
 
 
 def _size(term: Term) -> int:

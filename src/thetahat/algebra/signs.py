@@ -43,12 +43,13 @@ if TYPE_CHECKING:
 def evident(term: Term, facts: Facts) -> int:
     """From the recorded facts and the form alone."""
     spend(3)
-    try:
-        fixed = facts.substituted(term)
-    except Singular:
-        return ANY_SIGN
-    if fixed is not term and fixed != term:
-        return facts.evident(fixed)
+    if facts.digest.values:
+        try:
+            fixed = facts.substituted(term)
+        except Singular:
+            return ANY_SIGN
+        if fixed != term:
+            return facts.evident(fixed)
     found = facts.digest.recorded(term)
     return found if found in SETTLED else found & by_form(term, facts, facts.evident)
 

@@ -575,7 +575,9 @@ def is_infinite(term: Term) -> bool:
 
 
 def small_integer(term: Term, most: int = 10**9) -> int | None:
-    return int(term.value.p) if type(term) is Num and term.integer and abs(term.value) <= most else None
+    if type(term) is Num and term.integer and -most <= (value := int(term.value.p)) <= most:
+        return value
+    return None
 
 
 def linear_parts(term: Term) -> tuple[fmpq, tuple[tuple[Term, fmpq], ...]]:
