@@ -61,7 +61,7 @@ class Run:
 
 
 class Context:
-    """The facts at one place in an expression. `local` symbols are bound there, so no case can turn on them."""
+    """The facts at one place in an expression. `local` symbols are bound there, so no case turns on them."""
 
     def __init__(
         self,
@@ -231,7 +231,7 @@ class Context:
 
     @contextmanager
     def tentatively(self) -> Iterator[Callable[[], None]]:
-        """If the block gets stuck or calls `undo`, forget the cases that it took and the steps that it noted."""
+        """If the block gets stuck or calls `undo`, forget the cases and the steps that it took."""
         chain, context = [], self
         while True:
             chain.append((context, context.facts))

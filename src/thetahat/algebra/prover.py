@@ -194,9 +194,9 @@ class _Prover:
             return False
         slope, first = diff(along, t), goal.term.subs({x: start})
         inside = path.plus(t > start)
-        if goal.signs == POSITIVE and bound[1] and self._shows(first >= 0, facts, 0):
-            if self._shows(slope > 0, inside, depth):
-                return True
+        open_start = goal.signs == POSITIVE and bound[1]
+        if open_start and self._shows(first >= 0, facts, 0) and self._shows(slope > 0, inside, depth):
+            return True
         return self._shows(has_sign(first, goal.signs), facts, 0) and self._shows(slope >= 0, inside, depth)
 
 

@@ -175,8 +175,11 @@ def _asymptotic_variance(query: q.AsymptoticVar, scope: Scope) -> Value:
             usage.symmetric and model.sample.replace and model.size > 8
             for usage, model in zip(usages, models, strict=True)
         ):
-            values = [each(query.size) * _variance_by_one_draw(query, each) for each in scopes]
-            return extrapolated(values, 2e-3 * abs(values[2]) + 1e-9)
+            values, tails = np.array(
+                [each(query.size) * _variance_by_one_draw(query, each) for each in scopes]
+            ).T
+            found, error = extrapolated(list(values), 2e-3 * abs(values[2]) + 1e-9)
+            return found, error + tails[2]
         # Quantiles, since the limit law has a variance even where the statistic has none.
         ends = [
             np.quantile(_simulated(query, each, 1500), (0.0668, 0.9332))
@@ -191,8 +194,11 @@ def _asymptotic_variance(query: q.AsymptoticVar, scope: Scope) -> Value:
     return _shared(query, scope, limit)
 
 
-def _variance_by_one_draw(query: q.AsymptoticVar, scope: Scope) -> float:
-    """The variance that one more draw causes in data that sit at the law's quantiles, times the draws."""
+def _variance_by_one_draw(query: q.AsymptoticVar, scope: Scope) -> np.ndarray:
+    """The variance that one more draw causes in data that sit at the law's quantiles, times the draws.
+
+    With it, the share of the rarest draws, since a heavy tail holds as much again beyond them.
+    """
     scope.run.uses("the effect of one draw")
     models = [Model(sample, scope.under(query, sample)) for sample in samples_among(needs(query.statistic))]
     typical = {}
@@ -201,7 +207,7 @@ def _variance_by_one_draw(query: q.AsymptoticVar, scope: Scope) -> float:
         typical[model.sample] = Data(
             model.shape, model.marginal().quantile(np.log(levels / (1 - levels)))[:, None]
         )
-    total = 0.0
+    total = np.zeros(2)
     for model in models:
         law, size = model.marginal(), model.size
         if law.discrete:
@@ -215,5 +221,6 @@ def _variance_by_one_draw(query: q.AsymptoticVar, scope: Scope) -> float:
         others = law.quantile(np.log(levels / (1 - levels)))[:, None] + 0 * draws
         data = typical | {model.sample: Data(model.shape, np.vstack([others, draws]))}
         values = scope.bind(data, axes=1)(query.statistic) + 0 * draws
-        total += size * weights @ (values - weights @ values) ** 2
+        shares = size * weights * (values - weights @ values) ** 2
+        total += shares.sum(), shares[weights < 1e-4].sum()
     return total

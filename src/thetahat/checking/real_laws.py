@@ -78,12 +78,9 @@ class RealLaws:
         )
         named = [order for order in range(3, law.highest_named + 1) if law.is_named(order)]
         assert table is not None
-        if not all(
-            [
-                self._adjust(law.central(order), central_moment(table, order), model, position)
-                for order in named
-            ]
-        ):
+        # Each order is adjusted, even after one has failed.
+        adjusted = [self._adjust(law.central(k), central_moment(table, k), model, position) for k in named]
+        if not all(adjusted):
             moments = {order: self._value(law.central(order), model, position) for order in named}
             table = with_central_moments(mean, {2: variance, **moments})
             if table is None:

@@ -39,7 +39,8 @@ def refuse_if_empty(setting: Setting, hypotheses: Sequence[Basic]) -> None:
         if hypotheses:
             listed = ", ".join(map(str, hypotheses))
             raise InputError(
-                f"the hypotheses {listed} allow no point, given the assumptions and laws. Correct or remove one"
+                f"the hypotheses {listed} allow no point, given the assumptions and laws. "
+                "Correct or remove one"
             )
         raise InputError(
             "the laws' parameter spaces and the symbols' assumptions allow no point. Correct one of them"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement, count, islice
+from itertools import combinations_with_replacement, count, islice, pairwise
 from typing import Any
 
 from flint import fmpq
@@ -131,8 +131,6 @@ class Chooser:
                 if type(one) is fmpq and type(two) is fmpq and one != two:
                     edges.append(1 - one / (two - one))
         edges.sort()
-        between = [
-            a + (b - a) * fmpq(k, 4) for a, b in zip(edges, edges[1:], strict=False) for k in (2, 1, 3)
-        ]
+        between = [a + (b - a) * fmpq(k, 4) for a, b in pairwise(edges) for k in (2, 1, 3)]
         for value in [*(edge + step for step in (0, 1, -1, 2, -2, 3) for edge in edges), *between]:
             yield fmpq(value.floor()) if symbol.integer else value

@@ -45,7 +45,8 @@ class Sample(Atom):
             self.indices or len(self.shape) != 1 or type(self.law).__name__ != "DiscreteUniform"
         ):
             raise InputError(
-                f"{name}: replace=False draws from DiscreteUniform(1, N). For other values, write y[{name}[i]]"
+                f"{name}: replace=False draws from DiscreteUniform(1, N). "
+                f"For other values, write y[{name}[i]]"
             )
         symbols = self.law.free_symbols.union(*(each.free_symbols for each in self.shape))
         labels = {each.base.label for each in symbols if isinstance(each, Indexed)}

@@ -62,7 +62,7 @@ class Reader:
         return replace(self, bound={**self.bound, **values})
 
     def symbol(self, symbol: Symbol) -> Sym:
-        """The engine's symbol, even where the facts fix its value. For the variable of ArgMin and the like."""
+        """The engine's symbol, even where the facts fix its value. For the variable of ArgMin, say."""
         found = self.bound.get(symbol, self.names.symbols.get(symbol))
         if found is None:
             return self.names.symbol(symbol)
@@ -133,7 +133,7 @@ class Reader:
         return value
 
     def inside(self, query: Query, context: Context) -> Reader:
-        """The reader for a query's arguments, with a stand-in for each sample whose parameters it replaces."""
+        """The reader for a query's arguments. A sample whose parameters it replaces gets a stand-in."""
         changes = self.changes(query, context)
         if not changes:
             return self
@@ -141,7 +141,8 @@ class Reader:
         for sample, moved in changes.items():
             if any(value.random for value in moved.values()):
                 raise Stuck(
-                    f"a parameter of {sample} was replaced by a statistic: replace it in the closed form instead"
+                    f"a parameter of {sample} was replaced by a statistic: "
+                    "replace it in the closed form instead"
                 )
             model = context.run.models[self.names.samples[sample]]
             array = replace(model.array, number=1000 + next_name())
