@@ -20,6 +20,7 @@ from thetahat.algebra.functions import (
     binomial,
     cos,
     erf,
+    erfinv,
     floor,
     gamma,
     gamma_cdf,
@@ -60,13 +61,15 @@ from thetahat.algebra.terms import (
 )
 
 T = TypeVar("T")
+E = TypeVar("E", bound="Expansion")
 LENGTHS = (2, 4, 7, 11)
 EXPANSION = theorem(
     "limit_by_expansion",
     "expanding for large values",
-    """Sums, products, powers and smooth functions of asymptotic expansions have the expansions that Taylor's theorem
-    gives, and gamma functions those of Stirling's series, each with the order of its remainder. A limit is read off
-    only where the remainder tends to 0, and a leading coefficient is used only where it is not 0.""",
+    """Sums, products, powers and smooth functions of asymptotic expansions have the expansions that
+    Taylor's theorem gives, and gamma functions those of Stirling's series, each with the order of its
+    remainder. A limit is read off only where the remainder tends to 0, and a leading coefficient is used
+    only where it is not 0.""",
 )
 
 
@@ -176,9 +179,7 @@ class Expansion:
         if function is choice:
             return self(arguments[1 if self.eventually(arguments[0]) else 2])
         if function is absolute:
-            if not self(x).terms or do.is_noisy(self(x).terms[0][1]):
-                return Series((), do.size(self(x)))
-            return self(-x if self.eventual_sign(x) == NEGATIVE else x)
+            return self._magnitude(self(x))
         if function in (maximum, minimum):
             return self._extreme(call)
         if function is floor:
@@ -198,11 +199,26 @@ class Expansion:
         if any(map(self.moves, arguments[:-1])):
             return self._refuse(call)
         end = self.limit(x)
+        if function is erfinv and end in (ONE, MINUS_ONE):
+            # The error is about log(depth)/sqrt(depth).
+            depth = -log(1 - end * x)
+            return do.add(self(end * sqrt(depth)), Series((), do.size(self(1 / sqrt(sqrt(depth))))))
         return (
             self._at_infinity(call, end is INFINITY)
             if end in (INFINITY, -INFINITY)
             else self._near(call, end)
         )
+
+    def _magnitude(self, series: Series) -> Series:
+        do = self.do
+        for place, (scale, lead) in enumerate(series.terms):
+            rest = Series(series.terms[place + 1 :], series.error)
+            if do.is_noisy(lead):
+                return Series(((scale, absolute(lead)),), do.size(rest))
+            if (sign := do.sign(self.context.simplify(lead))) != NULL:
+                whole = Series(series.terms[place:], series.error)
+                return whole if sign == POSITIVE else do.scaled(whole, MINUS_ONE)
+        return Series((), series.error)
 
     def _extreme(self, call: App) -> Series:
         first, rest = call.arguments[0], call.function(*call.arguments[1:])
@@ -282,7 +298,7 @@ class Expansion:
         return found or self._refuse(mean)
 
 
-def refined(make: Callable[[int], Expansion], ask: Callable[[Expansion], T]) -> T:
+def refined(make: Callable[[int], E], ask: Callable[[E], T]) -> T:
     """The answer from the shortest expansion that gives one."""
     for length in LENGTHS[:-1]:
         try:

@@ -176,13 +176,20 @@ class Arithmetic:
             for _ in range(int(exponent) - 1):
                 found = self.times(found, series)
             return found
-        if not series.terms and type(exponent) is Num and exponent.value > 0:
-            return Series((), series.error and series.error.to_the(exponent))
+        if type(exponent) is Num and exponent.value > 0 and self._may_vanish(series):
+            size = self.size(series)
+            return Series((), size and size.to_the(exponent))
         scale, coefficient, rest = self.factored(series)
         if not exponent.integer and not self.holds(coefficient > 0):
             raise Stuck("a root of a quantity that is negative for large {}", self.n)
         binomial = self.taylor(lambda order: falling(exponent, order) / factorial(order), rest)
         return self.scaled(binomial, coefficient**exponent, scale.to_the(exponent))
+
+    def _may_vanish(self, series: Series) -> bool:
+        if not series.terms:
+            return True
+        lead = series.terms[0][1]
+        return self.is_noisy(lead) and not self.context.knows(ne(lead, 0))
 
     def term_of(self, scale: Scale) -> Term:
         return exp(scale.growth) * self.n**scale.power * log(self.n) ** scale.logs

@@ -31,10 +31,11 @@ from thetahat.theory.reader import Reader
 EFFICIENCY = theorem(
     "mle_is_asymptotically_efficient",
     "the estimate is asymptotically normal, and its variance is the inverse of the information",
-    """Take iid draws from a regular model with an invertible information matrix I, at an interior point θ of
-    a box. Suppose that the log-density is concave in some smooth one-to-one coordinates, as in an exponential
-    family of full rank and the Weibull family, or that the law is Cauchy. Then the maximum likelihood estimate
-    exists with probability tending to 1, and is θ + I⁻¹ score + o(1/√n) in probability.""",
+    """Take iid draws from a regular model with an invertible information matrix I, at an interior point θ
+    of a box. Suppose that the log-density is concave in some smooth one-to-one coordinates, as in an
+    exponential family of full rank and the Weibull family, or that the law is Cauchy. Then the maximum
+    likelihood estimate exists with probability tending to 1, and is θ + I⁻¹ score + o(1/√n) in
+    probability.""",
 )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from typing import TypeVar
 
 import sympy
@@ -11,8 +12,8 @@ import sympy
 from thetahat.algebra.asymptotics.expansion import EXPANSION, refined
 from thetahat.algebra.asymptotics.series import TooCoarse
 from thetahat.algebra.calculus import closed
-from thetahat.algebra.context import Context
-from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.context import Context, sufficient
+from thetahat.algebra.failures import Missing, Stuck, TooLarge
 from thetahat.algebra.logic import eq
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
@@ -33,7 +34,9 @@ from thetahat.algebra.terms import (
 from thetahat.syntax import queries
 from thetahat.syntax.links import Link, Relation
 from thetahat.theory import shown
+from thetahat.theory.expectation import averaging
 from thetahat.theory.findings import Finding, examines
+from thetahat.theory.limits.chances import PORTMANTEAU, limit_chance
 from thetahat.theory.limits.estimators import EFFICIENCY, LargeSampleReader
 from thetahat.theory.limits.statistics import StatisticExpansion
 from thetahat.theory.optimality.lines import quietly
@@ -43,14 +46,14 @@ T = TypeVar("T")
 CONTINUOUS_MAPPING = theorem(
     "limit_of_continuous_function",
     "the continuous mapping theorem",
-    """A function of statistics that converge in probability, continuous at their limits, tends to its value there.
-    One whose limit law is not a single point has no constant limit in probability.""",
+    """A function of statistics that converge in probability, continuous at their limits, tends to its value
+    there. One whose limit law is not a single point has no constant limit in probability.""",
 )
 DELTA_METHOD = theorem(
     "delta_method",
     "the delta method",
-    """A smooth function of jointly asymptotically normal statistics is asymptotically normal, with the variance of
-    its linear part.""",
+    """A smooth function of jointly asymptotically normal statistics is asymptotically normal, with the
+    variance of its linear part.""",
 )
 
 
@@ -59,41 +62,59 @@ class Growing:
 
     def __init__(self, n: Sym, context: Context) -> None:
         self.outer, self.n = context, n
-        self.inner = context.varying(
-            [n], settle=lambda condition: self.ask(lambda at: at.eventually(condition))
-        )
+        self.inner = context.varying([n], settle=self._eventually)
         fixed = self.inner.facts.substituted(n)
         if fixed != n:
             if not isinstance(fixed, Sym):
                 raise Stuck("a hypothesis fixes {}, so it cannot grow", n)
             self.n = fixed
-            self.inner = context.varying([n, fixed], settle=self.inner._settle)
+            self.inner = context.varying([n, fixed], settle=self._eventually)
         self.inner.facts = self.inner.facts.without(lambda fact: fact.random)
         for fact in self.inner.facts.conditions:
-            if (
-                fact.has(self.n)
-                and type(fact) is not Binder
-                and not self.ask(lambda at, fact=fact: at.eventually(fact))
-            ):  # type: ignore[misc]
+            if fact.has(self.n) and type(fact) is not Binder and not self._eventually(fact):
                 raise Stuck("{} cannot grow, since it is given that {}", self.n, fact)
+
+    def _eventually(self, condition: Term) -> bool:
+        return self.ask(lambda at: at.eventually(condition))
 
     def ask(self, question: Callable[[StatisticExpansion], T], *, normal: bool = False) -> T:
         def make(length: int) -> StatisticExpansion:
             # Coefficients are free of n, so forks on them go straight to the outer case.
             return StatisticExpansion(self.n, self.inner.given(TRUE), length, self.inner, normal=normal)
 
-        return refined(make, question)  # type: ignore[arg-type]
+        return refined(make, question)
 
     def read(self, node: sympy.Basic, read: Reader) -> Term:
         term = self.inner.simplify(LargeSampleReader.of(read)(node, self.inner))
         return self.inner.simplify(closed(term, self.inner)) if term.height and not term.random else term
 
+    def limit_of(self, node: sympy.Basic, read: Reader) -> Term | None:
+        """A probability goes by the limit law if it can, since its exact value is seldom needed."""
+        line = queries.unnamed(node)
+        if isinstance(line, queries.P) and not line.given and not read.changes(line, self.inner):
+            for normal in (True, False):
+                try:
+                    with self.inner.tentatively():
+                        return self._chance(line, read, normal)
+                except TooLarge:
+                    raise
+                except Stuck:
+                    continue
+        return self.limit(self.read(node, read))
+
+    def _chance(self, node: queries.P, read: Reader, normal: bool) -> Term:
+        with sufficient("the event"):
+            event = LargeSampleReader.of(read)(node.event, averaging(self.inner))
+        with quietly(self.outer) if _has_estimate(event) else nullcontext():
+            value = self.ask(lambda at: limit_chance(event, at), normal=normal)
+        self.outer.cite(PORTMANTEAU, shown.PLIM(shown.P(event), self.n), value)
+        return value
+
     def limit(self, term: Term) -> Term | None:
         """The limit in probability, which may be infinite. None if there is shown to be none."""
         try:
             # The expansion of an estimate's linear part is no line of a solution.
-            implicit = any(is_call(part, shown.ESTIMATE) for part in term.walk())
-            with quietly(self.outer) if implicit else nullcontext():
+            with quietly(self.outer) if _has_estimate(term) else nullcontext():
                 found = self.ask(lambda at: _limit(at, term))
         except TooCoarse:
             return self._by_parity(term)
@@ -110,10 +131,14 @@ class Growing:
         if term.random or not (swings and self.n.integer):
             raise Stuck("no rule gives the limit of {}", term)
         halves = (self.inner.simplify(term.subs({self.n: 2 * self.n + rest})) for rest in (0, 1))
-        even, odd = (self.ask(lambda at, half=half: at.limit(half)) for half in halves)  # type: ignore[misc]
+        even, odd = (self.ask(partial(StatisticExpansion.limit, term=half)) for half in halves)
         if is_infinite(even) or is_infinite(odd):
             return even if even == odd else None
         return even if self.outer.case(eq(even, odd)) else None
+
+
+def _has_estimate(term: Term) -> bool:
+    return any(is_call(part, shown.ESTIMATE) for part in term.walk())
 
 
 def _limit(at: StatisticExpansion, term: Term) -> Term | None:
@@ -145,7 +170,7 @@ def _finite(value: Term | None, what: str) -> Term:
 @reads(queries.Plim)
 def _plim(node: queries.Plim, read: Reader, context: Context) -> Term:
     growing = Growing(read.symbol(node.size), context)
-    return _finite(growing.limit(growing.read(node.statistic, read)), "the statistic")
+    return _finite(growing.limit_of(node.statistic, read), "the statistic")
 
 
 @reads(queries.AsymptoticVar)
@@ -159,9 +184,9 @@ def _asymptotic_variance(node: queries.AsymptoticVar, read: Reader, context: Con
         large = at.do.parts(at(scaled))[0].terms
         if large and large[0][1].has(*at.noise) and at.stays_random(large[0][1]):
             raise Missing("the error is of larger order than 1/sqrt(n)")
-        return at.limit_variance(_finite(at.limit(scaled), "sqrt(n) times the error"))
+        return at.noise.variance(_finite(at.limit(scaled), "sqrt(n) times the error"))
 
-    if any(is_call(part, shown.ESTIMATE) for part in term.walk()):
+    if _has_estimate(term):
         with quietly(context):
             value = growing.ask(variance, normal=True)
         context.cite(EFFICIENCY, *(() if read.bound else (node, value)))
@@ -180,7 +205,7 @@ def limit_of(node: sympy.Limit, read: Reader, context: Context) -> Term | None:
     body, variable, target, side = node.args
     if target is sympy.oo:
         growing = Growing(read.symbol(variable), context)
-        return growing.limit(growing.read(body, read))
+        return growing.limit_of(body, read)
     if variable.is_integer and not target.is_infinite:
         raise Stuck("an integer cannot approach a finite point")
     values = []
@@ -199,7 +224,7 @@ def limit_of(node: sympy.Limit, read: Reader, context: Context) -> Term | None:
 @examines(Relation.TENDS_TO)
 def _tends_to(line: sympy.Basic, link: Link, read: Reader, context: Context) -> Finding:
     growing = Growing(read.symbol(link.variable), context)
-    value = growing.limit(growing.read(line, read))
+    value = growing.limit_of(line, read)
     try:
         claimed = read.limit(link.right, context.varying([growing.n]))
     except Missing as error:

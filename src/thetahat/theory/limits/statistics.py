@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from thetahat.algebra.asymptotics.expansion import Expansion
 from thetahat.algebra.asymptotics.series import FADING, UNIT, Series
 from thetahat.algebra.calculus import closed
 from thetahat.algebra.context import Context, sufficient
-from thetahat.algebra.derivative import diff, smoothness
+from thetahat.algebra.derivative import diff
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.indexed import is_finite_sum, is_total
+from thetahat.algebra.functions import absolute
+from thetahat.algebra.indexed import is_total
 from thetahat.algebra.logic import all_of, indicator, ne
+from thetahat.algebra.questions import is_continuous_at
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     HALF,
     ONE,
     ZERO,
     Add,
-    Array,
     Binder,
     Entry,
     Ranked,
@@ -28,6 +27,7 @@ from thetahat.algebra.terms import (
     is_call,
     is_infinite,
     sqrt,
+    sum_over,
 )
 from thetahat.laws.any_law import AnyLaw
 from thetahat.laws.discrete import Binomial, NegativeBinomial, Poisson
@@ -39,14 +39,47 @@ from thetahat.laws.written import ByFormula, Finite
 from thetahat.theory import shown
 from thetahat.theory.bounds import certain_mean
 from thetahat.theory.expectation import averaging, expect
+from thetahat.theory.limits.noise import Centred, Lone, Noise, Noises, Summand
+from thetahat.theory.limits.sums import (
+    Deviations,
+    deviations_in,
+    is_steady,
+    is_weighted_by_power,
+    projection,
+    summand_of,
+    under_one_sum,
+)
 from thetahat.theory.moments.draws import draws_in
-from thetahat.theory.one_variable import mean_under, quantile_of
+from thetahat.theory.one_variable import quantile_of
+from thetahat.theory.optimality.lines import quietly
 
 LARGE_NUMBERS = theorem(
     "mean_of_iid_tends_to_expectation",
     "the law of large numbers",
-    """The average of a function of independent draws from one law tends in probability to its mean, if that is finite.
-    If its variance is finite too, the error times √n is asymptotically normal, jointly for several functions.""",
+    """The average of a function of independent draws from one law tends in probability to its mean, if that
+    is finite. If its variance is finite too, the error times √n is asymptotically normal, jointly for
+    several functions. The same holds of a function of a few neighbouring draws (Hoeffding–Robbins).""",
+)
+LINDEBERG = theorem(
+    "sum_is_asymptotically_normal",
+    "the central limit theorem for terms whose laws differ",
+    """Sums of terms that are independent once they are a few places apart, centred and scaled by the root
+    of their total variance, are jointly asymptotically normal under Lindeberg's condition. It holds if the
+    total of the fourth central moments is small beside the square of that variance, or if the terms are a
+    power of the index times variables of one law with a finite variance.""",
+)
+PAIRS = theorem(
+    "sum_over_pairs_is_near_projection",
+    "the projection of a sum over pairs",
+    """A sum over pairs of independent draws, of a function with a finite variance, differs from its
+    projection on sums of single draws by a quantity of the order of the number of draws (Hoeffding,
+    Hájek).""",
+)
+DEVIATIONS = theorem(
+    "deviations_about_estimate",
+    "the estimated centre may be replaced by its limit",
+    """If T tends to θ in probability, the average of |X − T| is that of |X − θ| plus O(T − θ). For a
+    continuous law that difference is (2F(θ) − 1)(T − θ) + o(T − θ).""",
 )
 CHEBYSHEV = theorem(
     "statistic_is_within_sd_of_mean",
@@ -56,28 +89,15 @@ CHEBYSHEV = theorem(
 QUANTILE = theorem(
     "sample_quantile_tends_to_quantile",
     "a sample quantile tends to the population's",
-    """If k = qn + O(1) with 0 < q < 1, and the density is positive and continuous at the q-quantile ξ, the k-th order
-    statistic is ξ + (q − Fₙ(ξ))/f(ξ) + o(1/√n) in probability (Bahadur–Ghosh).""",
+    """If k = qn + O(1) with 0 < q < 1, and the density is positive and continuous at the q-quantile ξ, the
+    k-th order statistic is ξ + (q − Fₙ(ξ))/f(ξ) + o(1/√n) in probability (Bahadur–Ghosh).""",
 )
 EXTREME = theorem(
     "extreme_tends_to_end_of_support",
     "an extreme tends to the end of the support",
-    """An order statistic at a fixed distance from an end tends in probability to that end of the support. For a
-    continuous law, n times the chance beyond it has a gamma limit law.""",
+    """An order statistic at a fixed distance from an end tends in probability to that end of the support.
+    For a continuous law, n times the chance beyond it has a gamma limit law.""",
 )
-
-
-@dataclass(frozen=True)
-class Noise:
-    """What is known of the limit law of a symbol that is bounded in probability."""
-
-    # It is asymptotically normal: the centred sum of `function` of `x` over draws of `array`, over √count.
-    array: Array | None = None
-    x: Sym | None = None
-    function: Term = ZERO
-    law: Family | None = None
-    # Its limit law is continuous.
-    spread: bool = False
 
 
 class StatisticExpansion(Expansion):
@@ -88,7 +108,7 @@ class StatisticExpansion(Expansion):
     ) -> None:
         super().__init__(n, context, length)
         self.inner, self.normal = averaging(inner), normal
-        self.noise: dict[Sym, Noise] = {}
+        self.noise = Noises(self, self.inner)
 
     def moves(self, term: Term) -> bool:
         if self.n in term.leaves:
@@ -120,64 +140,96 @@ class StatisticExpansion(Expansion):
             return self._order_statistic(term, model_of(term.array, self.inner))
         if type(term) is Entry and term.array.random:
             return self._draw(term, model_of(term.array, self.inner))
-        if isinstance(term, Binder) and (function := self._function_of_iid(term)):
-            return self._sum(term, *function)
+        if isinstance(term, Binder):
+            return self._sum(term)
         # Terms whose laws differ may cancel, so such a polynomial is taken whole.
-        if type(term) is Binder or (type(term) is Add and self._is_uneven_polynomial(term)):
-            return self._by_variance(term)
+        if type(term) is Add and self._is_uneven_polynomial(term):
+            if not self.normal:
+                return self._by_variance(term)
+            whole = under_one_sum(term, self.n, self.inner)
+            if whole is not None and whole != term:
+                return super().expand(whole) if type(whole) is Add else self(whole)
         return super().expand(term)
 
     def _is_uneven_polynomial(self, term: Term) -> bool:
-        sums = [
-            part
-            for part in term.walk()
-            if isinstance(part, Binder) and part.random and part.leaves <= term.leaves
-        ]
-        return is_total(term) and any(self._function_of_iid(total) is None for total in sums)
-
-    def _function_of_iid(self, total: Binder) -> tuple[Model, Sym, Term] | None:
-        draws = draws_in(total)
-        if not is_finite_sum(total) or len(draws) != 1 or draws[0] != draws[0].array[total.variable]:
-            return None
-        model, x = model_of(draws[0].array, self.inner), fresh(integer=draws[0].integer)
-        function = total.body.subs({draws[0]: x})
-        steady = model.is_iid and not any(
-            each.has(self.n) for each in (function, total.low, *model.law.terms())
-        )
-        return (
-            (model, x, function)
-            if steady and not function.has(total.variable) and total.high.has(self.n)
-            else None
+        if not is_total(term):
+            return False
+        sums = (p for p in term.walk() if isinstance(p, Binder) and p.random and p.leaves <= term.leaves)
+        return any(
+            (found := summand_of(total, self.n, self.inner)) is None or not found.steady for total in sums
         )
 
-    def _sum(self, total: Binder, model: Model, x: Sym, function: Term) -> Series:
-        count, law, do = total.high - total.low + 1, model.law, self.do
-        if not self._grows(count):
-            return self._refuse(total)
-        if isinstance(law, Cauchy) and function == x:
-            return self(count * (law["location"] + law["scale"] * self._noise(Noise(spread=True))))
-        each = function.subs({x: model.array[total.low]})
-        with sufficient("the law of large numbers needs a finite mean"):
-            mean = self.inner.simplify(mean_under(law, x, function, self.inner))
-            if self.normal:
-                mean_under(law, x, function**2, self.inner)
+    def _sum(self, total: Binder) -> Series:
+        summand = summand_of(total, self.n, self.inner)
+        if summand is not None and summand.steady:
+            return self._of_one_law(total, summand) if self._grows(summand.count) else self._refuse(total)
+        if (deviations := deviations_in(total, self.n, self.inner)) is not None:
+            return self._about_estimate(total, deviations)
+        return self.inner.first(
+            lambda: self._by_lindeberg(summand) if summand and self.normal else None,
+            lambda: None if summand else self._of_pairs(total),
+            lambda: self._by_variance(total),
+        )
+
+    def _of_one_law(self, total: Binder, summand: Summand) -> Series:
+        count, body, inner = summand.count, summand.body, self.inner
+        if isinstance(body, Entry) and isinstance(law := model_of(body.array, inner).law, Cauchy):
+            noise = self._noise(Lone(Cauchy(ZERO, ONE), body.array))
+            return self(count * (law["location"] + law["scale"] * noise))
+        mean = summand.mean(body, inner, "the law of large numbers needs a finite mean")
         self.context.cite(LARGE_NUMBERS, shown.PLIM(total / count, self.n), mean)
-        if self.normal or certain_mean(each**2, self.inner) is not None:
-            whole = self.limit(count / model.size) == ONE
-            return self(
-                count * mean
-                + sqrt(count) * self._noise(Noise(model.array, x, function, law) if whole else Noise())
-            )
-        return do.times(self(count), Series(do.constant(mean).terms, FADING))
+        if self.normal:
+            summand.mean(body**2, inner, "the central limit theorem needs a finite variance")
+        elif certain_mean(body.subs({summand.index: summand.low}) ** 2, inner) is None:
+            return self.do.times(self(count), Series(self.do.constant(mean).terms, FADING))
+        return self(count * mean + sqrt(count) * self._noise(Centred(summand, sqrt(count))))
 
-    def _by_variance(self, term: Term, noise: Noise | None = None) -> Series:
+    def _by_lindeberg(self, summand: Summand) -> Series | None:
+        inner, why = self.inner, "the central limit theorem needs finite moments"
+        mean = summand.mean(summand.body, inner, why)
+
+        def moment(order: int) -> Term:
+            return summand.total(summand.mean((summand.body - mean) ** order, inner, why), inner)
+
+        if not self._grows(summand.count):
+            return None
+        variance = moment(2)
+        if not is_weighted_by_power(summand, self.n, inner) and self.limit(moment(4) / variance**2) != ZERO:
+            return None
+        self.context.cite(LINDEBERG)
+        return self(
+            summand.total(mean, inner) + sqrt(variance) * self._noise(Centred(summand, sqrt(variance)))
+        )
+
+    def _of_pairs(self, total: Binder) -> Series | None:
+        found = projection(total, self.n, self.inner)
+        if found is None:
+            return None
+        self.context.cite(PAIRS)
+        return self.do.add(self(found[0]), Series((), self.do.size(self(found[1]))))
+
+    def _about_estimate(self, total: Binder, found: Deviations) -> Series:
+        do, centre, count = self.do, self.limit(found.centre), total.high - total.low + 1
+        if is_infinite(centre) or do.is_noisy(centre) or not self._grows(count):
+            return self._refuse(total)
+        error, change = self(found.centre - centre), Series((), UNIT)
+        if self.inner.facts.arrays[found.draw.array].continuous:
+            with quietly(self.inner):
+                below = expect(indicator(found.draw.array[1] <= centre), self.inner)
+            change = Series(do.constant(self.inner.simplify(2 * below - 1)).terms, FADING)
+        self.context.cite(DEVIATIONS)
+        about_limit = sum_over(found.index, absolute(found.draw - centre), total.low, total.high)
+        moved = do.times(self(count), do.times(change, error))
+        return do.times(self(found.factor), do.add(self(about_limit), moved))
+
+    def _by_variance(self, term: Term, noise: Noise = None) -> Series:
         with sufficient("Chebyshev's inequality needs a finite variance"):
             mean = self.inner.simplify(expect(term, self.inner))
             variance = self.inner.simplify(expect(term**2, self.inner) - mean**2)
         self.context.cite(CHEBYSHEV)
         laws = [model_of(array, self.inner).law for array in term.arrays if array.random]
         if noise is None and all(isinstance(law, Normal) for law in laws) and _is_linear(term):
-            noise = _standard_normal(draws_in(term)[0].array)
+            noise = Lone(Normal(ZERO, var=ONE), draws_in(term)[0].array)
         if noise is None:
             size = self.do.size(self(variance))
             return self.do.add(self(mean), Series((), size and size.to_the(HALF)))
@@ -185,20 +237,15 @@ class StatisticExpansion(Expansion):
 
     def _draw(self, draw: Entry, model: Model) -> Series:
         law = model.law_of(draw)
-        if (
-            any(index.has(self.n) for index in draw.indices)
-            and model.is_iid
-            and not any(t.has(self.n) for t in law.terms())
-        ):
-            return self(self._noise(Noise()))
+        if any(index.has(self.n) for index in draw.indices) and is_steady(model, self.n):
+            return self(self._noise(None))
         if law.discrete and not isinstance(law, Finite):
             for end in law.support():
                 mass = None if is_infinite(end) or end.has(self.n) else law.density(end)
                 if mass is not None and self.limit(self.inner.simplify(mass)) == ONE:
                     return self(end)
-        return self._by_variance(
-            draw, _standard_normal(draw.array) if not model.shape and self._is_long_sum(law) else None
-        )
+        long = not model.shape and self._is_long_sum(law)
+        return self._by_variance(draw, Lone(Normal(ZERO, var=ONE), draw.array) if long else None)
 
     def _is_long_sum(self, law: Family) -> bool:
         """Whether the law is that of a sum of ever more draws from one law, up to scale."""
@@ -212,18 +259,18 @@ class StatisticExpansion(Expansion):
 
     def _order_statistic(self, term: Ranked, model: Model) -> Series:
         law, size, rank = model.law, model.size, term.rank
-        steady = model.is_iid and not any(each.has(self.n) for each in law.terms())
-        if not steady or isinstance(law, AnyLaw) or not self._grows(size):
+        if not is_steady(model, self.n) or isinstance(law, AnyLaw) or not self._grows(size):
             return self._by_variance(term)
         x = fresh(integer=law.discrete)
-        low, high = law.support()
-        if isinstance(law, ByFormula) and not self.inner.facts.over(x, low, high).knows(law.density(x) > 0):
+        (low, high), density = law.support(), ONE if isinstance(law, Finite) else law.density(x)
+        assert density is not None
+        if isinstance(law, ByFormula) and not self.inner.facts.over(x, low, high).knows(density > 0):
             return self._refuse(term)
         if isinstance(law, Finite) and not all(self.context.knows(chance > 0) for _, chance in law.table):
             return self._refuse(term)
         for end, distance, top in ((low, rank, False), (high, size + 1 - rank, True)):
             if not self.inner.simplify(distance).has(self.n):
-                return self._extreme_value(term, model, end, top)
+                return self._extreme_value(term, model, end, top, self.inner.simplify(distance))
         share = self.limit(rank / size)
         excess = self.do.size(self(rank - share * size))
         if (
@@ -233,22 +280,23 @@ class StatisticExpansion(Expansion):
         ):
             return self._refuse(term)
         point = self.inner.simplify(quantile_of(law, share, self.inner))
-        density = law.density(x)
-        assert density is not None
         # A kink in the density does no harm, but a jump would.
-        if isinstance(law, ByFormula) and not self.context.knows(smoothness(density, x).subs({x: point})):
+        if isinstance(law, ByFormula) and not is_continuous_at(density, {x: point}, self.context.facts):
             return self._refuse(term)
         self.context.cite(QUANTILE, shown.PLIM(term, self.n), point)
-        influence = (share - indicator(x <= point)) / self.inner.simplify(density.subs({x: point}))
+        index, height = fresh("i", integer=True), self.inner.simplify(density.subs({x: point}))
+        influence = (share - indicator(model.array[index] <= point)) / height
+        summand = Summand(index, influence, ONE, size, frozenset([(model.array, 0)]), steady=True)
         step = self(1 / sqrt(size))
-        noise = self._noise(Noise(model.array, x, influence, law))
+        noise = self._noise(Centred(summand, sqrt(size)) if len(model.shape) == 1 else None)
         return self.do.add(self(point), self.do.times(step, Series(((UNIT, noise),), FADING)))
 
-    def _extreme_value(self, term: Ranked, model: Model, end: Term, top: bool) -> Series:
+    def _extreme_value(self, term: Ranked, model: Model, end: Term, top: bool, distance: Term) -> Series:
         self.context.cite(EXTREME, *(() if is_infinite(end) else (shown.PLIM(term, self.n), end)))
         if model.law.discrete:
             return self._refuse(term) if is_infinite(end) else self(end)
-        gap, level = self._noise(Noise(spread=True)), fresh("u")
+        level = fresh("u")
+        gap = self._noise(Lone(Gamma(shape=distance, rate=ONE), model.array, 1 if top else -1))
         self.context.learn(gap > 0)
         try:
             with self.inner.tentatively():
@@ -262,38 +310,13 @@ class StatisticExpansion(Expansion):
                 raise
         return Series(self.do.constant(end).terms, FADING)
 
-    def limit_variance(self, value: Term) -> Term:
-        """The variance of the normal limit of a linear combination of noise."""
-        influences: dict[Array, tuple[Noise, Term]] = {}
-        for monomial, weight in self.context.facts.collect(value, self.do.is_noisy).items():
-            noise = self.noise.get(monomial)  # type: ignore[call-overload]
-            if monomial != ONE:
-                if noise is None or noise.array is None:
-                    raise Stuck("no rule shows that the limit law is normal")
-                first, total = influences.get(noise.array, (noise, ZERO))
-                if first is not noise and (first.spread or noise.spread):
-                    raise Stuck("no rule gives the covariance of two of these statistics")
-                influences[noise.array] = first, total + weight * noise.function.subs({noise.x: first.x})
-        variance: Term = ZERO
-        for noise, total in influences.values():
-            assert noise.law is not None and noise.x is not None
-            with sufficient("the central limit theorem needs a finite variance"):
-                first_moment, second = (mean_under(noise.law, noise.x, total**k, self.inner) for k in (1, 2))
-            variance += second - first_moment**2
-        return self.context.simplify(variance)
-
     def stays_random(self, value: Term) -> bool:
         """Whether a function of noise is shown to have a limit law that is not one point."""
         names = [name for name in value.symbols if name in self.noise]
-        if len(names) == 1 and self.noise[names[0]].spread and not value.random:
+        if len(names) == 1 and isinstance(self.noise[names[0]], Lone) and not value.random:
             moving = ne(self.context.simplify(diff(value, names[0])), 0)
             return self.context.knows(moving) or (not moving.has(names[0]) and self.context.case(moving))
-        return self.context.case(self.limit_variance(value) > 0)
-
-
-def _standard_normal(array: Array) -> Noise:
-    x = fresh()
-    return Noise(array, x, x, Normal(ZERO, var=ONE), spread=True)
+        return self.context.case(self.noise.variance(value) > 0)
 
 
 def _is_linear(term: Term) -> bool:

@@ -19,15 +19,15 @@ from thetahat.theory.optimality.linear import determinant
 FULL_RANK = theorem(
     "complete_of_exponential_family",
     "in an exponential family of full rank, {} is complete and sufficient",
-    """If the likelihood is h(x) exp(η(θ)·T(x) − A(θ)) and the values of η contain an open set, T is complete and
-    sufficient.""",
+    """If the likelihood is h(x) exp(η(θ)·T(x) − A(θ)) and the values of η contain an open set, T is
+    complete and sufficient.""",
 )
 TRUNCATION = theorem(
     "complete_of_truncation_family",
     "the support ends at the parameter and may shrink freely, so {} is complete and sufficient",
-    """Let the likelihood be h(x) c(θ, φ) exp(η(φ)·T(x)) where Mⱼ(x) ≤ θⱼ for each j (or ≥), and 0 elsewhere. If the
-    space holds every θ′ between M and θ, and for each θ the values of η contain an open set, then (M, T) is
-    complete and sufficient.""",
+    """Let the likelihood be h(x) c(θ, φ) exp(η(φ)·T(x)) where Mⱼ(x) ≤ θⱼ for each j (or ≥), and 0
+    elsewhere. If the space holds every θ′ between M and θ, and for each θ the values of η contain an open
+    set, then (M, T) is complete and sufficient.""",
 )
 
 

@@ -40,13 +40,14 @@ INFORMATION = theorem(
 DEFINITE = theorem(
     "information_is_definite",
     "the scores are linearly independent",
-    "The information matrix is positive definite unless some linear combination of the scores is almost surely 0.",
+    """The information matrix is positive definite unless some linear combination of the scores is almost
+    surely 0.""",
 )
 CRAMER_RAO = theorem(
     "variance_ge_crlb_of_regular",
     "the Cramér–Rao bound",
-    """In a regular model with information matrix I, the bound for g is ∇g·w, where I w = ∇g. If there is no such w,
-    the bound is infinite.""",
+    """In a regular model with information matrix I, the bound for g is ∇g·w, where I w = ∇g. If there is no
+    such w, the bound is infinite.""",
 )
 
 

@@ -23,9 +23,9 @@ from thetahat.theory.reader import Reader, reads
 LEHMANN_SCHEFFE = theorem(
     "umvue_of_complete_sufficient",
     "the Lehmann–Scheffé theorem",
-    """A function of a complete sufficient statistic that is unbiased at every parameter point has the least variance
-    of all unbiased estimators, and is the only one that has if its variance is finite. If its variance is infinite
-    at every point, so is that of every unbiased estimator, and none is best.""",
+    """A function of a complete sufficient statistic that is unbiased at every parameter point has the least
+    variance of all unbiased estimators, and is the only one that has if its variance is finite. If its
+    variance is infinite at every point, so is that of every unbiased estimator, and none is best.""",
 )
 
 

@@ -43,8 +43,8 @@ TWO_SAMPLES = theorem(
 JACOBIAN = theorem(
     "not_sufficient_of_rank",
     "the likelihood ratio changes along a level set of the statistic",
-    """T is not sufficient if, at a point inside the supports of two parameter points, T and the ratio of their
-    likelihoods are smooth functions of the draws with a density, and have independent gradients.""",
+    """T is not sufficient if, at a point inside the supports of two parameter points, T and the ratio of
+    their likelihoods are smooth functions of the draws with a density, and have independent gradients.""",
 )
 MOST_PARAMETER_PAIRS = 10
 
