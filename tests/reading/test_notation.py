@@ -57,7 +57,7 @@ def test_a_link_stands_where_its_right_side_starts(read):
         "\\begin{align}\n(1+2)^2\n &= 9 && \\text{so} \\\\\n &= 4 \\\\ &\\quad + 6 =\n 10\n\\end{align}",
         "a.tex",
     )
-    assert [(link.line, link.verdict) for link in links] == [(3, "proved"), (4, "refuted"), (6, "proved")]
+    assert [(link.line, link.verdict) for link in links] == [(3, "proved"), (4, "refuted"), (5, "proved")]
 
 
 def test_columns_are_separate_chains(verdicts):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from sympy import Abs, Basic, Dummy
+from sympy import Abs, Basic, Derivative, Dummy
 from sympy.core.function import AppliedUndef
 
 from thetahat.checking.results import Claim, Result, Verdict
@@ -24,7 +24,7 @@ from thetahat.syntax.samples import samples_in
 MOST_READINGS = 16
 _WEAKEST_FIRST = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.CONDITIONAL, Verdict.PROVED)
 _REVERSED = {"<": "\\ge", "\\le": "\\ge", ">": "\\le", "\\ge": "\\le"}
-_OVER_BUDGET = re.compile(r"budget|limit for one link|TIMEOUT")
+_OVER_BUDGET = re.compile(r"budget|limit for one link")
 _RELAXED = {"<": "\\le", ">": "\\ge"}
 
 
@@ -46,6 +46,8 @@ class Examiner:
         found = []
         for variant in readings(under):
             found.append(variant)
+            if _OVER_BUDGET.search(variant[1].reason):
+                return [({}, variant[1])]
             if len(found) > 8:
                 return [
                     (
@@ -151,14 +153,9 @@ class Examiner:
             values = all(self.scope.facts[key].kind == "value" for key in keys)
             if values and not setting.facts and tried.posed:
                 setting, trial = Setting(keys), tried
-        if question.relation == "=" and not stance.supposed and alarms.letters_of(plain.posed.left):
-            wanted = not alarms.is_equation(plain.posed, stance) and not plain.posed.left.has(Abs)
-            if (
-                wanted
-                and _may_need_signs(plain.posed)
-                and (kind := self.trial(question, replace(setting, charitable=True))).holds
-            ):
-                assert kind.posed
+        if _may_need_signs(plain.posed, question, stance):
+            kind = self.trial(question, replace(setting, charitable=True))
+            if kind.posed and kind.holds:
                 signs = [f"{each} > 0" for each in _signed(kind.posed) if each not in _signed(plain.posed)]
                 return held(kind, *signs)
         if question.relation == "=" and alarms.is_equation(plain.posed, stance):
@@ -318,6 +315,8 @@ class Examiner:
             confirmed.posed, question, confirmed.result
         ):
             return withheld(why)
+        if used and plain.fails and not alarms.unmatched(plain.posed, question, stance)[0]:
+            confirmed, used = plain, []  # the values have no part in the failure
         finding = failed(confirmed)
         values = "".join(f"with {fact.text} (line {fact.line}), " for fact in used)
         return replace(
@@ -338,9 +337,17 @@ def _signed(posed: Posed) -> list[str]:
     return [str(each) for each in builder.symbols.values() if each.is_positive] + entries
 
 
-def _may_need_signs(posed: Posed) -> bool:
+def _may_need_signs(posed: Posed, question: Question, stance: Stance) -> bool:
     """Rational functions that agree for positive values agree everywhere, so only other forms can gain."""
-    from_signs = ("function", "integral", "sum", "prod", "call", "at", "lim", "factorial", "binom")
+    if stance.supposed or not alarms.letters_of(posed.left):
+        return False
+    if question.relation in _REVERSED:
+        return stance.continues or posed.left.has(Query, Derivative)
+    if question.relation != "=" or alarms.is_equation(posed, stance):
+        return False
+    if posed.left.has(Abs):
+        return posed.left.has(Query)
+    from_signs = ("function", "integral", "sum", "prod", "call", "at", "lim", "factorial", "binom", "rel")
     roots = any(
         node.kind == "pow" and node.args[1].kind != "num" for tree in posed.trees for node in tree.walk()
     )

@@ -232,6 +232,8 @@ def _with_lists_joined(items: list[Statement | str]) -> list[Statement | str]:
     for item in items:
         if item == "," and out and out[-1] == ",":
             continue
+        while item in (IMPLIES, IFF) and out[-1:] in ([","], [ROW]):
+            out.pop()  # the arrow itself says how the two statements are joined
         before = out[-2] if len(out) > 1 and out[-1] == "," else None
         if isinstance(item, Statement) and isinstance(before, Statement) and _one_list(before, item):
             before.sides[-1] += [item.sides[0][0]._replace(text=",", source=", "), *item.sides[0]]

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from sympy import Add, Basic, Dummy, Expr, IndexedBase, Mul, Pow, S, Symbol
 
-from thetahat.reading.formulas.nodes import Choices, Node
+from thetahat.reading.formulas.nodes import Choices, Node, T
 from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.scope import Model, Scope, fact_key
 from thetahat.reading.source.tokens import Unreadable
@@ -43,6 +43,7 @@ class Learnt:
     random: set[str] = field(default_factory=set)
     indexed: set[str] = field(default_factory=set)
     extents: dict[str, Node] = field(default_factory=dict)
+    limits: set[Node] = field(default_factory=set)  # the upper limits of sums
     joint: bool = False
 
 
@@ -139,7 +140,7 @@ class Builder:
         finally:
             self.bound = outer
 
-    def learn(self, known: set[str], label: str) -> None:
+    def learn(self, known: set[T], label: T) -> None:
         if label not in known:
             known.add(label)
             raise Again

@@ -46,6 +46,8 @@ def _big_operator(builder: Builder, node: Node) -> Expr:
         first = S.One
     else:
         raise Unreadable("the range of a sum is not read")
+    if high.text in ("S", "s"):
+        builder.learn(builder.learnt.limits, high)
     if high == NOTHING:
         high = extent_of(builder, body, index.label)
     elif first == 1 and high.kind in ("name", "num") and high not in builder.bound:

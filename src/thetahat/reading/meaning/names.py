@@ -228,6 +228,7 @@ def _sample_variance(builder: Builder, node: Node) -> Expr | None:
         or node in scope.definitions
         or node.label in scope.parameters()
         or node.label in scope.used & {"s"}
+        or node in (*scope.extents.values(), *builder.learnt.limits)
     ):
         return None
     letter = "".join(node.sub)

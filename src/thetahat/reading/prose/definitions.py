@@ -48,8 +48,9 @@ class Definer:
         """The letters that a function is defined for. Data named after a bar are not among them."""
         cut = next((at + 1 for at, mark in enumerate(call.sub) if mark != ","), len(call.args))
         first, rest = call.args[1 : cut + 1], call.args[cut + 1 :]
+        inverse = call.args[0].text.endswith("^-1")
         if not all(each.root for each in first) or any(
-            each.accent or self.scope.definition_of(each) for each in first
+            each.accent or (self.scope.definition_of(each) and not inverse) for each in first
         ):
             return ()
         data = call.args[0].label in LIKELIHOODS | LOG_LIKELIHOODS or not all(each.root for each in rest)

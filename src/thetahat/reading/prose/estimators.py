@@ -14,6 +14,7 @@ _ESTIMATORS = {
     "MoM": r"\bmom\b|\bmme?\b|method[- ]of[- ]moments?|moment estimat",
     "UMVUE": r"\bu?mvue\b|minimum[- ]variance unbiased",
 }
+_MAXIMISES = re.compile(r"(?i)\bmaximi[sz]\w+|\b(?:maximum|peaks?|largest) (?:is |occurs )?(?:at|when)\b")
 _QUALIFIED = re.compile(
     r"(?i)up to a (?:factor|mult)|proportional|twice"
     r"|profil|partial|conditional|marginal|single|one observation|per observation|contribution|negative"
@@ -30,7 +31,8 @@ def check_named_result(passage: Passage, number: int, left: Node, *, logged: boo
     words = passage.sentence.before(number)
     if (
         right is None
-        or right.has("optimiser", "op")
+        or right.has("optimiser")
+        or (right.has("op") and left.kind != "call")
         or not any(not model.is_arbitrary for model in scope.models.values())
     ):
         return False
@@ -108,6 +110,8 @@ def _estimator(passage: Passage, number: int, left: Node, right: Node, words: st
     kinds = kinds or [
         kind for kind, pattern in _ESTIMATORS.items() if re.search(pattern, words, re.IGNORECASE)
     ]
+    if not kinds and "likelihood" in scope.topics and _MAXIMISES.search(words):
+        kinds = ["MLE"]
     letter = root.letter.partition("^")[0]
     target = next(
         (each for each in (name(letter, *root.sub), name(letter)) if each.label in scope.parameters()), None

@@ -74,6 +74,9 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
             known = scope.models.get((subject.name.label, bool(subject.shape))) or (
                 subject.shape and scope.sample_of(subject.name.text)
             )
+            pending = [model for _, model in found if model.name == subject.name]
+            if pending and re.match(r"\s*(?:has|have)\b", after):
+                pending[0].spec = Spec(ANY, (pending[0].spec.options[0] | _moments(named),))
             if (
                 subject.name.label in modelled
                 or _NAMED_AFTER.match(after)
@@ -88,10 +91,7 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
             if known and subject.shape and not known.shape and "sample" in near and known.part == scope.part:
                 fresh = True
             if known and known.is_arbitrary and not fresh:
-                moments = {
-                    ROLE_WORDS[word]: node for word, node in named.items() if word in ("mean", "variance")
-                }
-                known.spec = Spec(ANY, (moments | known.spec.options[0],))
+                known.spec = Spec(ANY, (_moments(named) | known.spec.options[0],))
             if not fresh or (subject.name.text.islower() and not random):
                 continue
             if (
@@ -114,15 +114,9 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
                     (at, wording.model(subject, known.spec, known.doubt))
                 )  # a sample of a known variable
                 continue
-            moments = {
-                ROLE_WORDS[word]: node
-                for word, node in named.items()
-                if ROLE_WORDS[word] in ("mean", "var", "sd")
-            }
-            if "sd" in moments:
-                moments["var"] = squared(moments.pop("sd"))
+            moments = _moments(named)
             if len(subjects) > 1 and not re.search(
-                r"common|same|each|iid|identical|means|variances|unbiased", near
+                r"common|same|each|both|all|iid|identical|means|variances|unbiased", near
             ):
                 moments = {}
             plain = re.sub(
@@ -144,6 +138,12 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
             found.append((at, wording.model(subject, Spec(ANY, (moments,)), doubt)))
             modelled.add(subject.name.label)
     return found
+
+
+def _moments(named: dict[str, Node]) -> dict[str, Node]:
+    roles = {ROLE_WORDS[word]: node for word, node in named.items()}
+    spread = {"var": squared(roles["sd"])} if "sd" in roles else {}
+    return {role: roles[role] for role in ("mean", "var") if role in roles} | spread
 
 
 def name_statistics(wording: Wording) -> list[tuple[int, Node, str]]:

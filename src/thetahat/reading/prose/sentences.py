@@ -14,6 +14,12 @@ _ABBREVIATION = re.compile(
     r"\b(?:(?:[a-zA-Z]\.){2,}|(?:[Ee]qs?|[Ee]qn|cf|vs|resp|Fig|Thm|Sec|approx|indep|const|al|Ex|No)\."
     r"|i\.i\.d\b)"
 )
+# Words after a blank line that go on with the sentence before, as they do after a display.
+_GOES_ON = re.compile(
+    r"\W*$|\W*(?:and|or|so|then|thus|hence|where\w*|with|for|if|iff|when\w*|which|whose|that|since|because|as"
+    r"|but|while|by|is|are|be|has|have|on|in|at|to|from|of|under|using|provided|given|such|subject|ie|up|only"
+    r"|unless|we|the|it|this|[a-z]+(?:s|ing|ly|ed))\b"
+)
 _END = re.compile(r"(\n\s*\n\s*|(?<=[.?])[)\"”]?\s+|(?<=[.?])$)")
 
 
@@ -82,7 +88,9 @@ def sentences(blocks: Iterable[Block]) -> Iterator[Sentence | Heading | Directiv
                 broke |= item.count("\n") > 1
                 current.add(" ")
                 continue
-            new_thought = isinstance(item, str) and re.match(r"\s*\(?[A-Z]", item)
+            new_thought = isinstance(item, str) and (
+                re.match(r"\s*\(?[A-Z]", item) or (broke and not _GOES_ON.match(item))
+            )
             after_display = (
                 current.text.rstrip()[-1:].isdigit()
                 and current.statements[-1:]

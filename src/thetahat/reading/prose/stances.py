@@ -3,7 +3,7 @@
 import re
 
 from thetahat.reading.findings.alarms import Stance
-from thetahat.reading.formulas.layout import IFF, IMPLIES, ROW
+from thetahat.reading.formulas.layout import IFF, IMPLIES, ROW, Statement
 from thetahat.reading.formulas.nodes import Node, name
 from thetahat.reading.prose import cues
 from thetahat.reading.prose.passage import Passage
@@ -74,7 +74,7 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
         cues.DISOWNS.search(sentence.around(number))
         or cues.DENIES.search(since)
         or sentence.disowned
-        or sentence.text.rstrip().endswith("?")
+        or (sentence.text.rstrip().endswith("?") and not _is_worked_out(statement))
     ):
         hedge = "the prose does not seem to assert it"
     elif (
@@ -118,6 +118,11 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
         arguments,
         moment,
     )
+
+
+def _is_worked_out(statement: Statement) -> bool:
+    """Nobody asks a question with a chain of several links."""
+    return statement.continued or len(statement.relations) > 1
 
 
 def _is_rough(passage: Passage, number: int, link: int) -> bool:

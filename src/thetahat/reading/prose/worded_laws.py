@@ -3,6 +3,7 @@
 import re
 
 from thetahat.reading.formulas.families import (
+    ANY,
     BY_NAME,
     FAMILIES,
     FINITE,
@@ -18,6 +19,10 @@ from thetahat.reading.prose.wording import ROLE, VALUE, Subject, Wording
 
 _FAMILY = re.compile(
     "|".join(rf"\b(?P<{family.name}>{family.words})\b" for family in FAMILIES), re.IGNORECASE
+)
+# These make another law of the family that follows them.
+_PREFIX = re.compile(
+    r"(?i)\b(?:ex|half|skew|folded|inverse|generali[sz]ed|non-?central|beta|log|logit|bivariate|multivariate)[- ]$"
 )
 _NO_LAW = re.compile(
     r"\W*(?:function|equations?|coefficients?|famil|series|theorem|integral|prior|posterior|approx|converg"
@@ -59,7 +64,9 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
     for match in _FAMILY.finditer(wording.text):
         family = next(each for each in FAMILIES if each.name == match.lastgroup)
         rest = wording.text[match.end() :]
-        if not _NO_LAW.match(rest) or re.match(r"\s*mean §", rest):
+        if _PREFIX.search(wording.text[max(match.start() - 15, 0) : match.start()]):
+            places.append((match.start(), match.end(), ANY, None))
+        elif not _NO_LAW.match(rest) or re.match(r"\s*mean §", rest):
             places.append((match.start(), match.end(), family, None))
     for at, statement in enumerate(wording.sentence.statements):
         family, rest = (
@@ -127,6 +134,8 @@ def _items(wording: Wording, words: str) -> tuple[Node, ...]:
 
 
 def _spec_in_words(wording: Wording, family: Family, before: str, words: str) -> Spec | None:
+    if family is ANY:
+        return None
     if bracket := re.match(r"\s*§(\d+)|\s*\(([^()]*)\)", words):
         statements, texts = wording.sentence.statements, ["("]
         for piece in re.findall(r"§\d+|[a-z]+|\S", bracket[2] or ""):

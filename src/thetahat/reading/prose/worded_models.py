@@ -114,6 +114,7 @@ def _take_worded_law(
             continue
         law = spec or usual_law(wording, family, subject)
         why = doubt if spec else f"the parameters of the {family.name} law were not given"
+        why = f"the law of {subject.name.label} was not read" if family is ANY else why
         if law or not doubt:
             adopt(passage, wording.model(subject, law or Spec(ANY, ({},)), why), number, report=bool(law))
         else:

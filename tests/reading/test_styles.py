@@ -1,0 +1,60 @@
+"""Ways of writing. Each text is proved with its true value for `@`, and refuted once with a near miss."""
+
+import pytest
+
+COUNTS = r"Let $X_1,\dots,X_n$ be iid Poisson with mean $\lambda$. "
+
+STYLES = {
+    "arrows that start rows": (
+        COUNTS + r"$$\begin{aligned} \bar X = 2\lambda + 1 &\iff \bar X - 1 = 2\lambda \\"
+        r"&\iff \lambda = @ \end{aligned}$$",
+        r"(\bar X - 1)/2",
+        r"(\bar X + 1)/2",
+    ),
+    "a question in the next paragraph": (
+        COUNTS + "\n\n$$Var(2\\bar X) = @$$\n\nwait, is that too big??",
+        r"4\lambda/n",
+        r"2\lambda/n",
+    ),
+    "moments given one variable at a time": (
+        r"Let $U$ and $V$ be independent, both with mean $m$; $U$ has variance $a$ and $V$ has variance $b$. "
+        r"Then $E[(U+V)^2] = @$.",
+        "4m^2+a+b",
+        "4m^2+2a+b",
+    ),
+    "the maximiser of a likelihood": (
+        COUNTS + r"Look at the likelihood. It is maximised by $\hat\lambda = @$.",
+        r"\bar X",
+        r"n\bar X",
+    ),
+    "information as an expectation": (
+        COUNTS + r"The information in one observation is $I(\lambda) = @$.",
+        r"E[X_1/\lambda^2]",
+        r"E[X_1/\lambda]",
+    ),
+    "an inverse function": (
+        r"Let $Y = 3X$. The inverse is $g^{-1}(Y) = Y/3$, with slope $\frac{d}{dy}g^{-1}(y) = @$.",
+        "1/3",
+        "3",
+    ),
+    "the generating function of a law that is not read": (
+        r"Let $X$ have an ex-Gaussian law. It has $M_X(t) = e^{t^2}/(1-t)$. So $M_X'(0) = @$.",
+        "1",
+        "2",
+    ),
+    "a capital S that counts": (
+        r"Let $X_1,\dots,X_n$ be iid $N(0,1)$. Over all the folds, $\sum_{k=1}^S 2k = @$.",
+        "S(S+1)",
+        "S(S-1)",
+    ),
+}
+
+
+@pytest.mark.parametrize(("text", "truth", "near_miss"), STYLES.values(), ids=STYLES)
+def test_style(verdicts, text, truth, near_miss):
+    assert set(verdicts(text.replace("@", truth)).split()) in (
+        {"proved"},
+        {"conditional"},
+        {"proved", "conditional"},
+    )
+    assert verdicts(text.replace("@", near_miss)).split().count("refuted") == 1
