@@ -2,10 +2,10 @@
 
 # ruff: noqa: F401, F403
 from thetahat.checking.derivation import Derivation, derivation
-from thetahat.checking.deriving import derive
 from thetahat.checking.estimates import estimate
-from thetahat.checking.judge import check
 from thetahat.checking.results import Verdict
+from thetahat.checking.worked import derive
+from thetahat.consulting import check
 from thetahat.errors import CannotDerive, InputError
 from thetahat.laws import *
 from thetahat.reports import install_display

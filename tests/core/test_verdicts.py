@@ -20,7 +20,9 @@ from sympy import (
     floor,
     log,
     oo,
+    pi,
     sign,
+    sin,
     sqrt,
     symbols,
 )
@@ -290,3 +292,18 @@ def test_a_design_may_make_a_denominator_vanish():
     z = IndexedBase("z", real=True)
     squares = Sum(z[i] ** 2, (i, 1, n))
     assert check(Sum(2 * z[i] ** 2, (i, 1, n)) / squares, equals(2)).verdict == "conditional"
+
+
+def test_an_undecided_link_says_whether_numbers_agree():
+    series = Sum(sin(i * x) / i**3, (i, 1, oo))
+    between = [x > 0, x < 3]
+    result = check(series, equals(x * (pi - x) * (2 * pi - x) / 12), assuming=between)
+    assert result.verdict == "undecided"
+    assert "numbers agree, which proves nothing" in repr(result)
+    assert check(x, equals(x)).numbers == ""
+
+
+def test_an_equation_in_a_bound_of_the_draws_is_solved():
+    X = Sample("X", Uniform(0, theta), n)
+    assert check(Eq(theta / 2, X.mean()), iff(Eq(theta, 2 * X.mean())))
+    assert check(Eq(theta / 2, X.mean()), iff(Eq(theta, 3 * X.mean()))).verdict == "refuted"

@@ -305,6 +305,9 @@ class Facts:
             return sign_of(term.value)
         found = self._evident.get(term)
         if found is None:
+            if self.digest.values:
+                # A bound of the draws may have been solved for in terms of them, so the question can recur.
+                self._evident[term] = ANY_SIGN
             found = self._evident[term] = signs.evident(term, self)
         return found
 
@@ -445,7 +448,8 @@ class Digest:
         term = condition.term
         new = linear.is_linear(term) and (
             # A range with one point fixes its index, so one with constant ends is looked at.
-            (free and len(term.leaves) > 1) or bool(term.leaves.difference(*[key.leaves for key in self.signs]))
+            (free and len(term.leaves) > 1)
+            or bool(term.leaves.difference(*[key.leaves for key in self.signs]))
         )
         allowed = condition.signs & (ANY_SIGN if new else facts.sign(term))
         if not allowed:

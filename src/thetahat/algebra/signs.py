@@ -10,6 +10,7 @@ from thetahat.algebra.budget import spend
 from thetahat.algebra.enclosures import sign_at
 from thetahat.algebra.failures import OutOfSteps, Singular, Stuck
 from thetahat.algebra.forms import SETTLED, by_form, of_binder
+from thetahat.algebra.functions import log
 from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import choice, negate
 from thetahat.algebra.null_sets import is_almost_never_zero
@@ -19,6 +20,7 @@ from thetahat.algebra.terms import (
     NONPOSITIVE,
     NONZERO,
     NULL,
+    POSITIVE,
     Add,
     Binder,
     Entry,
@@ -61,6 +63,8 @@ def sign(term: Term, facts: Facts) -> int:
             return facts.sign(fixed)
         found = facts.known_signs[term] = facts.evident(term)
         found &= _in_full(term, facts)
+        if found not in SETTLED:
+            found &= _by_logarithms(term, facts)
         if found in (NONNEGATIVE, NONPOSITIVE) and term.random and type(term) is not Mul:
             facts.known_signs[term] = found
             found &= NONZERO if is_almost_never_zero(term, facts) else ANY_SIGN
@@ -97,6 +101,20 @@ def _in_full(term: Term, facts: Facts) -> int:
         if found not in SETTLED and term.height:
             found &= _by_one_sum(term, facts)
     return found & _between_integers(term)
+
+
+def _by_logarithms(term: Term, facts: Facts) -> int:
+    """A exp(u) - B has the sign of u + log A - log B, for positive A and B, of which a fact may speak."""
+    if type(term) is not Add or term.plain or not any(is_call(part, log) for part in facts.digest.mentioned):
+        return ANY_SIGN
+    parts = facts.collect(term, lambda part: not part.plain)
+    if len(parts) != 2 or all(type(count) is Num for part in parts for _, count in powers_of(part)[1]):
+        return ANY_SIGN
+    first, second = (part * weight for part, weight in parts.items())
+    for above, below in ((first, -second), (second, -first)):
+        if facts.sign(above) == facts.sign(below) == POSITIVE:
+            return facts.sign(log(above) - log(below))
+    return ANY_SIGN
 
 
 def _of_constant(term: Term) -> int:

@@ -97,6 +97,7 @@ class Result:
     # Steps and advice are built only if someone reads them.
     explain: Callable[[], tuple[Step, ...]] = field(default=tuple, repr=False, compare=False)
     advise: Callable[[], str] = field(default=str, repr=False, compare=False)
+    consult: Callable[[], str] = field(default=str, repr=False, compare=False)
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
@@ -107,11 +108,21 @@ class Result:
         """The right value, or the hypothesis to add, where that was itself proved."""
         return self.advise()
 
+    @cached_property
+    def numbers(self) -> str:
+        """For an undecided link from `check`: whether plain numerics agree with it."""
+        return self.consult()
+
     def __bool__(self) -> bool:
         return self.verdict is Verdict.PROVED
 
     def __repr__(self) -> str:
-        details = [str(self.counterexample or ""), self.reason, self.help and f"help: {self.help}"]
+        details = [
+            str(self.counterexample or ""),
+            self.reason,
+            self.numbers,
+            self.help and f"help: {self.help}",
+        ]
         return "\n  ".join([f"{self.verdict}: {self.claim}", *filter(None, details)])
 
 

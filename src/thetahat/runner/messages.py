@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from thetahat.opinions import OF_PROVED, OF_UNDECIDED
 from thetahat.runner.records import LinkReport, Place, Problem, Report
 
 Styled = list[tuple[str, str]]
@@ -112,9 +113,7 @@ def plain(message: Styled) -> str:
 def _opinion(link: LinkReport) -> str:
     if not link.audit:
         return ""
-    words = {"agrees": "numbers agree", "disagrees": "numbers disagree", "not audited": "not audited"}
-    if link.verdict != "proved":
-        words |= {"agrees": "numbers agree, which proves nothing", "not audited": "not compared by numbers"}
+    words = OF_PROVED if link.verdict == "proved" else OF_UNDECIDED
     return f"{words[link.audit]}: {link.audit_detail}".removesuffix(": ")
 
 

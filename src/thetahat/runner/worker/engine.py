@@ -6,7 +6,7 @@ from typing import Any
 
 from sympy import Basic
 
-from thetahat.checking import deriving, judge
+from thetahat.checking import judge, worked
 from thetahat.checking.results import Claim, Derived, Result, Verdict
 from thetahat.errors import CannotDerive, InputError
 from thetahat.runner.records import LinkReport
@@ -33,7 +33,7 @@ class Engine:
 
     def derive(self, expression: Basic, assuming: Any) -> Derived:
         try:
-            derived = self._guard.run(lambda: deriving.derive(expression, assuming=assuming))
+            derived = self._guard.run(lambda: worked.derive(expression, assuming=assuming))
         except GivenUp as why:
             raise CannotDerive(str(why)) from why
         return replace(derived, explain=lambda: self._guard.attempt(lambda: derived.steps, ()))
