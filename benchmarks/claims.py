@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from statistics import median
 
-from sympy import Rational, S, Symbol, symbols
+from sympy import Float, Rational, S, Symbol, symbols
 
 from benchmarks.clocks import ROOT, Table, call_seconds, shown
 from thetahat import AnyLaw, E, Sample, Var, Verdict, derive
@@ -36,7 +36,7 @@ def table() -> Table:
         for claim, seconds in zip(claims, proving, strict=True)
         if claim.link.relation is Relation.EQUALS
         and claim.link.variable is None
-        and claim.link.right != S.Infinity
+        and not claim.link.right.has(S.Infinity, Float)
     ]
     altered = [replace(c, link=replace(c.link, right=c.link.right + Rational(1, 7))) for c, _ in equations]
     groups = {
