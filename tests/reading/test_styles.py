@@ -42,6 +42,40 @@ STYLES = {
         "1",
         "2",
     ),
+    "a range that comes with a noun": (
+        r"Claims pass a known floor $c > 0$. Let $X$ have density $f(x) = 3c^3/x^4$, $x > c$. Then $E[X] = @$.",
+        "3c/2",
+        "3c/4",
+    ),
+    "the law of a formula, in passing": (
+        r"Let $X$ be uniform on $(0, 1)$. Now $-\log X$ is exponential, and the geometric mean $G$ is small. "
+        r"Also $E[\log X] = @$.",
+        "-1",
+        "-2",
+    ),
+    "a pronoun for the sample, and its total": (
+        r"Call the counts $K_1,\dots,K_n$. They are independent and Poisson with mean $m$. Write $t$ for the "
+        r"total number of calls. The log-likelihood is $\ell(m) = @$.",
+        r"t\log m - nm",
+        r"t\log m + nm",
+    ),
+    "values in plain digits": (
+        r"A variable $X$ takes the values -1, 0 and 1 with probabilities $a$, $1-3a$ and $2a$. Then $E[X] = @$.",
+        "a",
+        "3a",
+    ),
+    "a chain over several formulas": (
+        COUNTS + "\n\n> $E[X_1^2] = Var(X_1) + \\lambda^2$\n> $= @$",
+        r"\lambda(1+\lambda)",
+        r"2\lambda",
+    ),
+    "the coefficients of a model equation": (
+        r"$$Y_i = \alpha + \beta x_i + \epsilon_i, \quad \epsilon_i \overset{iid}{\sim} N(0, 1)$$"
+        "\n\n## The slope\n\n"
+        r"Put $\hat\beta = \sum (x_i - \bar x) Y_i / \sum (x_i - \bar x)^2$. Then $E[\hat\beta] = @$.",
+        r"\beta",
+        r"\alpha + \beta",
+    ),
     "a capital S that counts": (
         r"Let $X_1,\dots,X_n$ be iid $N(0,1)$. Over all the folds, $\sum_{k=1}^S 2k = @$.",
         "S(S+1)",

@@ -217,9 +217,10 @@ def _statement(passage: Passage, number: int) -> None:
 def _go_on_from_last_chain(passage: Passage, number: int, statement: Statement) -> None:
     """A formula that starts with `=` continues the one before."""
     last = passage.progress.chain
-    if not statement.sides[0] and last and statement.display:
+    apart = bool(passage.sentence.between(number).strip(" ,⏎"))
+    if not statement.sides[0] and last and (statement.display or not apart):
         statement.sides[0] = last.sides[-1]
-        if passage.sentence.between(number).strip(" ,⏎") or not number:
+        if apart or (not number and passage.progress.chain_ended < passage.scope.sentence - 1):
             statement.unsure.add(0)
         else:
             statement.continued = True

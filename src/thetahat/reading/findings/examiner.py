@@ -12,6 +12,7 @@ from thetahat.errors import InputError
 from thetahat.reading.findings import alarms
 from thetahat.reading.findings.alarms import Stance
 from thetahat.reading.findings.trials import Finding, Trial, failed, held, readable, understanding
+from thetahat.reading.formulas.families import DENSITY, MASS
 from thetahat.reading.formulas.nodes import Choices, Node, readings
 from thetahat.reading.meaning.builder import Setting
 from thetahat.reading.meaning.posing import Posed, Poser, Question, printed_decimal
@@ -158,6 +159,7 @@ class Examiner:
             if kind.posed and kind.holds:
                 signs = [f"{each} > 0" for each in _signed(kind.posed) if each not in _signed(plain.posed)]
                 return held(kind, *signs)
+            trial = kind if kind.fails and not trial.fails else trial
         if question.relation == "=" and alarms.is_equation(plain.posed, stance):
             return Finding(
                 Outcome.DECLARED, alarms.EQUATION, directive="claim", understood=understanding(plain)
@@ -345,6 +347,8 @@ def _may_need_signs(posed: Posed, question: Question, stance: Stance) -> bool:
         return stance.continues or posed.left.has(Query, Derivative)
     if question.relation != "=" or alarms.is_equation(posed, stance):
         return False
+    if any(model.spec.family in (DENSITY, MASS) for model in posed.builder.scope.models.values()):
+        return True  # the formula may be a law for positive letters only
     if posed.left.has(Abs):
         return posed.left.has(Query)
     from_signs = ("function", "integral", "sum", "prod", "call", "at", "lim", "factorial", "binom", "rel")

@@ -55,6 +55,7 @@ FAMILIES = (
         ("0", "draws"),
         True,
         settled=False,
+        letters="N K n",
     ),
     Family(
         "Geometric", "geometric|geom|geo", "geometric(?:ally)?", ("p =trials", "p =failures"), ("1", ""), True

@@ -167,8 +167,8 @@ class Builder:
         return self.symbols[label]
 
     def _is_positive(self, label: str) -> bool:
-        limited = any(label in each.labels and each.firm for each in self.scope.hypotheses)
-        return self.setting.charitable and not limited
+        limits = [each for each in self.scope.hypotheses if label in each.labels and each.firm]
+        return any(each.makes_positive for each in limits) or (self.setting.charitable and not limits)
 
     def base(self, letter: str) -> IndexedBase:
         if letter not in self.bases:

@@ -72,6 +72,14 @@ class Hypothesis:
     lasting: bool = True
     firm: bool = True
 
+    @property
+    def makes_positive(self) -> bool:
+        """Whether it puts one letter above a numeral. A written density may need that to be a law."""
+        if self.condition is None or self.condition.text not in ("<", ">"):
+            return False
+        below, above = self.condition.args[:: 1 if self.condition.text == "<" else -1]
+        return below.kind == "num" and above.kind == "name"
+
 
 @dataclass
 class Scope:
@@ -99,6 +107,7 @@ class Scope:
     part: int = 0
     paragraph: int = 0
     sentence: int = 0
+    listed: tuple[Node, int] | None = None  # the last mention such as `X_1, \dots, X_n`, and its sentence
     independence_said: int = -10  # the last sentence that spoke of it
 
     def model_of(self, node: Node) -> Model | None:
@@ -130,6 +139,11 @@ class Scope:
         names = [each for model in self.models.values() for each in (*model.parameters(), *model.shape)]
         behind = [self.definitions[each].values[:1] for each in names if each in self.definitions]
         names += [each for values in behind for value in values for each in value.names()]
+        for definition in self.indexed.values():
+            # An equation such as `Y_i = \beta x_i + \epsilon_i` is a part of the model.
+            letters = definition.values[0].names() if definition.values else []
+            if any((each.text, True) in self.models for each in letters):
+                names += [each for each in letters if _is_coefficient(each)]
         return {each.label for each in names} | ({"\\pi"} if "pi" in self.topics else set())
 
     def definition_of(self, node: Node) -> Definition | None:
@@ -276,6 +290,10 @@ class Scope:
         self.sentence += 1
         for hypothesis in self.hypotheses:
             hypothesis.firm = hypothesis.firm and hypothesis.lasting
+
+
+def _is_coefficient(node: Node) -> bool:
+    return node.text[0] == "\\" and not node.accent and not set(node.sub) & INDEX_LETTERS
 
 
 def trim(table: dict) -> None:

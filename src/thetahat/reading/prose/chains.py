@@ -155,6 +155,8 @@ class Chain(Definer):
             self._define(left, list(range(link + 1, self._equal_run() + 1)))
             return only(Outcome.DECLARED, "a definition")
         if relation in EQUALITIES and right and self._names_the_left(link, right):
+            if left and left.has("op") and holds(variants := passage.examine(question, stance)):
+                return variants
             self._define(right, [link])
             return only(Outcome.DECLARED, "a definition")
         if (
@@ -325,7 +327,7 @@ class Chain(Definer):
                 self.number,
                 alone,
             )
-        passage.progress.chain = statement
+        passage.progress.chain, passage.progress.chain_ended = statement, scope.sentence
 
     def _remember_equation(self, reasons: list[str]) -> None:
         passage = self.passage

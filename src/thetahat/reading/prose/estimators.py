@@ -6,6 +6,7 @@ from thetahat.reading.findings.alarms import Stance
 from thetahat.reading.formulas.nodes import Node, name, squared
 from thetahat.reading.meaning.calls import INFORMATIONS, LIKELIHOODS, LOG_LIKELIHOODS
 from thetahat.reading.meaning.posing import Question, without_constant
+from thetahat.reading.meaning.scope import SIZE
 from thetahat.reading.prose.passage import Passage, holds, refuted
 from thetahat.reading.prose.stances import stance_of
 
@@ -15,6 +16,7 @@ _ESTIMATORS = {
     "UMVUE": r"\bu?mvue\b|minimum[- ]variance unbiased",
 }
 _MAXIMISES = re.compile(r"(?i)\bmaximi[sz]\w+|\b(?:maximum|peaks?|largest) (?:is |occurs )?(?:at|when)\b")
+_ONE_DRAW = re.compile(r"single|one observation|per observation")
 _QUALIFIED = re.compile(
     r"(?i)up to a (?:factor|mult)|proportional|twice"
     r"|profil|partial|conditional|marginal|single|one observation|per observation|contribution|negative"
@@ -41,17 +43,24 @@ def check_named_result(passage: Passage, number: int, left: Node, *, logged: boo
     question = _likelihood(passage, number, left, right, words, logged) or _estimator(
         passage, number, left, right, words
     )
+    stance = stance_of(passage, number, 0)
+    around = passage.sentence.around(number)
+    if left.kind == "call" and left.args[0].label in INFORMATIONS:
+        around = _ONE_DRAW.sub("", around)
+    hedge = stance.hedge or ("it may be about a variant" if _QUALIFIED.search(around) else "")
+    if question is None:
+        # The letters, or an earlier sentence, may say what it is. That is enough to prove it.
+        words, hedge = f"likelihood information {progress.method}", "the prose does not name it"
+        question = _likelihood(passage, number, left, right, words, logged) or _estimator(
+            passage, number, left, right, words
+        )
     if question is None:
         return False
-    stance = stance_of(passage, number, 0)
-    hedge = stance.hedge or (
-        "it may be about a variant" if _QUALIFIED.search(passage.sentence.around(number)) else ""
-    )
     if progress.slipped == (scope.epoch, scope.part):
         hedge = "it may follow from an earlier slip"
     if question.relation == "=c" and any(model.shape for model in scope.models.values()):
         summed = right.has("sum", "prod") or any(
-            each.accent or scope.definition_of(each) for each in right.names()
+            each.accent or scope.definition_of(each) or each == SIZE for each in right.names()
         )
         hedge = hedge if summed else "it may be about one observation"
     variants = passage.examine(question, Stance(continues=True, hedge=hedge))
@@ -65,6 +74,8 @@ def note_method(passage: Passage) -> None:
     """Authors go on from the moment estimator to the MLE under the same hat, with no new formula."""
     scope, text = passage.scope, passage.sentence.text
     kinds = [kind for kind, pattern in _ESTIMATORS.items() if re.search(pattern, text, re.IGNORECASE)]
+    if kinds:
+        passage.progress.method = kinds[0] if len(kinds) == 1 else ""
     for key, definition in scope.definitions.items() if len(kinds) == 1 else ():
         if key.root and key.root.accent and not key.root.sub:
             if definition.sentence == scope.sentence:
@@ -94,7 +105,7 @@ def _likelihood(
         right = without_constant(right) if logged else Node("function", "log", (right,))
         return Question(Node("model function", "LogLikelihood"), "=c", right, origin, own, observed=True)
     if len(own) == 1 and label in INFORMATIONS and re.search(r"(?i)information", words):
-        sub = left.args[0].sub or (("1",) if re.search(r"single|one obs|per obs", words) else ())
+        sub = left.args[0].sub or (("1",) if _ONE_DRAW.search(words) else ())
         return Question(Node("model function", "Fisher", own, sub), "=", right, origin)
     return None
 

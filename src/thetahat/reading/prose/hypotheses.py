@@ -70,6 +70,7 @@ def take_condition(passage: Passage, number: int) -> None:
     derived = (
         not near and bool(cues.CONSEQUENCE.search(sentence.before(number))) and not re.search(r",\s*$", words)
     )
+    lasting = lasting or (not near and not derived and _describes_a_letter(passage, number, trees))
     # A new case takes the place of the one before: "for x < 0 ..., and for x > 0 ...".
     letters = {each.label for tree in trees if tree for each in tree.names()}
     adjacent = number - 1 in passage.done and not cues.QUALIFIES.search(sentence.between(number))
@@ -96,6 +97,16 @@ def take_condition(passage: Passage, number: int) -> None:
         passage.declare(
             number, link, "a hypothesis" if lasting or on_parameters else "a hypothesis for this sentence"
         )
+
+
+def _describes_a_letter(passage: Passage, number: int, trees: list[Node | None]) -> bool:
+    """A range that comes with the letter's noun, as in "a known threshold c > 0"."""
+    letters = [tree for tree in trees if tree is None or tree.has("name")]
+    noun = re.search(r"(?i)\b(?:an?|the|some|its)(?: [a-z-]+){1,3}\s*$", passage.sentence.between(number))
+    return bool(noun and len(letters) == 1 and letters[0] and letters[0].root) and not (
+        cues.IDENTITY.search(passage.sentence.between(number))
+        or re.search(r"\bcase\b", noun[0] if noun else "")
+    )
 
 
 def _conditions(passage: Passage, left: Node | None, relation: str, right: Node | None) -> list[Node | None]:

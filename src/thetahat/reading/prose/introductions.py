@@ -8,7 +8,7 @@ from thetahat.reading.formulas.families import (
     Spec,
 )
 from thetahat.reading.formulas.nodes import Node, name, squared
-from thetahat.reading.meaning.scope import Definition, Model
+from thetahat.reading.meaning.scope import Definition, Fact, Model
 from thetahat.reading.prose.wording import Wording, subjects_in
 
 _RANDOM = re.compile(
@@ -30,7 +30,7 @@ _STATISTICS = {
     "median": r"sample median|their median",
     "max": r"sample maximum|maximum(?! likelihood| of §)|largest(?: \w+)?",
     "min": r"sample minimum|minimum(?! variance| of §)|smallest(?: \w+)?",
-    "sum": r"their (?:sum|total)|sample (?:sum|total)|sum of the (?:sample|observations)",
+    "sum": r"their (?:sum|total)|sample (?:sum|total)|(?:sum|total) of the (?:sample|observations|data)",
     "MLE": r"mle|maximum[- ]likelihood estimat\w+",
 }
 _STATISTIC = "|".join(f"(?P<s{at}>{words})" for at, words in enumerate(_STATISTICS.values()))
@@ -39,6 +39,7 @@ _NAMED_AFTER = re.compile(
     rf"(?:{_STATISTIC})\b(?! (?:of|over) (?!the (?:sample|data|obs)|§))",
     re.I,
 )
+_TOTAL = re.compile(r"\s*(?:is|be|denotes?|for) the (?:total|sum)\b")
 _NAMED_BEFORE = re.compile(rf"\b(?:{_STATISTIC})(?:,| by)?\s*$", re.IGNORECASE)
 _CONSTANT = re.compile(
     r"(?i)\b(?:constants?|fixed|known|non-?random|covariates?|weights|real numbers|scalars?|design points)\b"
@@ -166,6 +167,11 @@ def name_statistics(wording: Wording) -> list[tuple[int, Node, str]]:
         match = _NAMED_AFTER.match(after) or _NAMED_BEFORE.search(before)
         kind = list(_STATISTICS)[int(str(match.lastgroup)[1:])] if match else ""
         root = tree.root
+        if not kind and _TOTAL.match(after) and not (scope.model_of(root) or scope.definition_of(root)):
+            # It may be the total of something else, so it only serves where a link needs it.
+            place, total = statement.sides[0][0], Node("statistic", "sum")
+            text = f"{statement.latex(0, 0)} is the sample's total"
+            scope.note(tree, Fact([total], text, place.line, scope.paragraph))
         if (
             kind == "MLE"
             and root.accent

@@ -41,7 +41,9 @@ class Progress:
     slope: Equation | None = None  # the last derivative worked out, set to zero
     data: tuple[tuple[Node, ...], int] | None = None  # the last list of observations, and its sentence
     chain: Statement | None = None  # the last one, which a display that starts with `=` goes on from
+    chain_ended: int = 0  # its sentence
     slipped: tuple[int, int] | None = None  # the epoch and part of the last refutation
+    method: str = ""  # the last method of estimation that the prose named
     order: int = 0
 
 

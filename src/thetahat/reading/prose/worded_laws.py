@@ -14,7 +14,6 @@ from thetahat.reading.formulas.families import (
 from thetahat.reading.formulas.layout import Statement
 from thetahat.reading.formulas.nodes import DOTS, NOTHING, ONE, ZERO, Node, name, squared
 from thetahat.reading.prose.law_syntax import head_of, read_law, uniform_on
-from thetahat.reading.prose.sentences import MARK
 from thetahat.reading.prose.wording import ROLE, VALUE, Subject, Wording
 
 _FAMILY = re.compile(
@@ -22,7 +21,8 @@ _FAMILY = re.compile(
 )
 # These make another law of the family that follows them.
 _PREFIX = re.compile(
-    r"(?i)\b(?:ex|half|skew|folded|inverse|generali[sz]ed|non-?central|beta|log|logit|bivariate|multivariate)[- ]$"
+    r"(?i)\b(?:ex|half|skew|folded|inverse|generali[sz]ed|non-?central|beta|log|logit|bivariate"
+    r"|multivariate)[- ]$"
 )
 _NO_LAW = re.compile(
     r"\W*(?:function|equations?|coefficients?|famil|series|theorem|integral|prior|posterior|approx|converg"
@@ -38,6 +38,8 @@ _PARAMETERS = re.compile(rf"\bparameters?\s+{VALUE}(?:\s*(?:,|and)\s*{VALUE})?")
 _REGION = re.compile(
     rf"\b(?:on|over|in)\s+(?:the \w+ )?(§\d+)|\b(?:between|from)\s+{VALUE}\s+(?:and|to)\s+{VALUE}"
 )
+_ITEMS = r"((?:(?:§\d+|-?\d+(?:[./]\d+)?)(?![\d§])[ ,]*(?:and |or )?)+)"
+_TABLE = re.compile(rf"values? {_ITEMS}with (?:respective )?probabilit\w+ {_ITEMS}")
 _COUNTED = re.compile(
     rf"number of (?:successes|heads) (?:in|among|out of|from) {VALUE} (?:\w+ ){{0,2}}(?:trials|tosses|flips)"
 )
@@ -66,7 +68,7 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
         rest = wording.text[match.end() :]
         if _PREFIX.search(wording.text[max(match.start() - 15, 0) : match.start()]):
             places.append((match.start(), match.end(), ANY, None))
-        elif not _NO_LAW.match(rest) or re.match(r"\s*mean §", rest):
+        elif not _NO_LAW.match(rest) or (family.name != "Geometric" and re.match(r"\s*mean §", rest)):
             places.append((match.start(), match.end(), family, None))
     for at, statement in enumerate(wording.sentence.statements):
         family, rest = (
@@ -92,10 +94,7 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
         and (spec := uniform_on(region))
     ):
         places.append((drawn.start(), drawn.end(), spec.family, spec))
-    if table := re.search(
-        r"values? ((?:§\d+[ ,]*(?:and |or )?)+)with (?:respective )?probabilit\w+ ((?:§\d+[ ,]*(?:and )?)+)",
-        wording.text,
-    ):
+    if table := _TABLE.search(wording.text):
         values, chances = (_items(wording, part) for part in table.groups())
         if 1 < len(values) == len(chances) and DOTS not in values and NOTHING not in values + chances:
             option = {"values": Node("tuple", args=values), "chances": Node("tuple", args=chances)}
@@ -129,7 +128,10 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
 
 
 def _items(wording: Wording, words: str) -> tuple[Node, ...]:
-    trees = [wording.tree(int(number)) or NOTHING for number in MARK.findall(words)]
+    trees = [
+        (wording.tree(int(word[1:])) if word[0] == "§" else wording.value(word)) or NOTHING
+        for word in re.findall(r"§\d+|-?\d+(?:[./]\d+)?", words)
+    ]
     return tuple(each for tree in trees for each in (tree.args if tree.kind == "tuple" else (tree,)))
 
 

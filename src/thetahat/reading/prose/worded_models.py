@@ -45,6 +45,9 @@ def take_worded_models(passage: Passage) -> None:
             _take_worded_law(passage, place, family, spec, modelled)
     for number, model in arbitrary_models(wording, modelled):
         adopt(passage, model, number, report=not model.doubt)
+    for number, subjects in wording.mentions(0, len(wording.text)):
+        if (tree := wording.tree(number)) and tree.kind == "tuple" and subjects[0].shape:
+            scope.listed = tree, scope.sentence
     if cues.TOPICS["altered law"].search(sentence.text):
         scope.doubt_models("the prose changes the model in a way that was not read")
     if cues.TOPICS["independence"].search(sentence.text) and not re.search(r"\bnot\b", sentence.text):
@@ -80,6 +83,10 @@ def _take_worded_law(
         text[:place],
     ) and not any(each.shape for each in subjects):
         return
+    said_of = re.search(r"§(\d+) (?:is|are|has|have|follows?)(?: \w+){0,2} $", text[:place])
+    formula = said_of and wording.tree(int(said_of[1]))
+    if formula and formula.kind not in ("name", "tuple", "family") and scope.holds_data(formula):
+        return  # as in "log X is normal", which leaves the model as it is
     doubt = ""
     if not subjects or all(each.name.label in modelled for each in subjects):
         current = [model for model in scope.models.values() if not model.is_arbitrary and not model.doubt]

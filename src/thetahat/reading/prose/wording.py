@@ -26,6 +26,7 @@ _ROLE_AFTER = re.compile(
 )
 _SAMPLING = re.compile(
     r"(?i)\b(?:samples?|data|observations?|population|iid|draws?|drawn|model|measurements)\b"
+    r"|^\W*(?:they|these|each(?: one| of them)?)\b"
 )
 
 
@@ -196,7 +197,9 @@ class Wording:
                 "=failures"
                 if re.search(r"failures", words)
                 else "=trials"
-                if re.search(r"trials|attempts|tosses", words)
+                if re.search(
+                    r"trials|attempts|tosses|tries|(?:counting|including) the (?:first )?success", words
+                )
                 else ""
             )
             for mark in MARK.finditer(words):
@@ -253,6 +256,8 @@ class Wording:
         ]
         if recent:
             return [Subject(model.name, model.shape, model.indices) for model in recent[-1:]]
+        if scope.listed and scope.sentence - scope.listed[1] < 3:
+            return subjects_in(scope.listed[0])
         size = re.search(rf"(?:size|sample of|draws?|observe|select|capture[sd]?)\s+{VALUE}", self.text)
         count = size and self.value(size[1])
         return [Subject(name("X"), (count if count and count.kind in ("name", "num") else SIZE,), ("i",))]
