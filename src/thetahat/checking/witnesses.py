@@ -194,9 +194,7 @@ class Witnesses:
 
     def _design_values(self, array: Array) -> list[fmpq]:
         owner = self.setting.names.originals.get(array)
-        signs = (
-            allowed_signs(owner if isinstance(owner, sympy.Basic) else owner(0)) if owner is not None else 6
-        )
+        signs = allowed_signs(owner) if owner is not None else 6
         pool = INTEGERS if array.integer else [*INTEGERS[:8], *REALS[2:]]
         return [value for value in pool if has_sign(Num(value), signs).parts[0]]
 

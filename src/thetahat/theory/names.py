@@ -29,7 +29,7 @@ from thetahat.syntax.observed import Observed
 from thetahat.syntax.queries import Carried, Prior
 from thetahat.syntax.samples import Position, Sample
 
-_PER_SIGN = ((NEGATIVE, "is_negative"), (NULL, "is_zero"), (POSITIVE, "is_positive"))
+_PER_SIGN = ((NEGATIVE, "negative"), (NULL, "zero"), (POSITIVE, "positive"))
 
 
 class Names:
@@ -100,7 +100,7 @@ class Names:
         if found is None:
             name = f"{symbol.name}#d{len(self.symbols)}" if isinstance(symbol, Dummy) else symbol.name
             self._claim_name(name, symbol, indexed=False)
-            found = self.symbols[symbol] = Sym(name, bool(symbol.is_integer))
+            found = self.symbols[symbol] = Sym(name, bool(_says(symbol, "integer")))
             self.originals[found] = symbol
         return found
 
@@ -108,7 +108,7 @@ class Names:
         found = self.designs.get(base)
         if found is None:
             self._claim_name(base.name, base, indexed=True)
-            found = self.designs[base] = Array(base.name, integer=bool(_example(base).is_integer))
+            found = self.designs[base] = Array(base.name, integer=bool(_says(base, "integer")))
             self.originals[found] = base
         return found
 
@@ -118,7 +118,7 @@ class Names:
                 f"two different symbols are named {name}, since their assumptions differ. "
                 "Declare it once, and use that one object everywhere"
             )
-        if _example(owner).is_extended_real is False or _example(owner).is_finite is False:
+        if _says(owner, "extended_real") is False or _says(owner, "finite") is False:
             raise InputError(f"{name} must be a real number: declare it with real=True")
 
     def assumptions(self) -> list[Term]:
@@ -128,16 +128,19 @@ class Names:
     def design_facts(self) -> dict[Array, ArrayFacts]:
         found = {}
         for base, array in self.designs.items():
-            signs = allowed_signs(_example(base))
+            signs = allowed_signs(base)
             low, high = -INFINITY if signs & NEGATIVE else ZERO, INFINITY if signs & POSITIVE else ZERO
             found[array] = ArrayFacts(low=low, high=high, strict=not signs & NULL)
         return found
 
 
-def _example(owner: Any) -> Basic:
-    """Something that carries the owner's assumptions."""
-    return owner if isinstance(owner, Basic) else owner(0)
+def _says(owner: Any, assumption: str) -> bool | None:
+    """What is declared of a symbol, an IndexedBase or an undefined function."""
+    if isinstance(owner, Symbol):
+        # All that follows was deduced when it was made. Asking for the rest is slow.
+        return owner._assumptions.get(assumption)
+    return getattr(owner if isinstance(owner, Basic) else owner(0), f"is_{assumption}")
 
 
-def allowed_signs(symbol: Basic) -> int:
-    return ANY_SIGN - sum(sign for sign, question in _PER_SIGN if getattr(symbol, question) is False)
+def allowed_signs(owner: Any) -> int:
+    return ANY_SIGN - sum(sign for sign, assumption in _PER_SIGN if _says(owner, assumption) is False)

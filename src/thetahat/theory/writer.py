@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
+from functools import cmp_to_key
+from operator import sub
 from typing import Any
 
 import sympy
@@ -50,6 +53,7 @@ _CONSTANTS = {
     INFINITY: sympy.oo,
     UNDEFINED: sympy.nan,
 }
+_INERT = (sympy.Symbol, sympy.Add, sympy.Indexed, sympy.Sum, samples.Statistic)
 _RELATIONS = {POSITIVE: sympy.Gt, NONNEGATIVE: sympy.Ge, NULL: sympy.Eq, NONZERO: sympy.Ne}
 _FUNCTIONS: dict[Function, Callable[..., Any]] = {
     f.log: sympy.log,
@@ -115,7 +119,7 @@ class Writer:
     def __init__(self, names: Names) -> None:
         self.names = names
         self.known: dict[Term, Any] = {}  # a caller may put in how a term is to be written
-        self._taken = {str(name) for name in (*names.symbols, *names.designs, *names.samples)}
+        self._taken = {owner.name for owner in (*names.symbols, *names.designs, *names.samples)}
         self._depth = 0
 
     def __call__(self, term: Any) -> Any:
@@ -140,7 +144,7 @@ class Writer:
         if type(term) is Mul:
             if (mean := self._with_mean(term)) is not None:
                 return mean
-            return sympy.Mul(self(Num(term.coefficient)), *(self._power(*pair) for pair in term.factors))
+            return self._product(term)
         if type(term) is Entry:
             return self._entry(term)
         if type(term) is Ranked:
@@ -160,6 +164,8 @@ class Writer:
         if term.function in (f.gamma, f.binomial, f.polygamma, shown.HARMONIC) and not term.leaves:
             # The engine has worked out all that are small enough.
             return _FUNCTIONS[term.function](*map(self, term.arguments), evaluate=False)
+        if term.function is f.binomial and term.arguments[1].leaves and sub(*term.arguments).leaves:
+            return sympy.binomial(*map(self, term.arguments), evaluate=False)
         if term.function is shown.E and is_call(term.arguments[0], indicator):
             return queries.P(self(term.arguments[0].children[0]))
         if term.function not in _FUNCTIONS:
@@ -177,6 +183,20 @@ class Writer:
                     )
         return None
 
+    def _product(self, term: Mul) -> Any:
+        coefficient, bases = self(Num(term.coefficient)), [self(base) for base, _ in term.factors]
+        whole = all(type(count) is Num and count.integer for _, count in term.factors)
+        inert = all(isinstance(base, _INERT) for base in bases) and len(set(bases)) == len(bases)
+        if not (whole and inert) or (len(bases) == 1 and term.factors[0][1] == ONE):
+            return sympy.Mul(coefficient, *(self._power(*pair) for pair in term.factors))
+        # SymPy would leave these as they are, but only after many questions about assumptions.
+        powers = [
+            base if count == ONE else sympy.Pow(base, self(count), evaluate=False)
+            for base, (_, count) in zip(bases, term.factors, strict=True)
+        ]
+        powers.sort(key=cmp_to_key(sympy.Basic.compare))
+        return sympy.Mul(*[coefficient] * (coefficient != 1), *powers, evaluate=False)
+
     def _power(self, base: Term, exponent: Term) -> Any:
         if exponent == ONE:
             return self(base)
@@ -187,7 +207,7 @@ class Writer:
     def _new_symbol(self, term: Sym) -> sympy.Symbol:
         hint = term.name.split("#")[0]
         spare = "ijklmrsq" if term.integer else "xtuzwys"
-        options = [hint, *spare, *(f"{spare[0]}{number}" for number in range(1, 1000))]
+        options = itertools.chain([hint], spare, (f"{spare[0]}{number}" for number in itertools.count(1)))
         name = next(option for option in options if option and option not in self._taken)
         self._taken.add(name)
         return sympy.Symbol(name, integer=True) if term.integer else sympy.Symbol(name, real=True)
