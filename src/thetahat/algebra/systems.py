@@ -77,12 +77,12 @@ def _linear_root(equation: Term, x: Sym, conditions: list[Term], held: Context) 
     parts = facts.coefficients(mul(*top), x)
     if parts is None or len(parts) != 2 or any(type(count) is not Num for _, count in factors):
         return None
-    if not held.knows(ne(parts[1], 0)):
+    if not (held.knows(ne(parts[0], 0)) or held.knows(ne(parts[1], 0))):
         # The constant term must not vanish together with the slope.
         rest = (
             parts[0] if not parts[1].has(*held.local) else held.facts.plus(eq(parts[1], 0)).simplify(parts[0])
         )
         fixed = [part for part in (parts[1], rest) if not part.has(*held.local)]
-        if not held.knows(ne(parts[0], 0)) and not any(holds(ne(part, 0), held) for part in fixed):
+        if not any(holds(ne(part, 0), held) for part in fixed):
             return None
     return held.simplify(-parts[0] / parts[1]), ne(parts[1], 0)

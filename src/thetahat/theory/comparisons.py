@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
@@ -57,10 +58,8 @@ def both_sides(left: sympy.Basic, right: sympy.Basic, read: Reader, context: Con
     except TooLarge:
         raise
     except Stuck:
-        try:
+        with suppress(Stuck):
             _right_side(right, read, context)
-        except Stuck:
-            pass
         raise
     return first, _right_side(right, read, context)
 

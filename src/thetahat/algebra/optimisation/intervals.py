@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from thetahat.algebra.context import Context
@@ -53,10 +53,13 @@ class Interval:
             for end in self.ends(side)
         ]
 
-    def line(self, x: Sym, context: Context, lemmas: Iterable[Term] = ()) -> Line:
+    def line(self, x: Sym, context: Context, lemmas: Sequence[Term] = ()) -> Line:
         """The interior, or for an integer the whole."""
         conditions = self.conditions(x, interior=not x.integer)
-        return Line(x, context, [*conditions, *lemmas], self.low, self.high)
+        said = self.conditions(x) if lemmas else []
+        return Line(
+            x, context, [*conditions, *(each for each in lemmas if each not in said)], self.low, self.high
+        )
 
     def has_points(self) -> list[Term]:
         return [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from thetahat.algebra.calculus.convergence import limit_at
@@ -9,14 +10,28 @@ from thetahat.algebra.calculus.spans import Span
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Singular, Stuck
-from thetahat.algebra.functions import floor
+from thetahat.algebra.forms import SETTLED, times
+from thetahat.algebra.functions import floor, log
 from thetahat.algebra.logic import any_of, choice, indicator, negate
 from thetahat.algebra.optimisation.intervals import End, Interval, two_points
 from thetahat.algebra.optimisation.optimum import Goal, Optimum, Tie, not_attained, unbounded
+from thetahat.algebra.optimisation.shapes import parts_in, peak_of
 from thetahat.algebra.questions import continuity, holds
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.solving import Line, chart
-from thetahat.algebra.terms import FALSE, INFINITY, TRUE, App, Sym, Term, is_infinite
+from thetahat.algebra.terms import (
+    FALSE,
+    INFINITY,
+    NEGATIVE,
+    POSITIVE,
+    TRUE,
+    App,
+    Binder,
+    Sign,
+    Sym,
+    Term,
+    is_infinite,
+)
 
 ONE_SIGN_CHANGE = theorem(
     "maximum_by_sign_of_slope",
@@ -61,6 +76,39 @@ class Problem:
         return self.interval.line(self.x, context, self.lemmas)
 
 
+def by_shape(problem: Problem, context: Context, lemmas: Sequence[Term] = ()) -> Optimum | None:
+    """A short way to what `by_slope` finds. The lemmas are free of x, and need not be among the facts."""
+    x, interval = problem.x, problem.interval
+    if x.integer or problem.may_jump_at_an_end:
+        return None
+    function = (facts := interval.line(x, context).facts).prepared(problem.function)
+    if function.height and any(type(part) is Binder and part.has(x) for part in function.walk()):
+        return None
+    parts = parts_in(function, x, facts)
+
+    def sign(coefficient: Term) -> int:
+        for lemma in lemmas:
+            if isinstance(lemma, Sign) and lemma.leaves <= coefficient.leaves:
+                found = context.facts.evident(context.simplify(coefficient / lemma.term))
+                if found in SETTLED:
+                    return times(found, lemma.signs)
+        return context.facts.sign(coefficient)
+
+    if parts.keys() == {log(x)} and (signs := sign(parts[log(x)])) in (POSITIVE, NEGATIVE):
+        steady = Optimum(x, MONOTONE, slope=parts[log(x)] / x)
+        return None if lemmas else at_peak(None, 1 if signs == POSITIVE else -1, problem, steady, context)
+    peak = peak_of(parts, x, sign)
+    if peak is None:
+        return None
+    root = context.simplify(peak.root)
+    clear = {end: TRUE if sign(gap) == POSITIVE else gap > 0 for end, gap in peak.gaps.items()}
+    if lemmas and any(each is not TRUE for each in clear.values()):
+        return None
+    return at_peak(
+        root, 0, problem, Optimum(root, ONE_SIGN_CHANGE, slope=peak.slope, root=root), context, clear
+    )
+
+
 def by_slope(problem: Problem, context: Context) -> Optimum | None:
     """None if the function has kinks, or turns more than once."""
     if problem.may_jump_at_an_end:
@@ -95,21 +143,37 @@ def by_falling_ends(problem: Problem, context: Context) -> Optimum | None:
     return Optimum(two_points(interval.low, interval.high)[0], FALLING_ENDS, Tie(TRUE, (), False))
 
 
-def at_peak(peak: Term | None, way: int, problem: Problem, found: Optimum, context: Context) -> Optimum:
-    """The function rises up to `peak` and falls after it or, with no peak, rises in the direction `way`."""
+def at_peak(
+    peak: Term | None,
+    way: int,
+    problem: Problem,
+    found: Optimum,
+    context: Context,
+    within: Mapping[Term, Term] | None = None,
+) -> Optimum:
+    """The function rises up to `peak` and falls after it or, with no peak, rises in the direction `way`.
+
+    `within` holds ends that the peak is never beyond, each with the condition for it to be short of that end.
+    """
     interval = problem.interval
     if peak is None:
         if not interval.ends(way):
             raise not_attained(problem.goal)
         point = context.simplify(interval.high if way > 0 else interval.low)
+    binding: dict[int, list[End]] = {-1: [], 1: []}
     for side in (way,) if peak is None else (-1, 1):
         for end in interval.ends(side):
             rivals = [other.value for other in interval.ends(side) if other is not end]
-            rivals += [] if peak is None else [peak]
-            clear = any_of(*(side * (end.value - rival) > 0 for rival in rivals))
+            clear = (within or {}).get(end.value)
+            if clear is None:
+                binding[side].append(end)
+                clear = FALSE if peak is None else side * (end.value - peak) > 0
+            clear = any_of(clear, *(side * (end.value - rival) > 0 for rival in rivals))
             if not context.knows(clear):
                 found = _at_end(end, side, clear, problem, found, context)
-    return replace(found, point=point if peak is None else interval.clipped(peak, context))
+    if peak is not None:
+        point = Interval(tuple(binding[-1]), tuple(binding[1])).clipped(peak, context)
+    return replace(found, point=point)
 
 
 def _at_end(end: End, side: int, clear: Term, problem: Problem, found: Optimum, context: Context) -> Optimum:

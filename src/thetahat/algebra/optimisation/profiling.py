@@ -17,7 +17,7 @@ from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.optimisation.single import maximise, posed
 from thetahat.algebra.questions import continuity, holds, with_sign
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import NULL, TRUE, Array, Sign, Sym, Term, add, fresh, summands
+from thetahat.algebra.terms import NULL, TRUE, Array, Sign, Sym, Term, add, fresh, powers_of, summands
 
 PROFILE = theorem(
     "maximum_by_profiling",
@@ -45,7 +45,7 @@ class Stage:
     """One variable's maximum, with those of earlier stages at theirs and those of later stages held fixed."""
 
     x: Sym
-    function: Term
+    function: Term  # as it was maximised, perhaps with symbols for the statistics
     optimum: Optimum
 
 
@@ -74,9 +74,7 @@ class Maximiser:
         return Maximiser(
             {x: value.subs(mapping) for x, value in self.values.items()},
             tuple(each.subs(mapping) for each in self.choices),
-            tuple(
-                Stage(each.x, each.function.subs(mapping), each.optimum.subs(mapping)) for each in self.stages
-            ),
+            tuple(replace(each, optimum=each.optimum.subs(mapping)) for each in self.stages),
             self.on_edge,
         )
 
@@ -140,8 +138,8 @@ def _first_over(x: Sym, task: Task, context: Context) -> Maximiser:
         tuple(lemmas),
         task.unnamed,
     )
-    context.learn(*(each for each in lemmas if not each.has(*others)))
     found = maximise_jointly(rest, context)
+    context.learn(*(each for each in lemmas if not each.has(*others)))
     found = replace(found, stages=(Stage(x, task.function, optimum), *found.stages))
     if found.on_edge:
         return joined(x, _again(x, task, found, held, context), found, {})
@@ -150,6 +148,7 @@ def _first_over(x: Sym, task: Task, context: Context) -> Maximiser:
 
 def _last(x: Sym, task: Task, context: Context) -> Optimum:
     def somewhere() -> Optimum | None:
+        context.learn(*(each for each in task.lemmas if not each.has(x)))
         problem, rest = posed(task.function, x, task.conditions, task.goal, context, task.lemmas)
         return None if rest else by_falling_ends(problem, context)
 
@@ -166,7 +165,8 @@ def _one(x: Sym, function: Term, task: Task, context: Context) -> tuple[Optimum,
     feasible = problem.interval.has_points()
     if len(task.variables) > 1:
         context.learn(*interior(each for each in feasible if each.has(*context.local)))
-    return maximise((problem, rest), context), feasible
+        return maximise((problem, rest), context), feasible
+    return maximise((problem, rest), context, [each for each in task.lemmas if not each.has(x)]), feasible
 
 
 def _again(x: Sym, task: Task, found: Maximiser, held: Context, context: Context) -> Optimum:
@@ -224,7 +224,7 @@ def without_equations(task: Task, context: Context) -> tuple[Task, dict[Sym, Ter
 
 def separated(task: Task, context: Context) -> list[Task]:
     """Problems in disjoint sets of the variables, whose functions add up to this one's but for a constant."""
-    if len(task.variables) < 2:
+    if len(task.variables) < 2 or _is_one_product(task):
         return [task]
     alone = [each for each in task.conditions if len(each.leaves.intersection(task.variables)) == 1]
     known = ranging(task.variables, alone, context).facts
@@ -249,6 +249,15 @@ def separated(task: Task, context: Context) -> list[Task]:
         )
         for group in groups
     ]
+
+
+def _is_one_product(task: Task) -> bool:
+    """Whether a summand has a factor in one variable alone, and holds all the others in another."""
+    for part in summands(task.function):
+        held = [base.leaves.intersection(task.variables) for base, _ in powers_of(part)[1]]
+        if any(len(a) == 1 and not a & b and len(a | b) == len(task.variables) for a in held for b in held):
+            return True
+    return False
 
 
 def unique_value(

@@ -11,7 +11,7 @@ from thetahat.algebra.optimisation.integers import by_differences
 from thetahat.algebra.optimisation.intervals import interval_of
 from thetahat.algebra.optimisation.kinks import by_quantile
 from thetahat.algebra.optimisation.optimum import Goal, Optimum
-from thetahat.algebra.optimisation.peaks import Problem, by_slope
+from thetahat.algebra.optimisation.peaks import Problem, by_shape, by_slope
 from thetahat.algebra.solving import NoClosedForm
 from thetahat.algebra.terms import Sym, Term
 
@@ -30,9 +30,15 @@ def posed(
     return Problem(function, x, interval, goal, known), rest
 
 
-def maximise(piece: Piece, context: Context) -> Optimum:
-    """The piece's interval must hold a point. `Missing` means that there is no maximiser."""
+def maximise(piece: Piece, context: Context, lemmas: Sequence[Term] = ()) -> Optimum:
+    """The piece's interval must hold a point. `Missing` means that there is no maximiser.
+
+    The lemmas are free of the variable. Taking them in as facts is dear, so that waits until they are needed.
+    """
     problem, rest = piece
+    if not rest and (found := by_shape(problem, context, lemmas)) is not None:
+        return found
+    context.learn(*lemmas)
     few = few_integers(problem.interval, context) if problem.x.integer else None
     if rest or (few is not None and few <= 4 and not context.random):
         return by_cells([piece], context)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from thetahat.algebra.facts import Facts
@@ -33,6 +33,7 @@ from thetahat.algebra.terms import (
     mul,
     power,
     powers_of,
+    summands,
 )
 from thetahat.laws.model import Model
 from thetahat.laws.written import ByFormula, Finite
@@ -61,6 +62,23 @@ class LogLikelihood:
     @property
     def total(self) -> Term:
         return self.model.sum(self.entry, self.body) + self.joint
+
+    def pieces(self) -> Iterator[tuple[Term, Term]]:
+        """Each summand of `body`, as a factor that is the same for all draws and one that is not."""
+        for piece in summands(self.body):
+            pairs = [
+                pair for pair in powers_of(piece)[1] if any(each.has(*self.entry.leaves) for each in pair)
+            ]
+            inside = mul(*(power(*pair) for pair in pairs))
+            outside = (power(*pair) for pair in powers_of(piece)[1] if pair not in pairs)
+            yield mul(Num(powers_of(piece)[0]), *outside), inside
+
+    @property
+    def factored(self) -> Term:
+        """The sum of `body`, with constant factors in front of the sums."""
+        return add(
+            *(a * (self.model.sum(self.entry, b) if b.leaves else self.model.size) for a, b in self.pieces())
+        )
 
 
 def log_likelihood(model: Model, facts: Facts) -> LogLikelihood:

@@ -135,7 +135,7 @@ def fit(experiment: Experiment, wanted: Iterable[Unknown], context: Context, *, 
         replace(part, body=add(*(each for each in summands(part.body) if each.has(*unknowns))))
         for part in complete
     ]
-    task = replace(whole, function=add(*(part.total for part in parts)))
+    task = replace(whole, function=add(*(part.factored + part.joint for part in parts)))
     if len(experiment.candidates) > 1:
         spreads = [each for part in parts for each in _spreads(part, experiment, task, context)]
         task = replace(task, lemmas=tuple(spreads))
@@ -148,7 +148,7 @@ def fit(experiment: Experiment, wanted: Iterable[Unknown], context: Context, *, 
         for part in parts:
             counts = _counts(part, summaries, context)
             by_value = [count * part.body.subs({part.entry: value}) for value, count in counts.items()]
-            totals.append(add(*by_value) if counts else part.total)
+            totals.append(add(*by_value) if counts else part.factored + part.joint)
         task = replace(task, function=add(*totals))
     task, fixed = without_equations(task, context)
     needed.update(*(fixed[each].leaves for each in fixed if each in needed))

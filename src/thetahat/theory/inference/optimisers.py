@@ -82,7 +82,7 @@ def _explain(
         context.cite(
             optimum.rule,
             partial(Derivative, node.objective, node.variable, evaluate=False),
-            slope,
+            partial(facts.simplify, slope),
             reason="differentiating",
         )
     if least:
