@@ -43,6 +43,7 @@ POISSON = f"Let {SAMPLE} be iid Poisson with mean $\\lambda$. "
         r"The covariates are centred, so $\sum (z_i-\bar z)^2 = \sum z_i^2$.",
         r"Put $Y = X_1$. Next, $Y = 2X_1$ is larger.",
         "\n\n## Problem 2\n\nNow $E[X_1] = \\lambda/2$.",
+        r"Then $\frac{2\lambda}{n+1} + \frac{\lambda^2}{n} = \frac{\lambda}{n}$. So $\lambda = (1-n)/(n+1)$.",
         r"The share is $3/8 = 37.5$ percent.",
         r"Also $\log 1000 = 3$, and the odds are $3:1 = 6:2$.",
         r"The mean of a Bernoulli variable is $E(X) = \lambda/n$.",
@@ -62,6 +63,7 @@ def test_no_false_alarm(verdicts, text):
         POISSON + r"Set $\bar X = \lambda$. Then $E[\bar X^2] = \lambda^2$.",
         r"Let $X \sim \mathrm{Wald}(a, b)$. Then $E[X] = a/b$. Again, $E[X] = a/b$.",
         r"Let $X \sim \mathrm{Exp}(\lambda)$. Then $E[X] = \lambda$.",
+        POISSON + r"Then $\sqrt n(\bar X - \lambda)/(2\sqrt\lambda) \xrightarrow{d} N(0, 1/2)$.",
         r"Let $y$ depend on $x$. Then $\frac{dy}{dx} = 0$.",
     ],
 )

@@ -76,6 +76,42 @@ STYLES = {
         r"\beta",
         r"\alpha + \beta",
     ),
+    "two subjects with a verb each": (
+        r"Let $x_k = A + w_k$, $k = 1,\dots,N$, where $A$ is deterministic and the $w_k$ are iid normal "
+        r"with mean 0 and variance $v$. Then $Var(\sum_{k=1}^N x_k) = @$.",
+        "Nv",
+        "N^2v",
+    ),
+    "a simplification with no cue": (
+        r"This gives $$t^2\left[\frac{1}{n} - \frac{1}{n+1}\right] = @.$$",
+        r"\frac{t^2}{n(n+1)}",
+        r"\frac{t^2}{n+1}",
+    ),
+    "the variance of a normal limit": (
+        r"Let $X_1, X_2, \dots$ be iid $N(0, \sigma^2)$. Then $\sqrt n \bar X/(2\sigma) \xrightarrow{d} N(0, @)$.",
+        "1/4",
+        "1/2",
+    ),
+    "two limits in a sentence": (
+        COUNTS + r"Put $T = 1/\bar X$. As $\bar X \xrightarrow{p} \lambda$, also $T \xrightarrow{p} @$.",
+        r"1/\lambda",
+        r"\lambda",
+    ),
+    "an ornate initial and an empty script": (
+        COUNTS + r"Then $\mathbb{V}\mathrm{ar}[X_1^{}] + \mathbb{C}ov(X_1, X_1) = @$.",
+        r"2\lambda",
+        r"\lambda",
+    ),
+    "the logarithm of the density": (
+        r"Let $X$ be exponential with mean $\theta$. Then $\log f(x; \theta) = @$.",
+        r"-\log\theta - x/\theta",
+        r"\log\theta - x/\theta",
+    ),
+    "a posterior variance": (
+        r"Let $X \mid p \sim Bin(n, p)$, with the prior $p \sim U(0, 1)$. Then $Var(p \mid X) = @$.",
+        r"\frac{(X+1)(n-X+1)}{(n+2)^2(n+3)}",
+        r"\frac{(X+1)(n-X+1)}{(n+2)^3}",
+    ),
     "a capital S that counts": (
         r"Let $X_1,\dots,X_n$ be iid $N(0,1)$. Over all the folds, $\sum_{k=1}^S 2k = @$.",
         "S(S+1)",

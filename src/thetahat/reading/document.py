@@ -42,7 +42,7 @@ def check(path: str | PathLike[str], judge: Callable[[Claim], Result]) -> Checke
         raise DocumentError(
             str(path), 1, "its includes or macros nest too deep: check the parts one by one"
         ) from None
-    _mark_disowned(parts)
+    _relate(parts)
     for part in parts:
         if isinstance(part, Sentence):
             _read(Passage(part, progress))
@@ -61,8 +61,8 @@ def check(path: str | PathLike[str], judge: Callable[[Claim], Result]) -> Checke
     return CheckedDocument(str(path), title or Path(path).name, progress.ledger.links())
 
 
-def _mark_disowned(parts: list[Sentence | Heading | Directive | Gap]) -> None:
-    """A wrong formula is often shown on purpose, with the warning in another sentence."""
+def _relate(parts: list[Sentence | Heading | Directive | Gap]) -> None:
+    """Tells each sentence of its neighbours. A wrong formula is often shown on purpose, beside a warning."""
     last, under_warning = Sentence(), False
     for part in parts:
         if isinstance(part, Heading) and part.level < ITEM:
@@ -73,6 +73,7 @@ def _mark_disowned(parts: list[Sentence | Heading | Directive | Gap]) -> None:
             announced = not last.statements and bool(cues.DISOWNS.search(last.text[-300:]))
             part.disowned = under_warning or announced
             last.disowned |= bool(cues.RETRACTS.match(part.text[:200]))
+            last.next_words, last.next_statements = part.text[:200], part.statements[:3]
             last = part
 
 

@@ -45,6 +45,7 @@ class Stance:
     insisted: bool = False  # by a directive
     arguments: frozenset[str] = frozenset()  # of the function that the chain is about
     about_moment: bool = False  # the chain starts from an expectation or the like
+    stands_alone: bool = False  # no equation comes just before it, and no solution just after
 
 
 def letters_of(value: Basic | Law) -> set[str]:
@@ -90,7 +91,14 @@ def is_equation(posed: Posed, stance: Stance) -> bool:
         or posed.trees[0].root
         or right.has(Query, Derivative, Integral)
     )
-    return stance.solving or not (anchored or stance.identity)
+    return stance.solving or not (anchored or stance.identity or _is_simplified(posed, stance))
+
+
+def _is_simplified(posed: Posed, stance: Stance) -> bool:
+    """A formula followed by a shorter one in the same letters, with nothing solved for afterwards."""
+    before, after = (sum(1 for _ in tree.walk()) for tree in posed.trees)
+    same_letters = letters_of(posed.left) == letters_of(posed.right)
+    return stance.stands_alone and same_letters and before > max(after, 8) and posed.trees[1].root is None
 
 
 def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bool]:

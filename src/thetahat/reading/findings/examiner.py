@@ -34,10 +34,12 @@ class Examiner:
         self.scope, self.judge, self.poser = scope, judge, Poser(scope)
         self.conventions = Choices()
         self.answers: dict[object, Result] = {}
+        # Once a reading of a link passes the budget, the engine is not asked about the others.
+        self.spent: Result | None = None
 
     def examine(self, question: Question, stance: Stance) -> list[tuple[dict[object, int], Finding]]:
         """One finding for each convention, such as rate or scale, that the link depends on."""
-        self.answers = {}
+        self.answers, self.spent = {}, None
 
         def under(conventions: Choices) -> tuple[dict[object, int], Finding]:
             self.conventions = conventions
@@ -47,8 +49,6 @@ class Examiner:
         found = []
         for variant in readings(under):
             found.append(variant)
-            if _OVER_BUDGET.search(variant[1].reason):
-                return [({}, variant[1])]
             if len(found) > 8:
                 return [
                     (
@@ -68,12 +68,16 @@ class Examiner:
             claim.hypotheses,
             claim.samples,
         )
+        if key not in self.answers and self.spent:
+            return replace(self.spent, claim=claim)
         if key not in self.answers:
             try:
                 self.answers[key] = self.judge(claim)
             except InputError as error:
                 self.answers[key] = Result(Verdict.UNDECIDED, claim, reason=str(error))
-            if (
+            if _OVER_BUDGET.search(self.answers[key].reason):
+                self.spent = self.answers[key]
+            elif (
                 self.answers[key].verdict is Verdict.UNDECIDED
                 and claim.samples
                 and not samples_in(claim.left)
@@ -116,8 +120,6 @@ class Examiner:
             if trials[-1].holds:
                 return trials[-1]
             doubts |= posed.builder.doubts
-            if _OVER_BUDGET.search(result.reason):
-                break
         if not trials:
             return Trial(None, fault)
         undecided = [each for each in trials if not each.fails]
@@ -144,8 +146,6 @@ class Examiner:
             return self._from_facts_alone(question) or Finding(Outcome.UNREAD, plain.reason)
         if plain.holds:
             return held(plain)
-        if plain.verdict is Verdict.UNDECIDED and _OVER_BUDGET.search(plain.reason):
-            return Finding(Outcome.UNDECIDED, plain.reason, understood=understanding(plain))
         trial = plain
         for keys in self._fact_sets(plain.posed, question):
             tried = self._rounded_trial(question, Setting(keys))
@@ -343,6 +343,8 @@ def _may_need_signs(posed: Posed, question: Question, stance: Stance) -> bool:
     """Rational functions that agree for positive values agree everywhere, so only other forms can gain."""
     if stance.supposed or not alarms.letters_of(posed.left):
         return False
+    if question.relation == "\\iff":
+        return True
     if question.relation in _REVERSED:
         return stance.continues or posed.left.has(Query, Derivative)
     if question.relation != "=" or alarms.is_equation(posed, stance):

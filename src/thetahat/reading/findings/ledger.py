@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 
 from thetahat.reading.findings.trials import Finding
-from thetahat.reading.meaning.scope import Model
+from thetahat.reading.meaning.scope import FAVOURED, Model
 from thetahat.reading.outcomes import CheckedLink, Outcome
 from thetahat.reading.source.directives import as_comment
 from thetahat.reading.source.tokens import Token
@@ -54,7 +54,7 @@ class Ledger:
 
 def _under_convention(variants: Variants, votes: Counter[tuple[object, int]]) -> Finding:
     def support(key: object, option: int) -> int:
-        favoured = key.spec.favoured if isinstance(key, Model) else "divisor" in key  # type: ignore[operator]
+        favoured = key.spec.favoured if isinstance(key, Model) else isinstance(key, tuple) and FAVOURED in key
         return votes[key, option] + (favoured and option == 0)
 
     def stands(fixed: dict[object, int]) -> bool:

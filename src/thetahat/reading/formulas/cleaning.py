@@ -50,6 +50,10 @@ _CONNECTIVE = re.compile(
     r"|s\.t\.|a\.s\."
     r"|independent(ly)?|elsewhere|gives|because|but|[\W\d]*"
 )
+_RESTS = {
+    initial: re.compile(rf"({rest})|\\[a-z]+\{{({rest})\}}")
+    for initial, rest in {"V": "ar", "C": "ov|orr", "B": "ias"}.items()
+}
 _PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): "\\le", (">", "="): "\\ge", ("\\not", "="): "\\ne"}
 _PAIRS |= {("\\not", "\\in"): "\\notin", ("\\dot", "\\sim"): "\\asim", ("=", "="): "="}
 
@@ -147,6 +151,8 @@ class _Cleaner:
             and (len(self.out) < 2 or self.out[-2].text not in ("_", "^", "\\frac"))
         ):
             self.out.pop()
+        elif text == "}" and [each.text for each in self.out[-2:]] in (["^", "{"], ["_", "{"]):
+            del self.out[-2:]  # what a macro leaves of an optional argument
         else:
             self.out.append(Token(text, token.line, token.file, source))
 
@@ -289,6 +295,11 @@ class _Cleaner:
         command, source = self.text(at), self.source(at, after)
         inside = "".join(" " if _SILENT.fullmatch(t.text) else t.text for t in self.tokens[start:end])
         word = inside.strip()
+        if rest := word in _RESTS and _RESTS[word].match(text_of(self.tokens[after : after + 8])):
+            # An operator with an ornate initial: `\mathbb{V}\mathrm{ar}`.
+            end = after + len(re.findall(r"\\[a-z]+|.", rest[0]))
+            self.emit(f"@{word}{rest[1] or rest[2]}", at, self.source(at, end))
+            return end
         if command in _BOLD and word not in ("E", "P", "1", "Var", "Cov", "V", "I"):
             self.emit("@vector:" + re.sub(r"\W", "", word), at, source)
         elif re.fullmatch(r"[A-Za-z][A-Za-z.-]*|1", word) and not _CONNECTIVE.fullmatch(word):

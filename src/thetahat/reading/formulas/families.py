@@ -42,6 +42,7 @@ FAMILIES = (
         _POSITIVE,
         True,
         settled=False,
+        letters="r p",
     ),
     Family("Binomial", "binomial|binom|bin|bi|b", "binomial(?:ly)?", ("trials p",), ("0", "trials"), True),
     Family(

@@ -11,7 +11,7 @@ from thetahat.reading.formulas.nodes import INDEX_LETTERS, NOTHING, Node, make, 
 from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.builder import Builder, over, power, root_of
 from thetahat.reading.meaning.samples import arbitrary, draw_of, moment_named, sample_of
-from thetahat.reading.meaning.scope import SIZE, Definition, Model
+from thetahat.reading.meaning.scope import FAVOURED, SIZE, Definition, Model
 from thetahat.reading.source.tokens import Unreadable
 
 _USUALLY_RANDOM = {"x", "y", "z", "e", "u", "\\epsilon", "\\xi", "\\eta"}
@@ -263,7 +263,7 @@ def _statistic(builder: Builder, node: Node) -> Expr:
     sample = sample_of(builder, model, many=True)
     if node.text in ("variance", "sd", "unbiased variance"):
         divisor_n = node.text != "unbiased variance" and builder.conventions.pick(
-            (model, "divisor", *node.sub)
+            (model, "divisor", FAVOURED, *node.sub)
         )
         variance = sample.var(ddof=Integer(0 if divisor_n else 1))
         return power(variance, S.Half) if node.text == "sd" else variance

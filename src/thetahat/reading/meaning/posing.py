@@ -20,7 +20,7 @@ from thetahat.reading.meaning import arithmetic  # noqa: F401
 from thetahat.reading.meaning.builder import Again, Builder, Learnt, Setting, over, root_of
 from thetahat.reading.meaning.queries import note_dependence
 from thetahat.reading.meaning.samples import law_of, sample_of
-from thetahat.reading.meaning.scope import Scope
+from thetahat.reading.meaning.scope import FAVOURED, Scope
 from thetahat.reading.source.tokens import Unreadable
 from thetahat.syntax.links import Link, Origin, Relation
 from thetahat.syntax.queries import AsymptoticVar, Query
@@ -173,7 +173,7 @@ def _law_links(
     if not samples_in(left):
         raise Unreadable("nothing on the left is known to be random")
     note_dependence(builder, [left], measured=False)
-    option = spec.options[builder.choices.pick("convention of the law", len(spec.options))]
+    option = _claimed_option(builder, spec)
     law = law_of(builder, spec, option)
     if question.relation == "\\sim":
         return left, law, [(left, Relation.HAS_LAW, law, None)]
@@ -187,6 +187,14 @@ def _law_links(
         (scaled, Relation.TENDS_TO, S.Zero, size),
     ]
     return left, law, links
+
+
+def _claimed_option(builder: Builder, spec: Spec) -> dict[str, Node]:
+    """The second argument of a normal law is a variance, unless the document as a whole says otherwise."""
+    if "var" not in spec.options[0]:
+        return spec.options[builder.choices.pick("convention of the law", len(spec.options))]
+    count = 1 if builder.scope.writes_variances else len(spec.options)
+    return spec.options[builder.conventions.pick(("normal law", FAVOURED), count)]
 
 
 def _root_links(

@@ -26,13 +26,13 @@ def _operator(builder: Builder, node: Node) -> Expr:
     given = [
         each for each in given if not (each.root and each.root.label in scope.parameters() | {"\\theta"})
     ]
-    if (
-        operator == "E"
-        and given
-        and items[0].names()
-        and all(each in scope.priors for each in items[0].names())
-    ):
-        return _posterior_mean(builder, items[0])
+    if operator in ("E", "Var") and given and any(each in scope.priors for each in items[0].names()):
+        if any(map(scope.holds_data, items[0].names())):
+            raise Unreadable("a predictive moment is not read")
+        mean = _posterior_mean(builder, items[0])
+        if operator == "E":
+            return mean
+        return plus(_posterior_mean(builder, squared(items[0])), negative(power(mean, S(2))))
     if node.args[-1].kind != "given" and scope.priors:
         builder.doubt("a parameter has a prior, so it is not clear what is held fixed", "claim")
     if operator == "P":

@@ -9,6 +9,8 @@ from thetahat.reading.formulas.nodes import INDEX_LETTERS, Node, name, squared
 
 # Old entries fall out, so that the work for one link does not grow with the document.
 MOST_REMEMBERED = 40
+# In the key of a convention whose first option is the custom.
+FAVOURED = "favoured"
 
 
 @dataclass(eq=False)
@@ -108,6 +110,7 @@ class Scope:
     paragraph: int = 0
     sentence: int = 0
     listed: tuple[Node, int] | None = None  # the last mention such as `X_1, \dots, X_n`, and its sentence
+    writes_variances: bool = False  # as in `N(\mu, \sigma^2)`
     independence_said: int = -10  # the last sentence that spoke of it
 
     def model_of(self, node: Node) -> Model | None:

@@ -22,6 +22,7 @@ from thetahat.reading.prose.data import check_summary
 from thetahat.reading.prose.definitions import EQUALITIES, Definer
 from thetahat.reading.prose.densities import take_density
 from thetahat.reading.prose.estimators import check_named_result
+from thetahat.reading.prose.hypotheses import is_condition
 from thetahat.reading.prose.law_syntax import head_of, read_law
 from thetahat.reading.prose.models import SIMS, law_hedge, take_moment
 from thetahat.reading.prose.passage import Equation, holds, refuted
@@ -240,6 +241,7 @@ class Chain(Definer):
                 )
                 and variable.kind == "name"
                 and other in passage.done
+                and is_condition(passage, other)
             ):
                 question = replace(question, variables=(variable,), point=point)
         marked = "{" in self.statement.relations[link].source
@@ -390,7 +392,7 @@ class Chain(Definer):
                 for each in (condition.names() if assumed else free)
             }
             - INDEX_LETTERS
-            - {"n"}
+            - {"n", "e", "\\pi"}
         )
         if labels and not condition.has("derivative", "call") and not self.stepped:
             firm = (assumed and not is_solving(self.passage, self.number)) or bool(self.passage.verb)

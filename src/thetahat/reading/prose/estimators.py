@@ -16,6 +16,7 @@ _ESTIMATORS = {
     "UMVUE": r"\bu?mvue\b|minimum[- ]variance unbiased",
 }
 _MAXIMISES = re.compile(r"(?i)\bmaximi[sz]\w+|\b(?:maximum|peaks?|largest) (?:is |occurs )?(?:at|when)\b")
+_LOG_LIKELIHOOD = Node("model function", "LogLikelihood")
 _ONE_DRAW = re.compile(r"single|one observation|per observation")
 _QUALIFIED = re.compile(
     r"(?i)up to a (?:factor|mult)|proportional|twice"
@@ -45,7 +46,7 @@ def check_named_result(passage: Passage, number: int, left: Node, *, logged: boo
     )
     stance = stance_of(passage, number, 0)
     around = passage.sentence.around(number)
-    if left.kind == "call" and left.args[0].label in INFORMATIONS:
+    if left.kind == "call" and left.args[0].label in {*INFORMATIONS, "f", "p"}:
         around = _ONE_DRAW.sub("", around)
     hedge = stance.hedge or ("it may be about a variant" if _QUALIFIED.search(around) else "")
     if question is None:
@@ -58,11 +59,9 @@ def check_named_result(passage: Passage, number: int, left: Node, *, logged: boo
         return False
     if progress.slipped == (scope.epoch, scope.part):
         hedge = "it may follow from an earlier slip"
-    if question.relation == "=c" and any(model.shape for model in scope.models.values()):
-        summed = right.has("sum", "prod") or any(
-            each.accent or scope.definition_of(each) or each == SIZE for each in right.names()
-        )
-        hedge = hedge if summed else "it may be about one observation"
+    sampled = any(model.shape for model in scope.models.values())
+    if question.left == _LOG_LIKELIHOOD and sampled and not _is_summed(passage, right):
+        hedge = "it may be about one observation"
     variants = passage.examine(question, Stance(continues=True, hedge=hedge))
     if not (holds(variants) or refuted(variants)):
         return False
@@ -103,11 +102,28 @@ def _likelihood(
             or bool(re.search(r"(?i)log[- ]?likelihood(?: function)?(?: is|,|:)?\s*$", words))
         )
         right = without_constant(right) if logged else Node("function", "log", (right,))
-        return Question(Node("model function", "LogLikelihood"), "=c", right, origin, own, observed=True)
+        return Question(_LOG_LIKELIHOOD, "=c", right, origin, own, observed=True)
+    models = [model for model in passage.scope.models.values() if not model.is_arbitrary]
+    if own and logged and label in ("f", "p") and len(models) == 1 and _is_one_draw(passage, left, right):
+        density = Node("call", "", (name("f", models[0].name.text), left.args[1]))
+        return Question(Node("function", "log", (density,)), "=c", without_constant(right), origin, own)
     if len(own) == 1 and label in INFORMATIONS and re.search(r"(?i)information", words):
         sub = left.args[0].sub or (("1",) if _ONE_DRAW.search(words) else ())
         return Question(Node("model function", "Fisher", own, sub), "=", right, origin)
     return None
+
+
+def _is_one_draw(passage: Passage, density: Node, formula: Node) -> bool:
+    point = density.args[1]
+    drawn = point.kind == "name" and point.label.islower() and passage.scope.sample_of(point.label)
+    return bool(drawn) and not _is_summed(passage, formula)
+
+
+def _is_summed(passage: Passage, formula: Node) -> bool:
+    """Whether a formula is about a whole sample."""
+    return formula.has("sum", "prod") or any(
+        each.accent or passage.scope.definition_of(each) or each == SIZE for each in formula.names()
+    )
 
 
 def _estimator(passage: Passage, number: int, left: Node, right: Node, words: str) -> Question | None:

@@ -42,7 +42,8 @@ _NAMED_AFTER = re.compile(
 _TOTAL = re.compile(r"\s*(?:is|be|denotes?|for) the (?:total|sum)\b")
 _NAMED_BEFORE = re.compile(rf"\b(?:{_STATISTIC})(?:,| by)?\s*$", re.IGNORECASE)
 _CONSTANT = re.compile(
-    r"(?i)\b(?:constants?|fixed|known|non-?random|covariates?|weights|real numbers|scalars?|design points)\b"
+    r"(?i)\b(?:constants?|fixed|known|non-?random|deterministic|covariates?|weights|real numbers|scalars?"
+    r"|design points|unknown parameters?)\b"
 )
 _TARGET = re.compile(
     r"(?i)\b(?:estimat(?:ors?|es?) (?:of|for)|estimat(?:e|es|ing)|unbiased for)(?: the)?"
@@ -63,6 +64,7 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
         ):
             scope.topics.add("special law")
         words = re.split(r"\b(?:then|so|hence|show|let|find)\b|;", after)[0]
+        words = _own_clause(words)
         near = wording.sentence.before(at)[-50:] + " § " + words
         introduced = _INTRODUCES.search(wording.sentence.before(at)) or re.match(
             r"\s*(?:and §\d+\s*)?(?:be|denotes?|counts?|is the (?:number|time|count|total))\b", after
@@ -139,6 +141,16 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
             found.append((at, wording.model(subject, Spec(ANY, (moments,)), doubt)))
             modelled.add(subject.name.label)
     return found
+
+
+def _own_clause(words: str) -> str:
+    """The words after a subject, up to the next subject that has a verb of its own."""
+    verb = r"\b(?:is|are|be|has|have|denotes?|follows?)\b"
+    first = re.search(verb, words)
+    other = first and re.compile(rf"(?:\b(?:and|while|whereas|but)|,)(?: \w+){{0,3}} §\d+ {verb}").search(
+        words, first.end()
+    )
+    return words[: other.start()] if other else words
 
 
 def _moments(named: dict[str, Node]) -> dict[str, Node]:

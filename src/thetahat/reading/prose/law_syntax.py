@@ -57,7 +57,10 @@ def read_law(texts: Texts, scope: Scope, words: str = "", family: Family | None 
         return uniform_on(whole, discrete=family.name != "Uniform" or "discrete" in words.lower())
     if family.name == "Binomial" and len(positional) == 1 and texts[0] == "B":
         family = BY_NAME["Bernoulli"]
-    return spec_of(family, positional, named)
+    spec = spec_of(family, positional, named)
+    if spec and len(positional) == 2 and len(spec.options) == 1 and "var" in spec.options[0]:
+        scope.writes_variances |= positional[1] != ONE
+    return spec
 
 
 def _arguments(parser: Parser, inside: Texts) -> tuple[list[Node], dict[str, Node]]:

@@ -30,6 +30,9 @@ class Sentence:
     opens_paragraph: bool = False
     disowned: bool = False  # by the sentence before or after it, or by its heading
     spans: list[tuple[int, int]] = field(default_factory=list)
+    # How the next sentence starts.
+    next_words: str = ""
+    next_statements: list[Statement] = field(default_factory=list)
 
     def add(self, item: Statement | str) -> None:
         if isinstance(item, str):

@@ -3,6 +3,7 @@
 import re
 
 from thetahat.reading.findings.alarms import Stance
+from thetahat.reading.formulas.cursor import is_letter
 from thetahat.reading.formulas.layout import IFF, IMPLIES, ROW, Statement
 from thetahat.reading.formulas.nodes import Node, name
 from thetahat.reading.prose import cues
@@ -117,7 +118,24 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
         statement.order == "claim",
         arguments,
         moment,
+        _stands_alone(passage, number),
     )
+
+
+def _stands_alone(passage: Passage, number: int) -> bool:
+    equation, sentence = passage.progress.equation, passage.sentence
+    if equation and passage.scope.sentence - equation.sentence < 3:
+        return False
+    letters = {text for text in passage.statements[number].texts(0) if is_letter(text)}
+    later = [*passage.statements[number + 1 : number + 6], *sentence.next_statements]
+    solved = any(
+        each.relations
+        and len(each.sides[0]) < 8
+        and letters & set(each.texts(0))
+        and "(" not in each.texts(0)
+        for each in later
+    )
+    return not solved and not cues.SOLVES.search(sentence.after(number) + sentence.next_words)
 
 
 def _is_worked_out(statement: Statement) -> bool:

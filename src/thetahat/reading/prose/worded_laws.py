@@ -182,4 +182,5 @@ def usual_law(wording: Wording, family: Family, subject: Subject) -> Spec | None
     if family.name == "Normal" and {"mean", "var"} <= set(moments):
         return spec_of(family, [], {"mean": moments["mean"], "variance": moments["var"]})
     letters = [squared(name(each)) if each == "\\sigma" else name(each) for each in family.letters.split()]
-    return spec_of(family, letters, {}) if letters else None
+    spec = spec_of(family, letters, {}) if letters else None
+    return spec and wording.pinned(spec, wording.text)
