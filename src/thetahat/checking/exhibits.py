@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from sympy import Basic, Derivative, Expr, Integral, Product, Rational, S, Sum, Symbol
 
@@ -26,7 +26,7 @@ class Quantity:
     hypotheses: tuple[Basic, ...]
 
 
-Cell = str | Expr | Quantity
+Cell: TypeAlias = str | Expr | Quantity
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,8 @@ def steps_of(setting: Setting, cases: Iterable[Case[Any]]) -> list[Step]:
             for term, node in setting.names.spellings:
                 with suppress(Stuck):
                     for count, form in product((1, 2), (term, case.facts.prepared(term))):
-                        write.known.setdefault(form**count, node**count)
+                        if form.random:
+                            write.known.setdefault(form**count, node**count)
             for note in _told(case.notes):
                 step = _step(note, case, write)
                 steps.setdefault(
@@ -78,10 +79,11 @@ def concluded(steps: list[Step], rule: Rule, subject: Basic, value: Basic) -> tu
     if not lines or (lines[-1].left, lines[-1].right) != (subject, value):
         last_rule = RULES[bare[-1].rule] if bare and not lines else rule
         steps = [*steps, Step(last_rule.name, last_rule.reason, subject, Relation.EQUALS, value)]
-    chained, start, last = [], None, None
+    chained, start, last, where = [], None, None, None
     for step in steps:
         if step.right is not None:
             goes_on = step.relation is Relation.EQUALS and last is not None and step.left in (start, last)
+            goes_on, where = goes_on and where in (step.where, ()), step.where
             start = start if goes_on else step.left
             if goes_on and step.right == last:
                 continue

@@ -6,9 +6,9 @@ from sympy import Basic
 
 from thetahat.checking.checked import check_written
 from thetahat.checking.derivation import Written
-from thetahat.checking.deriving import derive
 from thetahat.checking.judge import judge
 from thetahat.checking.results import Counterexample, Derived, Result, Step, Verdict
+from thetahat.checking.worked import derive
 from thetahat.reports import chains, markdown, models
 from thetahat.reports.formulas import fenced
 from thetahat.reports.layout import marked_relation

@@ -1,5 +1,26 @@
 """Worked solutions: a derived value, retold as a textbook would. No verdict rests on them."""
 
-from thetahat.checking.deriving import derive
+from dataclasses import replace
+from typing import Any
 
-__all__ = ["derive"]
+from thetahat.checking import deriving
+from thetahat.checking.claims import as_hypotheses
+from thetahat.checking.results import Derived, Step
+
+
+def derive(expression: Any, assuming: Any = ()) -> Derived:
+    """The closed form, with what it needs beyond `assuming`. Raises `CannotDerive` with the reason."""
+    hypotheses = as_hypotheses(assuming)
+    found = deriving.derive(expression, hypotheses)
+
+    def steps() -> tuple[Step, ...]:
+        # Most callers want only the value, and need not wait for these modules.
+        from thetahat.checking.worked import estimators, limits, moments, spreads, wholes
+        from thetahat.checking.worked.outline import laid_out
+        from thetahat.checking.worked.solver import Solver, Tactics
+
+        modules = (wholes, moments, spreads, limits, estimators)
+        tactics = Tactics(tactic for module in modules for tactic in module.TACTICS)
+        return laid_out(Solver(found, hypotheses, tactics).part(found.expression))
+
+    return replace(found, explain=steps)

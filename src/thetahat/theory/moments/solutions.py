@@ -18,12 +18,14 @@ from thetahat.theory.one_variable import MOMENTS
 LINEARITY = theorem(
     "mean_of_sum",
     "linearity of expectation",
-    "If each term of a finite linear combination has a mean, the combination has the same combination of the means.",
+    """If each term of a finite linear combination has a mean, the combination has the same combination of
+    the means.""",
 )
 INDEPENDENT_VARIANCES = theorem(
     "variance_of_independent_sum",
     "variances of independent terms add",
-    "The variance of a linear combination of independent terms is the sum of their variances times the squared weights.",
+    """The variance of a linear combination of independent terms is the sum of their variances times the
+    squared weights.""",
 )
 MOST_LINES = 5
 
@@ -55,7 +57,7 @@ def _linear_parts(term: Term, context: Context) -> dict[Term, Term] | None:
 
 
 def tell_linear(term: Term, context: Context, expect: Expect, *, variance: bool) -> bool:
-    """The mean or variance of one draw, and then of the combination. False if the statistic is no such thing."""
+    """The mean or variance of one draw, and then of the combination. False for any other statistic."""
     parts = _linear_parts(term, context)
     if parts is None or (parts == {term: ONE} and not term.height):
         return False
