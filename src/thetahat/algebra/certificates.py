@@ -8,16 +8,32 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from random import Random
 from typing import TYPE_CHECKING, NamedTuple
+
+from flint import fmpq
 
 from thetahat.algebra.budget import spend
 from thetahat.algebra.ring import Poly
-from thetahat.algebra.terms import ANY_SIGN, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Sign, Term
+from thetahat.algebra.terms import (
+    ANY_SIGN,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONZERO,
+    NULL,
+    POSITIVE,
+    Q0,
+    Sign,
+    Term,
+    sign_of,
+)
 
 if TYPE_CHECKING:
     from thetahat.algebra.facts import Facts
 
 MOST_CHANGES = 40
+MOST_DETOURS = 2
 MOST_TERMS = 3000
 _SETTLED = (0, NEGATIVE, NULL, POSITIVE)
 
@@ -30,10 +46,15 @@ class _State:
 
     def read(self, poly: Poly) -> int:
         """The signs that the coefficients alone allow."""
-        found, strict = 0, False
-        floors = self.floors
-        spend(2)
-        for degrees, weight in poly.terms():
+        weights, floors = poly.coeffs(), self.floors
+        spend(1 + len(weights) // 8)
+        if not weights:
+            return NULL
+        positive = weights[0] > Q0
+        if any((weight > Q0) != positive for weight in weights[1:]):
+            return ANY_SIGN
+        strict = False
+        for degrees in poly.monoms():
             firm = True
             for place, degree in enumerate(degrees):
                 if degree:
@@ -41,10 +62,9 @@ class _State:
                     if floor is None and degree % 2:
                         return ANY_SIGN
                     firm = firm and bool(floor)
-            found, strict = found | (POSITIVE if weight > 0 else NEGATIVE), strict or firm
-            if found == NONZERO:
-                return ANY_SIGN
-        return found if strict else found | NULL
+            strict = strict or firm
+        spend(len(weights) * len(degrees) // 16)
+        return (POSITIVE if positive else NEGATIVE) | (0 if strict else NULL)
 
     def implies(self, poly: Poly, strict: bool) -> bool:
         return not self.read(poly) & ~(POSITIVE if strict else NONNEGATIVE)
@@ -55,13 +75,35 @@ class _State:
         """With a variable replaced by top/bottom, where bottom > 0, and one fact used up."""
         floors = {key: strict for key, strict in self.floors.items() if key != place}
         state = _State(self.goal, (), floors if floor is None else floors | {place: floor})
-        kept = [
-            (_put(poly, place, top, bottom), strict)
-            for k, (poly, strict) in enumerate(self.facts)
-            if k != without
-        ]
-        facts = tuple(fact for fact in [*kept, *more] if not state.implies(*fact))
-        return _State(_put(self.goal, place, top, bottom), facts, state.floors)
+        facts = []
+        for number, (poly, strict) in enumerate(self.facts):
+            if number != without:
+                new = _put(poly, place, top, bottom)
+                if new is poly or not state.implies(new, strict):
+                    facts.append((new, strict))
+        facts += [fact for fact in more if not state.implies(*fact)]
+        return _State(_put(self.goal, place, top, bottom), tuple(facts), state.floors)
+
+    def takes_both_signs(self) -> bool:
+        """Whether a few points show that there is nothing to find. This only ever ends a search."""
+        size, seen = self.goal.context().nvars(), 0
+        for point in _trial_points(size):
+            values = [abs(value) if place in self.floors else value for place, value in enumerate(point)]
+            spend(2 + len(self.goal) // 4)
+            if all(poly(*values) > Q0 for poly, _ in self.facts):
+                seen |= sign_of(self.goal(*values))
+                if seen & NONZERO == NONZERO:
+                    return True
+        return False
+
+
+@lru_cache(maxsize=64)
+def _trial_points(size: int) -> list[list[fmpq]]:
+    random = Random(size)
+    return [
+        [fmpq(random.choice((-7, 3, 5)), 4) * fmpq(4) ** random.randint(-reach, reach) for _ in range(size)]
+        for reach in (1, 2, 3, 4) * 6
+    ]
 
 
 class _Change(NamedTuple):
@@ -94,7 +136,18 @@ def sign(term: Term, conditions: list[Sign], facts: Facts) -> int:
             not fact[1],
         )
     )
-    return _Search().sign(_State(polynomial(term), tuple(known), {}), 2)
+    return _Search().sign(_with_floors(polynomial(term), known), MOST_DETOURS)
+
+
+def _with_floors(goal: Poly, known: list[tuple[Poly, bool]]) -> _State:
+    """A fact that a variable is not negative needs no change of variables."""
+    floors: dict[int, bool] = {}
+    for poly, strict in known:
+        if len(poly) == 1 and poly.total_degree() == 1 and poly.leading_coefficient() > Q0:
+            place = poly.degrees().index(1)
+            floors[place] = strict or floors.get(place, False)
+    state = _State(goal, (), floors)
+    return _State(goal, tuple(fact for fact in known if not state.implies(*fact)), floors)
 
 
 class _Search:
@@ -116,7 +169,7 @@ class _Search:
                 break
             state = self._apply(change, state)
         spend(len(state.goal))
-        if len(state.goal) > MOST_TERMS // 10:
+        if len(state.goal) > MOST_TERMS // 10 or (found == ANY_SIGN and state.takes_both_signs()):
             return found
         for states, left in self._detours(state, detours):
             allowed = 0

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from thetahat.algebra.budget import metered
+from thetahat.algebra.budget import capped, metered
 from thetahat.algebra.calculus import closed
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Missing, Stuck
@@ -24,6 +24,9 @@ from thetahat.theory.presentation import present
 from thetahat.theory.rules import NORMAL_FORM
 from thetahat.theory.setting import Case, Setting
 from thetahat.theory.writer import Writer, is_written, piecewise
+
+# Merging two cases only makes the value neater, so it gets little time.
+STEPS_TO_MERGE = 30_000
 
 
 def derive(expression: Any, assuming: Any = ()) -> Derived:
@@ -90,15 +93,17 @@ def _derive(subject: sympy.Expr, setting: Setting) -> Derived:
 def _merged(cases: list[Case[Any]], setting: Setting, write: Writer) -> list[tuple[Any, Case[Any]]]:
     """A form for each case, or one case's form alone if it is right in all. The most general comes last."""
     ordered = sorted(cases, key=lambda case: -len(case.facts.digest.values))
-    pieces = [(present(case.outcome, case.facts, write), case) for case in ordered]  # type: ignore[arg-type]
+    pieces = [(present(case.outcome, case.facts, write), case) for case in ordered]
     last = pieces[-1][0]
     return [pair for pair in pieces[:-1] if not _is_right_in(last, pair[1], setting)] + pieces[-1:]
 
 
 def _is_right_in(form: sympy.Expr, case: Case[Any], setting: Setting) -> bool:
     context = setting.context(*case.path)
+    assert isinstance(case.outcome, Term)
     try:
-        value = setting.read(form, context)
+        with capped(STEPS_TO_MERGE):
+            same = eq(setting.read(form, context), case.outcome)
+            return not context.run.later and open_case(same, context.facts, quick=True) is None
     except (Missing, Stuck):
         return False
-    return not context.run.later and open_case(eq(value, case.outcome), context.facts, quick=True) is None  # type: ignore[arg-type]
