@@ -222,6 +222,8 @@ def _odd(
     def fold(x: Term) -> Term | None:
         if (x.value if type(x) is Num else leading_weight(x)) < 0:
             return -odd(-x)
+        if type(x) is App and {name, x.function.name} == {"erf", "erfinv"}:
+            return x.arguments[0]
         return ZERO if x == ZERO else (values or {}).get(x)
 
     odd: Function = Function(name, fold, slope, ball)
@@ -261,11 +263,26 @@ def _sine_of_turn(x: Term) -> Term | None:
     return value if value is None or int(turns) % 2 == 0 else -value
 
 
+def _quarter_turns(x: Term) -> int:
+    """How many a sum holds beside its other terms."""
+    turns = (2 * weight for piece, weight in (x.terms if type(x) is Add else ()) if piece is PI)
+    return next((int(count.p) for count in turns if count.q == 1), 0)
+
+
+def _turned(x: Term, count: int) -> Term:
+    """sin(x + count pi/2)."""
+    return (cos if count % 2 else sin)(x) * (1 if count % 4 < 2 else -1)
+
+
 def _fold_sin(x: Term) -> Term | None:
+    if count := _quarter_turns(x):
+        return _turned(x - count * PI / 2, count)
     return -sin(-x) if (x.value if type(x) is Num else leading_weight(x)) < 0 else _sine_of_turn(x)
 
 
 def _fold_cos(x: Term) -> Term | None:
+    if count := _quarter_turns(x):
+        return _turned(x - count * PI / 2, count + 1)
     return cos(-x) if (x.value if type(x) is Num else leading_weight(x)) < 0 else _sine_of_turn(x + PI / 2)
 
 

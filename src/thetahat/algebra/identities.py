@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from thetahat.algebra.functions import PI, asin, atan, beta, beta_cdf, cos, gamma, gamma_cdf, sin
 from thetahat.algebra.logic import all_of
-from thetahat.algebra.terms import HALF, App, Num, Term, exp, linear_parts, sqrt
+from thetahat.algebra.terms import HALF, App, Num, Term, exp, leading_weight, linear_parts, sqrt, summands
 
 if TYPE_CHECKING:
     from thetahat.algebra.facts import Facts
 
-MOST_SHIFT = 40
+MOST_SHIFT, MOST_MULTIPLE = 40, 12
 _FUNCTIONS = (gamma_cdf, beta_cdf, asin, atan, sin, cos, gamma)
 
 
@@ -33,7 +33,7 @@ def by_identity(call: App, facts: Facts) -> Term | None:
         least = a + min(way, 0)
         return gamma_cdf(a + way, x) + way * x**least * exp(-x) / gamma(least + 1) if way else None
     if function is beta_cdf:
-        return _incomplete_beta(*call.arguments, facts)  # type: ignore[call-arg]
+        return _incomplete_beta(call.arguments[0], call.arguments[1], x, facts)
     if function is asin and facts.knows(x**2 < 1):
         return atan(x / sqrt(1 - x**2))
     if function is atan and facts.knows(x > 0):
@@ -42,14 +42,31 @@ def by_identity(call: App, facts: Facts) -> Term | None:
         small, large = (facts.knows(a < 1) or facts.knows(b > 1) for a, b in ((own, other), (other, own)))
         keep = small or (not large and own.hash <= other.hash)
         return None if keep else PI / 2 - atan(other)
-    if function is gamma and type(x) is Num and HALF.value < x.value < 1:
+    if function is gamma and type(x) is Num and 1 < 2 * x.value < 2:
         sine = sin(PI * x)
         return None if type(sine) is App else PI / (sine * gamma(1 - x))
     if function in (sin, cos) and x.leaves:
         z = facts.expand(x / PI + (HALF if function is cos else 0))
         if z.plain and facts.knows(all_of(z > -1, z < 1)):
             return PI * z / (gamma(1 + z) * gamma(1 - z))
+        return _by_addition(function is sin, x)
     return None
+
+
+def _by_addition(sine: bool, angle: Term) -> Term | None:
+    """The sine or cosine of a sum or a multiple, through those of its parts."""
+    first, *others = summands(angle)
+    if not others:
+        weight = leading_weight(angle)
+        if not 1 < abs(weight.p) <= MOST_MULTIPLE:
+            return None
+        first = angle * (int(weight.p) // 2) / int(weight.p)
+    rest = angle - first
+    return (
+        sin(first) * cos(rest) + cos(first) * sin(rest)
+        if sine
+        else cos(first) * cos(rest) - sin(first) * sin(rest)
+    )
 
 
 def _towards_standard(shape: Term, facts: Facts) -> int:

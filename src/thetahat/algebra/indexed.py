@@ -152,11 +152,21 @@ def _sum(span: Range, body: Term, facts: Facts) -> Term:
 def _unless_empty(span: Range, value: Term, empty: Term, moved_out: list[Term], facts: Facts) -> Term:
     """What came out from under the sign was simplified for a range that is not empty, and may need that."""
     lengths = span.length.symbols
-    if all(not part.has(*lengths) or is_total(part) for part in moved_out) or facts.knows(
+    if all(not part.has(*lengths) or _exists(part, facts) for part in moved_out) or facts.knows(
         span.high >= span.low
     ):
         return value
     return choice(span.high >= span.low, value, empty)
+
+
+def _exists(term: Term, facts: Facts) -> bool:
+    """Whether it is total, but for divisors that are plainly not 0."""
+    return all(
+        is_total(base)
+        and (times := small_integer(count)) is not None
+        and (times > 0 or not facts.evident(base) & NULL)
+        for base, count in powers_of(term)[1]
+    )
 
 
 def is_total(term: Term) -> bool:

@@ -57,7 +57,7 @@ class Family(Law):
         return [argument > 0 for argument in self.arguments.values()]
 
     def support(self) -> tuple[Term, Term]:
-        """The ends. A discrete law has mass at each integer between them, and any other a positive density."""
+        """The ends. A discrete law has mass at each integer between them, any other a positive density."""
         return -INFINITY, INFINITY
 
     def density(self, x: Term) -> Term | None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
+from thetahat.algebra.calculus.spans import attempt
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
 from thetahat.algebra.functions import absolute
@@ -17,6 +19,7 @@ from thetahat.algebra.terms import (
     ZERO,
     Entry,
     Opaque,
+    Ranked,
     Sign,
     Sym,
     Term,
@@ -30,25 +33,25 @@ from thetahat.algebra.terms import (
     summands,
 )
 from thetahat.laws.any_law import FINITE_MEAN, AnyLaw
-from thetahat.laws.model import model_of
+from thetahat.laws.model import Model, model_of
 from thetahat.theory.expectation import expect
+from thetahat.theory.moments.convexity import curves, is_between_lines, jensen
+from thetahat.theory.moments.tails import chosen_ceilings, exponential_ceilings, moment_ceilings
+from thetahat.theory.moments.types import Bound
+from thetahat.theory.order.growth import is_dominated
 
-JENSEN = theorem(
+ROOT_MEAN_SQUARE = theorem(
     "abs_mean_le_root_mean_square",
     "Jensen's inequality",
-    "If E[T²] is finite then so is E[T], and |E[T]| ≤ √E[T²], strictly unless T² is constant. Also |E[T]| ≤ E|T|.",
-)
-MARKOV = theorem(
-    "tail_le_moment_over_power",
-    "Markov's inequality",
-    """For a > 0, P(U ≥ a) ≤ E[U²]/a² (Chebyshev), and ≤ E[U]/a if U ≥ 0 (Markov). With mean m < a and variance v it is
-    at most v/(v + (a − m)²) (Cantelli).""",
+    """If E[T²] is finite then so is E[T], and |E[T]| ≤ √E[T²], strictly unless T² is constant. A statistic
+    has a mean if a polynomial in the sizes of the draws bounds it, and their moments of that degree are
+    finite.""",
 )
 FORMAL = theorem(
     "mean_is_linear_on_arbitrary_variables",
     "linearity of expectation",
-    """For polynomials in arbitrary functions of a variable of any law, an identity that follows from linearity alone
-    holds wherever both sides exist.""",
+    """For polynomials in arbitrary functions of a variable of any law, an identity that follows from
+    linearity alone holds wherever both sides exist.""",
 )
 
 
@@ -89,8 +92,12 @@ def certain_mean(term: Term, context: Context) -> Term | None:
         return None
 
 
-def _opaque(statistic: Term, context: Context, *bounds: tuple[Term, int]) -> Opaque:
-    models = [model_of(array, context) for array in statistic.arrays if array.random]
+def _models(statistic: Term, context: Context) -> list[Model]:
+    return [model_of(array, context) for array in statistic.arrays if array.random]
+
+
+def _opaque(statistic: Term, context: Context, *bounds: Bound) -> Opaque:
+    models = _models(statistic, context)
     terms = [term for model in models for term in (*model.law.terms(), *model.shape)]
     inner = {index for model in models for index in model.indices} | {
         m.law.arguments.get("variable") for m in models
@@ -102,24 +109,54 @@ def _opaque(statistic: Term, context: Context, *bounds: tuple[Term, int]) -> Opa
 
 
 def _bounded(statistic: Term, context: Context) -> Term | None:
-    signs = context.facts.sign(statistic)
-    bounds = [(ZERO, signs)]
+    bounds = [(ZERO, context.facts.sign(statistic))]
     if all(is_call(base, indicator) for base, _ in powers_of(statistic)[1]):
         return _opaque(statistic, context, *bounds, (ONE, NONPOSITIVE))
-    square = certain_mean(statistic**2, context)
-    if square is None:
-        return None
-    above = POSITIVE if context.knows(ne(statistic**2, square)) else NONNEGATIVE
-    bounds += [(-sqrt(square), above), (sqrt(square), flipped(above))]
-    if is_call(statistic, absolute) and (mean := certain_mean(statistic.children[0], context)) is not None:
-        bounds.append((absolute(mean), NONNEGATIVE))
-    context.cite(JENSEN)
+    mean_of = partial(certain_mean, context=context)
+    found = list(curves(statistic, mean_of, context))
+    bounds += [jensen(curve, mean_of, context) for curve in found]
+    bounds += _against_one_draw(statistic, context)
+    square = mean_of(statistic**2)
+    if square is not None:
+        above = POSITIVE if context.knows(ne(statistic**2, square)) else NONNEGATIVE
+        bounds += [(-sqrt(square), above), (sqrt(square), flipped(above))]
+    elif not (
+        any(map(is_between_lines, found)) or attempt(context, lambda: is_dominated(statistic, context))
+    ):
+        if not found or not any(isinstance(model.law, AnyLaw) for model in _models(statistic, context)):
+            return None
+        finite = Sym(f"{FINITE_MEAN}{statistic!r}", integer=True) > 0
+        context.require(finite, "its mean may be infinite: assume that it is less than oo")
+    context.cite(ROOT_MEAN_SQUARE)
     return _opaque(statistic, context, *bounds)
+
+
+def _against_one_draw(statistic: Term, context: Context) -> Iterator[Bound]:
+    """An extreme lies beyond each draw."""
+    if isinstance(statistic, Ranked) and (model := model_of(statistic.array, context)).is_iid:
+        mean = certain_mean(model.array[(ONE,) * len(model.shape)], context)
+        for rank, signs in ((ONE, NONPOSITIVE), (model.size, NONNEGATIVE)):
+            if mean is not None and context.facts.is_zero(statistic.rank - rank):
+                yield mean, signs
+
+
+def ceilings(event: Term, choices: Sequence[Term], context: Context) -> Iterator[Term]:
+    """Upper bounds on the event's chance, the cheapest first. `choices` are exponents worth trying."""
+    if isinstance(event, Sign) and event.signs in (POSITIVE, NONNEGATIVE):
+        moving, mean_of = _moving_part(event), partial(certain_mean, context=context)
+        level = moving - event.term
+        yield from exponential_ceilings(moving, level, mean_of, context)
+        yield from moment_ceilings(moving, level, mean_of, context)
+        yield from chosen_ceilings(moving, level, choices, mean_of, context)
+
+
+def _moving_part(event: Sign) -> Term:
+    return add(*(piece for piece in summands(event.term) if piece.random))
 
 
 def _chance(event: Sign, context: Context) -> Term:
     """The event is U > a or its complement, and is filed under one spelling so that equal events cancel."""
-    moving = add(*(piece for piece in summands(event.term) if piece.random))
+    moving = _moving_part(event)
     level = moving - event.term
     if event.signs in (POSITIVE, NONNEGATIVE) and context.knows(moving <= 0):
         complement = negate(event)
@@ -127,37 +164,17 @@ def _chance(event: Sign, context: Context) -> Term:
         if not context.knows(moving >= 0):
             return 1 - _chance(complement, context)
     spelling: Term = event
-    if not moving.plain and any(is_call(part, absolute) for part in moving.walk()):
-        if context.knows(moving >= 0) and context.knows(level >= 0):
-            spelling = has_sign(moving**2 - level**2, event.signs)
+    kinked = any(is_call(part, absolute) for part in moving.walk())
+    if kinked and context.knows(moving >= 0) and context.knows(level >= 0):
+        spelling = has_sign(moving**2 - level**2, event.signs)
     filed = context.simplify(indicator(spelling))
-    ceilings = [
-        ONE,
-        *(_tail_bounds(moving, level, context) if event.signs in (POSITIVE, NONNEGATIVE) else ()),
-    ]
+    above = [ONE, *ceilings(event, (), context)]
     if is_call(filed, indicator):
-        return _opaque(filed, context, (ZERO, NONNEGATIVE), *((each, NONPOSITIVE) for each in ceilings))
+        return _opaque(filed, context, (ZERO, NONNEGATIVE), *((each, NONPOSITIVE) for each in above))
     other = context.simplify(1 - filed)
     if is_call(other, indicator):
-        return 1 - _opaque(
-            other, context, (ONE, NONPOSITIVE), *((1 - each, NONNEGATIVE) for each in ceilings)
-        )
+        return 1 - _opaque(other, context, (ONE, NONPOSITIVE), *((1 - each, NONNEGATIVE) for each in above))
     return _opaque(indicator(spelling), context, (ZERO, NONNEGATIVE), (ONE, NONPOSITIVE))
-
-
-def _tail_bounds(moving: Term, level: Term, context: Context) -> Iterator[Term]:
-    mean, square = certain_mean(moving, context), certain_mean(moving**2, context)
-    if context.knows(level > 0):
-        context.cite(MARKOV)
-        if mean is not None and context.knows(moving >= 0):
-            yield mean / level
-        if square is not None:
-            yield square / level**2
-            if (fourth := certain_mean(moving**4, context)) is not None:
-                yield fourth / level**4
-    if mean is not None and square is not None and context.knows(level > mean):
-        context.cite(MARKOV)
-        yield (square - mean**2) / (square - mean**2 + (level - mean) ** 2)
 
 
 def _is_arbitrary(monomial: Term, context: Context) -> bool:

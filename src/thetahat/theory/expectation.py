@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from thetahat.algebra.calculus.spans import attempt
+from thetahat.algebra.calculus.spans import attempt, is_bound
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.indexed import is_finite_sum
-from thetahat.algebra.logic import indicator, ne, negate
+from thetahat.algebra.logic import choice, indicator, ne, negate
 from thetahat.algebra.prover import proves
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
@@ -17,6 +17,7 @@ from thetahat.algebra.terms import (
     Term,
     add,
     fresh,
+    is_call,
     mul,
     power,
     powers_of,
@@ -25,7 +26,7 @@ from thetahat.algebra.terms import (
 )
 from thetahat.laws.model import model_of
 from thetahat.theory import distributions, order
-from thetahat.theory.moments import independent
+from thetahat.theory.moments import independent, kernels
 from thetahat.theory.moments.draws import are_independent, only_draw
 from thetahat.theory.moments.solutions import LINEARITY
 from thetahat.theory.one_variable import mean_under
@@ -75,14 +76,19 @@ def _of_prepared(term: Term, context: Context) -> Term:
         return term
     return context.first(
         lambda: _of_one_draw(term, context),
+        lambda: _in_one_case(term, context),
+        lambda: order.mean_of_comparisons(term, context),
         lambda: distributions.of_normal_spread(term, context, expect),
         lambda: independent.expect(term, context, expect),
+        lambda: kernels.expect(term, context, expect, with_totals=False),
         lambda: order.expect(term, context, expect),
         lambda: distributions.by_scale(term, context, expect),
         lambda: distributions.expect(term, context, expect),
         lambda: _by_independence(term, context),
+        lambda: distributions.mean_given_design(term, context, expect),
         lambda: _by_linearity(term, context),
         lambda: order.enumerated(term, context),
+        lambda: kernels.expect(term, context, expect, with_totals=True),
         lambda: distributions.integrate_out(term, context, expect),
         lambda: _refuse(term),
     )
@@ -98,6 +104,16 @@ def _of_one_draw(term: Term, context: Context) -> Term | None:
         return None
     x = fresh(integer=entry.integer)
     return mean_under(model_of(entry.array, context).law_of(entry), x, term.subs({entry: x}), context, entry)
+
+
+def _in_one_case(term: Term, context: Context) -> Term | None:
+    """A choice between statistics that the parameters settle."""
+    for part in term.walk():
+        if is_call(part, choice) and part.random:
+            holds, then, otherwise = part.children
+            if not is_bound(holds, context) and not holds.random and holds.leaves <= term.leaves:
+                return expect(term.subs({part: then if context.case(holds) else otherwise}), context)
+    return None
 
 
 def _by_independence(term: Term, context: Context) -> Term | None:

@@ -8,6 +8,7 @@ from functools import partial
 from thetahat.algebra.budget import MOST_EXPANDED
 from thetahat.algebra.calculus.convergence import Conditional, limit_at, need_convergence, surely_converges
 from thetahat.algebra.calculus.cuts import cut
+from thetahat.algebra.calculus.differences import alternating_sum
 from thetahat.algebra.calculus.hypergeometric import hypergeometric_sum
 from thetahat.algebra.calculus.pieces import smooth_pieces
 from thetahat.algebra.calculus.products import terms_of
@@ -149,6 +150,8 @@ def _of_term(body: Term, span: Span) -> Term:
         lambda: rational_sum(body, span),
         lambda: special_sum(body, span),
         lambda: hypergeometric_sum(*_reflected(body, span)[::-1]) if span.is_finite else None,
+        lambda: alternating_sum(body, span),
+        lambda: alternating_sum(*_reflected(body, span)[::-1]) if span.is_finite else None,
         lambda: _if_short(body, span),
     )
     return constant * (standard_sum(body, span) if found is None else found)

@@ -57,7 +57,7 @@ def sliced(terms: list[Term], array: Array, stand: StandIns) -> list[Term] | Non
         return stand.sample(
             model.law.subs({model.indices[axis]: place} if model.indices else {}),
             others(model.shape),
-            others(model.indices),  # type: ignore[arg-type]
+            others(model.indices),
             lambda *rest: array[(*rest[:axis], place, *rest[axis:])],
         )
 

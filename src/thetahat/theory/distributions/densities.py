@@ -142,6 +142,9 @@ def density_function(term: Term, law: Affine | None, y: Sym, context: Context, r
 def weighted_density(term: Term, weight: Term, y: Sym, context: Context, recurse: Expect) -> Term:
     """The density of the term at y, times the mean of the weight given that."""
     term, weight = told_apart([term, weight], context)
+    found = order.weighted_density(term, weight, y, context, recurse)
+    if found is not None:
+        return found
     both = term * fresh() + weight
     free = [entry for entry in free_variables(both, context) if entry in variables(term)]
     for entry in free:

@@ -28,6 +28,7 @@ from thetahat.laws.model import Model, model_of
 from thetahat.theory.distributions.blocks import separated, totals
 from thetahat.theory.distributions.draws import (
     StandIns,
+    is_plainly_drawn,
     members,
     parts_from,
     samples_in,
@@ -35,7 +36,9 @@ from thetahat.theory.distributions.draws import (
     variables,
     with_members,
 )
-from thetahat.theory.distributions.families import additive
+from thetahat.theory.distributions.families import Additive, additive
+from thetahat.theory.moments.types import Expect
+from thetahat.theory.pieces import without_lines
 from thetahat.theory.statistics import sum_of_squares
 
 LINEAR_FORMS = theorem(
@@ -57,6 +60,25 @@ def mean_and_variance(model: Model, context: Context) -> tuple[Term, Term] | Non
     """Of a draw at the model's own indices, if it is normal."""
     found = additive(Affine(model.law), context)
     return (found.shift, found.amount) if found and found.family is laws.Normal else None
+
+
+def law_of_linear_form(term: Term, context: Context, recurse: Expect) -> Affine | None:
+    """For any weights and any number of indices."""
+    models = [model_of(array, context) for array in samples_in(term)]
+    if not all(
+        mean_and_variance(model, context) and is_plainly_drawn(term, model.array, context) for model in models
+    ):
+        return None
+    for monomial in context.facts.collect(term, lambda part: part.random):
+        ranges, factors = flatten(monomial)
+        drawn = [factor for factor in factors if factor.random]
+        if any((span.low + span.high).random for span in ranges) or drawn != variables(*drawn)[:1]:
+            return None
+    with without_lines(context):
+        mean = context.simplify(recurse(term, context))
+        variance = recurse((term - mean) ** 2, context)
+    context.cite(LINEAR_FORMS)
+    return Additive(laws.Normal, variance, mean).law(context)
 
 
 def by_mean_and_spread(term: Term, array: Array, stand: StandIns) -> Term | None:
@@ -117,7 +139,7 @@ def in_independent_parts(
     """
     before = {array for array in samples_in(*terms) if array != errors}
     if len(model_of(errors, stand.context).shape) == 2:
-        terms = _by_margins(terms, errors, stand)
+        terms = by_margins(terms, errors, stand)
     else:
         terms = separated(terms, errors, stand, named_apart=False)
     for array in samples_in(*terms):
@@ -210,7 +232,7 @@ def _chi_squared(df: Term, origin: Term, stand: StandIns) -> Term:
     return new
 
 
-def _by_margins(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]:
+def by_margins(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]:
     """A table's row totals, its centred column totals and its residual sum of squares are independent."""
     context = stand.context
     model = model_of(errors, context)
@@ -237,7 +259,7 @@ def _by_margins(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]
             columns[place] + (sum_over(i, rows[i], ONE, height) - sum_over(j, columns[j], ONE, width)) / width
         )
 
-    def by_margins(total: Binder) -> Term:
+    def in_margins(total: Binder) -> Term:
         ranges, factors = flatten(total)
         whole = {span.index: span for span in ranges if span.low == ONE}
 
@@ -265,7 +287,7 @@ def _by_margins(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]
             found = sum_over(span.index, found, span.low, span.high)
         return found
 
-    moved = {total: by_margins(total) for total in totals(terms, errors)}
+    moved = {total: in_margins(total) for total in totals(terms, errors)}
     terms = [term.subs(moved) for term in terms]
     if any(term.has(squares) for term in terms):
         explained, df = sum_over(i, rows[i] ** 2, ONE, height) / width, height * (width - 1)

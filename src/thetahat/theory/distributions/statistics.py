@@ -8,6 +8,7 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.terms import ONE, Term, fresh
 from thetahat.laws.affine import Affine
 from thetahat.theory import order
+from thetahat.theory.distributions.designs import law_given_design
 from thetahat.theory.distributions.draws import (
     StandIns,
     attempt,
@@ -22,6 +23,7 @@ from thetahat.theory.distributions.draws import (
 from thetahat.theory.distributions.families import tabulated, tidy
 from thetahat.theory.distributions.images import counting, finite_table, image, is_event
 from thetahat.theory.distributions.merging import merged
+from thetahat.theory.distributions.normal import law_of_linear_form
 from thetahat.theory.distributions.sums import without_sums
 from thetahat.theory.moments.types import Expect
 
@@ -67,7 +69,8 @@ def _law_of(term: Term, context: Context, recurse: Expect | None) -> Affine | No
             return tabulated(rows, context)
         if recurse and is_event(simple, context):
             return counting(recurse(simple, context.averaging()), context)
-    return None
+    found = law_of_linear_form(term, context, recurse) if recurse else None
+    return found or law_given_design(term, context, partial(law_of, recurse=recurse))
 
 
 def _joint_table(term: Term, context: Context) -> list[tuple[Term, Term]] | None:

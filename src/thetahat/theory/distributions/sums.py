@@ -9,7 +9,8 @@ from functools import partial
 from thetahat import laws
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
-from thetahat.algebra.indexed import is_finite_sum
+from thetahat.algebra.functions import minimum
+from thetahat.algebra.indexed import Range, is_finite_sum
 from thetahat.algebra.logic import eq, indicator, ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
@@ -21,11 +22,13 @@ from thetahat.algebra.terms import (
     Term,
     add,
     fresh,
+    is_call,
     powers_of,
     small_integer,
     sum_over,
 )
 from thetahat.laws.affine import Affine
+from thetahat.laws.irwin_hall import IrwinHall
 from thetahat.laws.model import model_of
 from thetahat.theory import order
 from thetahat.theory.distributions import normal
@@ -44,9 +47,24 @@ from thetahat.theory.distributions.draws import (
     with_members,
 )
 from thetahat.theory.distributions.families import CLOSURE, Additive, additive, shown
+from thetahat.theory.distributions.scales import MONOTONE_IMAGE, rescaled
+from thetahat.theory.order.growth import degree_of
 
 LawOf = Callable[[Term, Context], Affine | None]
 MOST_UNROLLED = 6
+FEW_UNIFORM = 2  # so few are better shown as a convolution
+UNIFORM_TOTAL = theorem(
+    "law_of_uniform_total",
+    "the law of a sum of uniform variables (Irwin–Hall)",
+    """The sum of n independent variables that are uniform between 0 and 1 is at most x with the chance Σ
+    (−1)^j C(n, j) (x − j)^n / n!, over the j from 0 to x.""",
+)
+COMPETING = theorem(
+    "least_exponential_independent_of_which",
+    "the lesser of two exponential variables is independent of which it is",
+    """For independent exponential X and Y with rates a and b, min(X, Y) is exponential with rate a + b, and
+    is independent of the event X < Y, which has the chance a/(a + b).""",
+)
 MEMORYLESS = theorem(
     "exponential_excess_over_least",
     "the excesses over the least are again exponential",
@@ -66,7 +84,7 @@ def without_sums(term: Term, stand: StandIns, law_of: LawOf) -> Term:
         if not is_plainly_drawn(term, array, context):
             found = attempt(context, partial(_of_order_statistics, term, array, stand))
         elif totals([term], array):
-            for method in (_lone_total, _sliced, _normal, _closed, _unrolled):
+            for method in (_lone_total, _sliced, _normal, _competing, _closed, _unrolled):
                 found = attempt(context, partial(method, term, array, stand, law_of))
                 if found is not None:
                     break
@@ -75,8 +93,22 @@ def without_sums(term: Term, stand: StandIns, law_of: LawOf) -> Term:
 
 
 def _of_order_statistics(term: Term, array: Array, stand: StandIns) -> Term | None:
-    found = attempt(stand.context, partial(_lone_statistic, term, array, stand))
-    return _least_and_total(term, array, stand) if found is None else found
+    methods = _lone_statistic, _least_and_total, _one_combination, _on_another_scale
+    return stand.context.first(*(partial(method, term, array, stand) for method in methods))
+
+
+def _one_combination(term: Term, array: Array, stand: StandIns) -> Term | None:
+    found = order.as_function_of_one(term, array, stand.context)
+    return None if found is None else found.body.subs({found.z: stand.like(found.law, found.statistic)})
+
+
+def _on_another_scale(term: Term, array: Array, stand: StandIns) -> Term | None:
+    for other, new in rescaled(term, array, stand):
+        found = attempt(stand.context, partial(_one_combination, other, new, stand))
+        if found is not None or degree_of(other) is not None:
+            stand.context.cite(MONOTONE_IMAGE)
+            return other if found is None else found
+    return None
 
 
 def _least_and_total(term: Term, array: Array, stand: StandIns) -> Term | None:
@@ -130,10 +162,13 @@ def _normal(term: Term, array: Array, stand: StandIns, _: LawOf) -> Term | None:
     if found is None:
         return None
     (term,), errors = found
+    model = model_of(array, stand.context)
     for other in samples_in(*totals([term], errors)):
         if other != errors:
-            return _paired(term, errors, other, stand)
-    model = model_of(array, stand.context)
+            table = len(model.shape) == 2
+            return (
+                normal.by_margins([term], errors, stand)[0] if table else _paired(term, errors, other, stand)
+            )
     source = model if model.is_iid and isinstance(model.law, laws.Normal) else None
     return normal.in_independent_parts([term], errors, stand, source)[0]
 
@@ -161,11 +196,39 @@ def _paired(term: Term, errors: Array, other: Array, stand: StandIns) -> Term | 
         first.shape,
         draw.indices,
         lambda i: errors[i] + c * partner[i],
-    )  # type: ignore[arg-type]
+    )
     term = context.simplify(
         with_members(term, errors, lambda each: joint[each.indices] - c * partner[each.indices])
     )
     return None if term.has(partner) else normal.in_independent_parts([term], joint, stand)[0]
+
+
+def _competing(term: Term, array: Array, stand: StandIns, _: LawOf) -> Term | None:
+    """Two exponential samples that enter only through the lesser of X[i] and Y[i], and which that is."""
+    context = stand.context
+    pairs = (samples_in(part) for part in term.walk() if is_call(part, minimum) and part.has(array))
+    models = [model_of(each, context) for each in next(pairs, [])]
+    rates = [each.law.rate for each in models if isinstance(each.law, laws.Exponential) and each.is_iid]
+    if not len(rates) == len(models) == 2 or models[0].shape != models[1].shape:
+        return None
+    first, second = (model.array for model in models)
+    least = stand.sample(laws.Exponential(rate=add(*rates)), models[0].shape)
+    wins = stand.sample(laws.Bernoulli(context.simplify(rates[0] / add(*rates))), models[0].shape)
+
+    def visit(part: Term) -> Term:
+        draws = variables(part)
+        if len(random_parts(part)) == 2 and samples_in(*draws) == [first, second]:
+            x, y = first[draws[0].indices], second[draws[0].indices]
+            won = wins[x.indices]
+            forms = {minimum(x, y): least[x.indices], indicator(x < y): won, indicator(x <= y): won}
+            forms |= {indicator(x > y): 1 - won, indicator(x >= y): 1 - won}
+            if part in forms:
+                return forms[part]
+        return part.map(visit) if part.has(first, second) else part
+
+    found = visit(term)
+    context.cite(COMPETING)
+    return None if found.has(first, second) else context.simplify(found)
 
 
 def _ratio_of_slopes(term: Term, first: Term, second: Term, context: Context) -> Term | None:
@@ -234,18 +297,35 @@ def _one_variable_for(group: list[Term], term: Term, stand: StandIns, law_of: La
         return None
     body = add(*(weight * each for weight, each in zip(weights, bodies, strict=True)))
     law = law_of(body, context.over(index, low, high))
-    if law and isinstance(law.law, laws.Finite) and len(law.law.table) == 1:
-        summand: Additive | None = Additive(laws.Normal, ZERO, law.at(law.law.table[0][0]))  # no variance
-    else:
-        summand = additive(law, context.over(index, low, high)) if law else None
-    total = summand.summed(index, low, high, context) if summand else None
-    if total is None:
+    statistic = sum_over(index, body, low, high)
+    found = law and _law_of_total(law, Range(index, low, high), statistic, context)
+    if found is None:
         return None
-    statistic, found = sum_over(index, body, low, high), total.law(context)
-    context.cite(CLOSURE, *shown(found, statistic), relation="~")
     rest = add(*(weight * each for weight, each in zip(weights[1:], sums[1:], strict=True)))
     term = context.simplify(term.subs({sums[0]: stand.like(found, statistic) - rest}))
     return None if term.has(*arrays) else term
+
+
+def _law_of_total(law: Affine, span: Range, statistic: Term, context: Context) -> Affine | None:
+    """Of independent terms, each with this law at its own index."""
+    index, low, high = span.index, span.low, span.high
+    if isinstance(law.law, laws.Uniform):
+        start, end = map(law.at, law.law.support())
+        width = context.simplify(end - start)
+        if width.has(index) or small_integer(span.length, FEW_UNIFORM) is not None:
+            return None
+        context.cite(UNIFORM_TOTAL)
+        return Affine(IrwinHall(span.length), context.simplify(sum_over(index, start, low, high)), width)
+    if isinstance(law.law, laws.Finite) and len(law.law.table) == 1:
+        summand: Additive | None = Additive(laws.Normal, ZERO, law.at(law.law.table[0][0]))  # no variance
+    else:
+        summand = additive(law, context.over(index, low, high))
+    total = summand and summand.summed(index, low, high, context)
+    if total is None:
+        return None
+    found = total.law(context)
+    context.cite(CLOSURE, *shown(found, statistic), relation="~")
+    return found
 
 
 def _moves_with(index: Term, array: Array, bodies: list[Term]) -> bool:

@@ -7,10 +7,13 @@ from thetahat.algebra.failures import Missing, Stuck, TooLarge
 from thetahat.algebra.logic import eq, indicator, ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
+    ONE,
     ZERO,
     Array,
+    Binder,
     Entry,
     Member,
+    Ranked,
     Sym,
     Term,
     fresh,
@@ -26,8 +29,9 @@ from thetahat.theory.one_variable import mean_under
 DEGREE = theorem(
     "polynomial_mean_exists_iff_moment",
     "the highest power of a single draw decides",
-    """A polynomial in independent draws has a mean if each draw's moment of its degree in that draw is finite.
-    By Fubini's theorem it has none if such a moment is infinite and that power's coefficient is not almost surely 0.""",
+    """A polynomial in independent draws has a mean if each draw's moment of its degree in that draw is
+    finite. By Fubini's theorem it has none if such a moment is infinite and that power's coefficient is not
+    almost surely 0.""",
 )
 
 
@@ -182,3 +186,17 @@ def _power_of(function: Term, x: Sym) -> int | None:
         return None
     order = small_integer(factors[0][1])
     return order if order is not None and order > 0 else None
+
+
+def is_symmetric(term: Term, array: Array, size: Term) -> bool:
+    """Whether the draws occur only in order statistics, and in sums and products over the whole sample."""
+    if not term.has(array) or type(term) is Ranked:
+        return True
+    if isinstance(term, Binder) and (term.low, term.high) == (ONE, size) and term.kind != "integral":
+        index, body = term.opened()
+        rest = body.subs({array[index]: fresh()})
+        if not rest.has(index):
+            return is_symmetric(rest, array, size)
+    if isinstance(term, Entry) and term.array == array:
+        return False
+    return all(is_symmetric(part, array, size) for part in term.children)

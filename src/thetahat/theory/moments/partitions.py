@@ -11,18 +11,18 @@ from itertools import combinations
 
 from thetahat.algebra.budget import spend
 from thetahat.algebra.failures import TooLarge
-from thetahat.algebra.indexed import Range, flatten
-from thetahat.algebra.logic import eq, indicator
+from thetahat.algebra.indexed import flatten
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import ONE, ZERO, Array, Entry, Term, add, mul, small_integer, sum_over
+from thetahat.algebra.terms import ONE, ZERO, Array, Entry, Term, add, mul, small_integer
+from thetahat.theory.moments.coincidences import summed_where_equal
 from thetahat.theory.moments.draws import Draws, only_draw
 
 MOST_FACTORS = 10
 PARTITIONS = theorem(
     "mean_of_product_by_cumulants",
     "expanding, and using the independence of the draws",
-    """The mean of a product is the sum, over the partitions of its factors, of the products of the blocks' joint
-    cumulants, wherever the moments are finite. A joint cumulant of independent variables is 0.""",
+    """The mean of a product is the sum, over the partitions of its factors, of the products of the blocks'
+    joint cumulants, wherever the moments are finite. A joint cumulant of independent variables is 0.""",
 )
 Factor = tuple[Entry, Term]  # a draw, and a function of the typical draw's value
 
@@ -52,7 +52,12 @@ def expect(term: Term, draws: Draws) -> Term | None:
     cumulants = _Cumulants(draws)
     means = []
     for coefficient, ranges, weight, factors in sorted(flat, key=lambda row: -len(row[3])):
-        sums = [_summed(ranges, weight * value, blocks) for value, blocks in cumulants.partitions(factors)]
+        sums = [
+            summed_where_equal(
+                [weight, value], ranges, [[draw.indices for draw in block] for block in blocks]
+            )
+            for value, blocks in cumulants.partitions(factors)
+        ]
         means.append(coefficient * add(*sums))
     draws.context.cite(PARTITIONS)
     return add(*means)
@@ -103,23 +108,3 @@ def _may_coincide(first: Entry, second: Entry) -> bool:
     return first.array == second.array and not any(
         small_integer(a - b) for a, b in zip(first.indices, second.indices, strict=True)
     )
-
-
-def _summed(ranges: list[Range], body: Term, blocks: list[list[Entry]]) -> Term:
-    """The sum of the body over the indices at which the draws of each block coincide."""
-    limits = {span.index: (span.low, span.high) for span in ranges}
-    fixed = not any(end.has(*limits) for ends in limits.values() for end in ends)
-    merged: dict[Term, Term] = {}
-    for first, *others in blocks:
-        for other in others:
-            for a, b in zip(first.indices, other.indices, strict=True):
-                a, b = a.subs(merged), b.subs(merged)
-                if fixed and a != b and a in limits and limits[a] == limits.get(b):  # type: ignore[index,call-overload]
-                    merged = {key: value.subs({b: a}) for key, value in merged.items()} | {b: a}
-                else:
-                    body *= indicator(eq(a, b))
-    body = body.subs(merged)
-    for span in reversed(ranges):
-        if span.index not in merged:
-            body = sum_over(span.index, body, span.low, span.high)
-    return body

@@ -41,8 +41,8 @@ MOST_DEGREE = 40
 POWER_SUMS = theorem(
     "moments_of_sums_of_iid",
     "expanding, and using the independence of the draws",
-    """The joint moments of sums of functions of n independent draws from one law are polynomials in n and in the
-    joint moments of one draw, wherever those are finite.""",
+    """The joint moments of sums of functions of n independent draws from one law are polynomials in n and in
+    the joint moments of one draw, wherever those are finite.""",
 )
 Counts = tuple[int, ...]
 

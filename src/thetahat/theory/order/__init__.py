@@ -1,12 +1,13 @@
 """Trusted: order statistics, draws without replacement, and enumeration. None means that no rule applies."""
 
 from thetahat.algebra.context import Context
-from thetahat.algebra.logic import all_of, any_of, indicator
+from thetahat.algebra.logic import all_of, any_of, indicator, ne
 from thetahat.algebra.terms import (
     NONNEGATIVE,
     ONE,
     POSITIVE,
     ZERO,
+    Array,
     Entry,
     Member,
     Ranked,
@@ -23,12 +24,24 @@ from thetahat.theory.moments.types import Expect
 from thetahat.theory.order import conditional, linear, means, populations
 from thetahat.theory.order.enumeration import enumerated
 from thetahat.theory.order.events import mean_of_indicators
+from thetahat.theory.order.growth import is_dominated, keeps_sign
+from thetahat.theory.order.orderings import mean_of_comparisons
 from thetahat.theory.order.pairs import density_of_pair
-from thetahat.theory.order.ranks import by_parity, samples_in
-from thetahat.theory.order.ratios import mean_through_law
+from thetahat.theory.order.ranks import by_parity, named_ranks, samples_in
+from thetahat.theory.order.ratios import Combination, mean_through_law, one_combination
 from thetahat.theory.order.steps import RANK_CDF, cite_value
 
-__all__ = ["chance_of_bound", "density", "enumerated", "expect", "law_of", "mean_given"]
+__all__ = [
+    "as_function_of_one",
+    "chance_of_bound",
+    "density",
+    "enumerated",
+    "expect",
+    "law_of",
+    "mean_given",
+    "mean_of_comparisons",
+    "weighted_density",
+]
 
 
 def _is_sorted(term: Term) -> bool:
@@ -74,6 +87,11 @@ def law_of(term: Term, context: Context) -> Affine | None:
     return None if model.replace else populations.law_of_count(term, model, context)
 
 
+def as_function_of_one(term: Term, array: Array, context: Context) -> Combination | None:
+    """The term through one statistic of this sample whose law is known."""
+    return one_combination(term, model_of(array, context), lambda each, *_: law_of(each, context), context)
+
+
 def density(term: Term, point: Term, context: Context) -> Term | None:
     """The density or mass at any point but an end of a continuous support."""
     found = law_of(term, context)
@@ -94,22 +112,41 @@ def density(term: Term, point: Term, context: Context) -> Term | None:
     return value / (found.scale if context.case(found.scale > 0) else -found.scale)
 
 
+def weighted_density(term: Term, weight: Term, point: Term, context: Context, recurse: Expect) -> Term | None:
+    """That of a combination of two order statistics, times the mean of the weight given it."""
+    arrays = samples_in(term)
+    ranks = named_ranks(term, arrays[0]) if len(arrays) == 1 else None
+    if ranks is None or len(ranks) != 2:
+        return None
+    model = model_of(arrays[0], context)
+    if weight.random and not (keeps_sign(weight, context) or is_dominated(weight, context)):
+        return None
+    given = conditional.mean_given_ranks(weight, ranks, model, context, recurse) if weight.random else weight
+    return None if given is None else density_of_pair(term, point, model, context, context.simplify(given))
+
+
+def _determined(given: list[Term], context: Context) -> list[Member] | None:
+    """The draws or order statistics of which these are an invertible linear image."""
+    rows = [context.facts.collect(statistic, lambda part: part.random) for statistic in given]
+    atoms = {each for row in rows for each in row if each.random}
+    found: list[Member] = []
+    while rows and atoms != set(found):
+        row = rows.pop()
+        member = next((each for each, w in row.items() if each.random and context.knows(ne(w, 0))), None)
+        if not isinstance(member, Member) or any(index.random for index in member.indices):
+            return None
+        found.append(member)
+        for other in rows:
+            share = other.get(member, ZERO) / row[member]
+            other.update(
+                {each: context.simplify(other.get(each, ZERO) - share * w) for each, w in row.items()}
+            )
+    return found if atoms == set(found) else None
+
+
 def mean_given(term: Term, given: list[Term], context: Context, recurse: Expect) -> Term | None:
-    """Given one sample's order statistics, or its draws without replacement, perhaps shifted and scaled."""
-    members = []
-    for statistic in given:
-        parts = context.facts.collect(statistic, lambda part: part.random)
-        parts.pop(ONE, None)
-        if len(parts) != 1:
-            return None
-        ((member, weight),) = parts.items()
-        if (
-            not isinstance(member, Member)
-            or any(index.random for index in member.indices)
-            or not context.knows(weight**2 > 0)
-        ):
-            return None
-        members.append(member)
+    """Given one sample's order statistics or draws without replacement, or as many combinations of them."""
+    members = _determined(given, context) or []
     if len({member.array for member in members}) != 1:
         return None
     model = model_of(members[0].array, context)

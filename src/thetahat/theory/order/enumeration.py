@@ -17,14 +17,12 @@ from thetahat.algebra.terms import (
     ONE,
     ZERO,
     Add,
-    Array,
     Binder,
     Entry,
     Member,
     Ranked,
     Term,
     add,
-    fresh,
     is_call,
     is_infinite,
     mul,
@@ -33,6 +31,7 @@ from thetahat.algebra.terms import (
 from thetahat.laws.family import Family
 from thetahat.laws.model import Model, model_of
 from thetahat.laws.written import Finite
+from thetahat.theory.moments.draws import is_symmetric
 from thetahat.theory.order.ranks import listed_values, members_of, samples_in
 from thetahat.theory.order.steps import cite_value
 
@@ -139,20 +138,6 @@ def _unrolled(term: Term) -> Term:
     return term.map(_unrolled)
 
 
-def _is_symmetric(term: Term, array: Array, size: Term) -> bool:
-    """Whether the draws occur only in order statistics, and in sums and products over the whole sample."""
-    if not term.has(array) or type(term) is Ranked:
-        return True
-    if isinstance(term, Binder) and (term.low, term.high) == (ONE, size) and term.kind != "integral":
-        index, body = term.opened()
-        rest = body.subs({array[index]: fresh()})
-        if not rest.has(index):
-            return _is_symmetric(rest, array, size)
-    if isinstance(term, Entry) and term.array == array:
-        return False
-    return all(_is_symmetric(part, array, size) for part in term.children)
-
-
 def _space(term: Term, flat: Term, model: Model, context: Context) -> _Space | None:
     members = members_of(flat, model.array)
     if any(small_integer(index) is None for member in members for index in member.indices):
@@ -176,7 +161,7 @@ def _space(term: Term, flat: Term, model: Model, context: Context) -> _Space | N
         [_mass(law, value, own or [], context) for value in values]
         for law, own in zip(laws, lists, strict=True)
     ]
-    symmetric = not model.indices and len(model.shape) == 1 and _is_symmetric(term, model.array, model.size)
+    symmetric = not model.indices and len(model.shape) == 1 and is_symmetric(term, model.array, model.size)
     return (
         _Space(model, draws, values, rows if model.indices else rows * len(draws), symmetric)
         if values

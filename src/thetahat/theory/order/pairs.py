@@ -21,15 +21,18 @@ JOINT_DENSITY = theorem(
 )
 
 
-def density_of_pair(term: Term, point: Term, model: Model, context: Context) -> Term | None:
+def density_of_pair(
+    term: Term, point: Term, model: Model, context: Context, weight: Term = ONE
+) -> Term | None:
+    """Each pair of values counts `weight` times, which is a function of the two."""
     law, x = model.law, fresh("x")
     parts = context.facts.collect(term, lambda part: part.random)
     constant = parts.pop(ONE, ZERO)
-    members = {each: weight for each, weight in parts.items() if isinstance(each, Ranked)}
+    members = {each: own for each, own in parts.items() if isinstance(each, Ranked)}
     if not model.is_iid or law.discrete or law.density(x) is None or not len(parts) == len(members) == 2:
         return None
     ranks, places = in_strict_order((each.rank for each in members), context)
-    if len(ranks) < 2 or not all(context.knows(weight**2 > 0) for weight in members.values()):
+    if len(ranks) < 2 or not all(context.knows(own**2 > 0) for own in members.values()):
         return None
     a, b = (add(*(w for each, w in members.items() if places[each.rank] == place)) for place in (0, 1))
     y = (point - constant - a * x) / b
@@ -44,6 +47,9 @@ def density_of_pair(term: Term, point: Term, model: Model, context: Context) -> 
     assert f is not None and g is not None
     ways = factorial(size) / (factorial(r - 1) * factorial(s - r - 1) * factorial(size - s))
     body = below ** (r - 1) * (upto - below) ** (s - r - 1) * (1 - upto) ** (size - s) * f * g
+    body *= weight.subs({each: (x, y)[places[each.rank]] for each in members})
+    if body.random:
+        return None
     context.cite(JOINT_DENSITY)
     with sufficient("the density"):
         return ways * integrate(body, x, ends[0], ends[1], context) / (b if context.case(b > 0) else -b)

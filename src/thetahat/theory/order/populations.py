@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
-from math import factorial, prod
 
 from thetahat.algebra.budget import spend
 from thetahat.algebra.calculus import summate
@@ -27,11 +25,11 @@ from thetahat.algebra.terms import (
     fresh,
     is_call,
     mul,
-    sum_over,
 )
 from thetahat.laws import Hypergeometric
 from thetahat.laws.affine import Affine
 from thetahat.laws.model import Model
+from thetahat.theory.moments.coincidences import Partition, coarser, partitions, summed, summed_where_equal
 from thetahat.theory.moments.types import Expect
 from thetahat.theory.order.branching import piecewise
 from thetahat.theory.order.growth import degree_of
@@ -52,7 +50,6 @@ COUNT = theorem(
     """The number of k draws without replacement from N units that fall among K given units has the
     hypergeometric law.""",
 )
-Partition = tuple[tuple[int, ...], ...]
 
 
 def mean_of_draws(term: Term, model: Model, context: Context) -> Term | None:
@@ -82,7 +79,7 @@ def _mean_of_monomial(monomial: Term, model: Model, context: Context) -> Term | 
         return None
     low, high = model.law.support()
     units = [fresh("j", integer=True) for _ in draws]
-    places = [draw.indices[0] for draw in draws]
+    places = [draw.indices for draw in draws]
     factors = [_by_cases(factor.subs(dict(zip(draws, units, strict=True))), units) for factor in factors]
     bound = [span.index for span in ranges]
     weights = [factor for factor in factors if not factor.has(*units)]
@@ -91,17 +88,11 @@ def _mean_of_monomial(monomial: Term, model: Model, context: Context) -> Term | 
     facts = context.facts
 
     def by_place(partition: Partition, parts: list[Term]) -> Term:
-        spans, parts = list(ranges), list(parts)
-        for first, *others in partition:
-            for other in others:
-                spans, parts = _made_equal(places[first], places[other], places, spans, parts)
-        return _summed(parts, spans)
+        return summed_where_equal(parts, ranges, [[places[k] for k in block] for block in partition])
 
     def by_unit(partition: Partition, parts: list[Term]) -> Term:
         same: dict[Term, Term] = {units[other]: units[block[0]] for block in partition for other in block[1:]}
-        return _summed(
-            [part.subs(same) for part in parts], [Range(units[b[0]], low, high) for b in partition]
-        )
+        return summed([part.subs(same) for part in parts], [Range(units[b[0]], low, high) for b in partition])
 
     @cache
     def positions(partition: Partition) -> Term:
@@ -112,8 +103,8 @@ def _mean_of_monomial(monomial: Term, model: Model, context: Context) -> Term | 
         return facts.simplify(by_unit(partition, values))
 
     total = []
-    for pattern in _partitions(len(draws)):
-        merged = list(_coarser(pattern))
+    for pattern in partitions(len(draws)):
+        merged = list(coarser(pattern))
         spend(20 * len(merged))
         if apart:
             count = facts.simplify(add(*(way * positions(each) for each, way in merged)))
@@ -142,50 +133,6 @@ def _by_cases(term: Term, units: list[Sym]) -> Term:
             first += (other - first) * indicator(other > first if term.function is maximum else other < first)
         return first
     return term
-
-
-def _made_equal(
-    first: Term, other: Term, places: list[Term], spans: list[Range], parts: list[Term]
-) -> tuple[list[Range], list[Term]]:
-    """The sum restricted to where two positions are equal."""
-    own, kept = (next((span for span in spans if span.index == each), None) for each in (other, first))
-    if own and kept and (own.low, own.high) == (kept.low, kept.high):
-        shared = sum(place.has(own.index) for place in places) > 1
-        if not shared and not any(span.low.has(own.index) or span.high.has(own.index) for span in spans):
-            return [span for span in spans if span is not own], [part.subs({other: first}) for part in parts]
-    return spans, [*parts, indicator(eq(first, other))]
-
-
-def _summed(factors: list[Term], spans: list[Range]) -> Term:
-    """The product summed over the ranges, outermost first."""
-    for span in reversed(spans):
-        inside = [factor for factor in factors if factor.has(span.index)]
-        total = sum_over(span.index, mul(*inside), span.low, span.high) if inside else span.length
-        factors = [*(factor for factor in factors if not factor.has(span.index)), total]
-    return mul(*factors)
-
-
-@cache
-def _partitions(count: int) -> tuple[Partition, ...]:
-    if count == 0:
-        return ((),)
-    last = count - 1
-    return tuple(
-        (*smaller[:place], (*smaller[place], last), *smaller[place + 1 :])
-        if place < len(smaller)
-        else (*smaller, (last,))
-        for smaller in _partitions(last)
-        for place in range(len(smaller) + 1)
-    )
-
-
-def _coarser(partition: Partition) -> Iterator[tuple[Partition, int]]:
-    """Each partition that joins blocks of this one, with the Möbius function between them."""
-    for groups in _partitions(len(partition)):
-        blocks = sorted(
-            tuple(sorted(item for place in group for item in partition[place])) for group in groups
-        )
-        yield tuple(blocks), prod((-1) ** (len(group) - 1) * factorial(len(group) - 1) for group in groups)
 
 
 def mean_given_draws(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.functions import gamma_ratio
@@ -10,13 +11,15 @@ from thetahat.algebra.logic import all_of, any_of, ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     ONE,
-    ZERO,
     Add,
+    Array,
     Binder,
+    Sym,
     Term,
     add,
     as_term,
     fresh,
+    has_sign,
     mul,
     power,
     powers_of,
@@ -26,6 +29,7 @@ from thetahat.laws.affine import Affine
 from thetahat.laws.model import Model
 from thetahat.theory.one_variable import mean_under
 from thetahat.theory.order.linear import Run, common_weight, in_gaps, used_runs
+from thetahat.theory.order.ranks import named_ranks, samples_in
 from thetahat.theory.order.spacings import (
     MARKED_GAP,
     MEAN_GAP,
@@ -46,24 +50,55 @@ PROPORTIONS = theorem(
 LawOf = Callable[[Term, Model, Context], Affine | None]
 
 
-def mean_through_law(term: Term, model: Model, law_of: LawOf, context: Context) -> Term | None:
-    """If the draws enter only through one combination, such as the range or a count, whose law is known."""
+@dataclass(frozen=True)
+class Combination:
+    """A term is `body` where `z` is the `statistic`, which has this law."""
+
+    statistic: Term
+    law: Affine
+    z: Sym
+    body: Term
+
+
+def one_combination(term: Term, model: Model, law_of: LawOf, context: Context) -> Combination | None:
+    """If the sample enters only through one statistic, such as the range or a count, whose law is known."""
+    z, array = fresh("z"), model.array
+    for statistic, change in _combinations(term, array, z, context):
+        body = context.facts.plus(has_sign(z, context.facts.evident(statistic))).simplify(term.subs(change))
+        found = None if body.has(array) else law_of(statistic, model, context)
+        if found:
+            return Combination(statistic, found, z, body)
+    return None
+
+
+def _combinations(
+    term: Term, array: Array, z: Sym, context: Context
+) -> Iterator[tuple[Term, dict[Term, Term]]]:
+    """Candidates, each with the change of one of its parts that turns it into z."""
     for part in term.walk():
-        if type(part) not in (Add, Binder) or not part.random or not part.leaves <= term.leaves:
+        if type(part) not in (Add, Binder) or not part.has(array) or not part.leaves <= term.leaves:
             continue
         weights = context.facts.collect(part, lambda each: each.random)
-        line = part - weights.pop(ONE, ZERO)
+        weights = {each: weight for each, weight in weights.items() if each.has(array)}
         atom = next((each for each, own in weights.items() if context.knows(ne(own, 0))), None)
-        if atom is None or any(powers_of(each)[1] != ((each, ONE),) for each in weights):
-            continue
-        z = fresh("z")
-        body = context.simplify(term.subs({atom: atom + (z - line) / weights[atom]}))
-        found = None if body.random else law_of(line, model, context)
-        if found:
-            x = fresh("t", integer=found.law.discrete)
-            context.cite(BY_ITS_LAW)
-            return mean_under(found.law, x, body.subs({z: found.at(x)}), context)
-    return None
+        if atom is not None and all(
+            powers_of(each)[1] == ((each, ONE),) and samples_in(each) == [array] for each in weights
+        ):
+            line = add(*(each * weight for each, weight in weights.items()))
+            yield line, {atom: atom + (z - line) / weights[atom]}
+    ranks = named_ranks(term, array) or []
+    if len(ranks) == 2 and all(context.knows(each > 0) for each in ranks):
+        for top, bottom in (ranks, ranks[::-1]):
+            yield top / bottom, {top: z * bottom}
+
+
+def mean_through_law(term: Term, model: Model, law_of: LawOf, context: Context) -> Term | None:
+    found = one_combination(term, model, law_of, context)
+    if found is None:
+        return None
+    x = fresh("t", integer=found.law.law.discrete)
+    context.cite(BY_ITS_LAW)
+    return mean_under(found.law.law, x, found.body.subs({found.z: found.law.at(x)}), context)
 
 
 def mean_over_total(term: Term, gaps: Gaps, context: Context) -> Term | None:
