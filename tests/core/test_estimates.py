@@ -114,6 +114,7 @@ def test_data_sets_of_different_lengths_in_one_claim():
     [
         (NORMAL, [1, float("nan")], r"X\[2\] is nan"),
         (NORMAL, pandas.Series([1, None, 2], dtype="Int64"), r"X\[2\] is"),
+        (NORMAL, numpy.array([1, 2, -numpy.inf]), r"X\[3\] is -inf"),
         (NORMAL, [1, "2"], r"X\[2\] is '2'"),
         (NORMAL, [], "empty"),
         (NORMAL, 3, "must be a list"),

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from numbers import Number
 from typing import Any
 
 import sympy
 
 from thetahat.algebra.budget import metered
-from thetahat.algebra.enclosures import enclose
-from thetahat.algebra.failures import Stuck
+from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.terms import Term
 from thetahat.checking.deriving import derive
+from thetahat.checking.regions import spelled
 from thetahat.errors import CannotDerive
 from thetahat.syntax.data import as_observations
 from thetahat.syntax.observed import Observed
 from thetahat.syntax.values import as_expr
+from thetahat.theory.observed.data_set import is_enclosed
+from thetahat.theory.observed.estimators import decimal_of
 from thetahat.theory.setting import Setting
+
+MOST_EXACT_LENGTH = 100
 
 
 class Estimate(Observed):
@@ -35,17 +42,42 @@ class Estimate(Observed):
 
     def _eval_evalf(self, bits: int) -> sympy.Expr | None:
         try:
+            return self._decimal(bits)
+        except CannotDerive:
+            return None
+
+    def _decimal(self, bits: int) -> sympy.Float:
+        with self._as_number() as number:
+            return decimal_of(number, int(bits * 0.302) + 1)
+
+    @contextmanager
+    def _as_number(self) -> Iterator[Term]:
+        """Raises `CannotDerive` if it is not one number, or if the block gets stuck."""
+        setting = None
+        try:
             with metered():
                 setting = Setting([self], ())
-                values = [case.outcome for case in setting.cases(lambda context: setting.read(self, context))]
-                if len(values) == 1 and isinstance(values[0], Term) and not values[0].leaves:
-                    digits = int(bits * 0.302) + 1
-                    return sympy.Float(
-                        enclose(values[0], bits=bits + 80).mid().str(digits, radius=False), digits
-                    )
-        except Stuck:
-            pass
-        return None
+                outcomes = [case.outcome for case in setting.cases(partial(setting.read, self))]
+                for outcome in outcomes:
+                    if isinstance(outcome, Stuck):
+                        raise outcome
+                if all(isinstance(outcome, Missing) for outcome in outcomes):
+                    raise CannotDerive(f"it does not exist at these data: {outcomes[0]}")
+                value = outcomes[0]
+                if len(outcomes) > 1 or not isinstance(value, Term) or value.leaves:
+                    raise CannotDerive("it depends on symbols that the data do not fix")
+                yield value
+        except Stuck as error:
+            raise CannotDerive(spelled(error, setting)) from None
+
+    def __float__(self) -> float:
+        return float(self._decimal(60))
+
+    def __round__(self, digits: int | None = None) -> float:
+        return round(float(self), digits)
+
+    def __format__(self, layout: str) -> str:
+        return format(float(self), layout) if layout else str(self)
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Number) or (isinstance(other, sympy.Expr) and other.is_number):
@@ -56,8 +88,13 @@ class Estimate(Observed):
     __hash__ = Observed.__hash__
 
     def __repr__(self) -> str:
-        value = self.doit()
-        return str(self._eval_evalf(50) or super().__repr__()) if value is self else str(value)
+        """The exact value if it is short, or else a decimal. Without a value, what was asked."""
+        with suppress(CannotDerive), self._as_number() as number:
+            if any(map(is_enclosed, number.walk())) or len(repr(number)) > MOST_EXACT_LENGTH:
+                return str(decimal_of(number, 15))
+        return str(sympy.sstr(self.doit()))
+
+    __str__ = __repr__
 
 
 def estimate(expression: Any, data: Any) -> Estimate:

@@ -7,6 +7,7 @@ from itertools import combinations, permutations
 
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.facts import Facts
+from thetahat.algebra.functions import log
 from thetahat.algebra.terms import (
     NEGATIVE,
     POSITIVE,
@@ -15,14 +16,17 @@ from thetahat.algebra.terms import (
     Sym,
     Term,
     exp,
+    is_call,
     leading_weight,
+    linear_parts,
     mul,
     power,
     powers_of,
     summands,
 )
 from thetahat.theory.inference.likelihood import LogLikelihood
-from thetahat.theory.observed.objectives import Objective, Span
+from thetahat.theory.observed.objectives import Objective, is_shown
+from thetahat.theory.observed.spaces import Space, Span
 
 _LINE, _HALF_LINE = Span(), Span(ZERO.parts[0])
 
@@ -50,33 +54,74 @@ def natural_parameters(
     pending = list(dict.fromkeys(each / _weight(each) for each in found.values() if each != ZERO))
     if len(pending) != len(variables):
         return None
-    # One to one, with a regular Jacobian, if each parameter in turn is strictly monotone in one more variable.
-    left = list(variables)
-    while pending:
-        for parameter in pending:
-            own = [x for x in left if parameter.has(x)]
-            if len(own) == 1 and facts.sign(facts.simplify(diff(parameter, own[0]))) in (POSITIVE, NEGATIVE):
-                pending.remove(parameter)
-                left.remove(own[0])
-                break
-        else:
-            return None
-    return found
+    # An invertible linear map of the parameters serves as well as they do.
+    mixes = [
+        [facts.simplify(each + way * other) if each is own else each for each in pending]
+        for own, other in permutations(pending, 2)
+        for way in (1, -1)
+    ]
+    return found if any(_is_triangular(each, variables, facts) for each in (pending, *mixes)) else None
+
+
+def _is_triangular(parameters: Sequence[Term], variables: Sequence[Sym], facts: Facts) -> bool:
+    """Whether each in turn is strictly monotone in one more variable, so that the map is one to one."""
+    for place, parameter in enumerate(parameters):
+        own = [x for x in variables if parameter.has(x)]
+        if len(own) == 1 and facts.sign(facts.simplify(diff(parameter, own[0]))) in (POSITIVE, NEGATIVE):
+            others = [*parameters[:place], *parameters[place + 1 :]]
+            return _is_triangular(others, [x for x in variables if x != own[0]], facts)
+    return not parameters
 
 
 def _weight(term: Term) -> Term:
     return Num(leading_weight(term))
 
 
-def concave_charts(objective: Objective, spans: Sequence[Span]) -> Iterator[str]:
-    """Each of the usual coordinates in which the objective is concave, on a convex set that covers the spans."""
-    for name, change, domain in _charts(objective.variables, spans):
-        where = [each for x, span in zip(objective.variables, domain, strict=True) for each in span.inside(x)]
-        if all(
-            _is_concave(facts.expand(body.subs(change)) if change else body, objective.variables, facts)
+def concave_chart(objective: Objective, space: Space) -> str | None:
+    """In words, a usual sense in which it is concave, on a convex set that covers the space."""
+    variables = objective.variables
+    for name, change, domain in _charts(variables, space.spans):
+        where = Space(variables, tuple(domain), space.walls).inside
+        if not (change and space.walls) and all(
+            _is_concave(facts.expand(body.subs(change)) if change else body, variables, facts)
             for body, facts in objective.by_rows(where)
         ):
-            yield name
+            return f"in {name}"
+        pairs = permutations(variables) if not change and len(variables) == 2 else ()
+        if any(_is_hyperbolic(objective, location, scale, where) for location, scale in pairs):
+            return "along the geodesics of the half-plane of location and scale"
+    return None
+
+
+def _is_hyperbolic(objective: Objective, location: Sym, scale: Sym, where: Sequence[Term]) -> bool:
+    """Whether it adds up Busemann functions with weights of one sign, as Cauchy's and Student's laws do.
+
+    With y = k * scale, these are log y and each log y - log((location - x)**2 + y**2), which are concave
+    along geodesics. The scale may also be given by its square.
+    """
+    shapes = set()
+    for body, facts in objective.by_rows(where):
+        if not facts.knows(scale > 0):
+            return False
+        spare = ZERO
+        for piece, weight in linear_parts(facts.expand(body))[1]:
+            if piece == log(scale):
+                spare += Num(weight)
+            elif piece.has(location, scale):
+                parts = facts.coefficients(piece.children[0], location) if is_call(piece, log) else None
+                if weight > 0 or not parts or len(parts) != 3 or parts[1].has(scale):
+                    return False
+                if type(parts[2]) is not Num or parts[2].value < 0:
+                    return False
+                height = facts.simplify(parts[0] / parts[2] - (parts[1] / parts[2]) ** 2 / 4)
+                factor, powers = powers_of(height)
+                if factor < 0 or powers not in (((scale, 1),), ((scale, 2),)):
+                    return False
+                shapes.add(height)
+                spare += Num(weight) * powers[0][1] / 2
+        if not facts.knows(spare >= 0):
+            return False
+    return len(shapes) == 1
 
 
 def _charts(
@@ -113,17 +158,17 @@ def _is_concave(body: Term, variables: Sequence[Sym], facts: Facts) -> bool:
 
 
 def _curves_down(term: Term, variables: Sequence[Sym], facts: Facts) -> bool:
-    """The Hessian has no positive diagonal entry, and has rank 1 at most or is 2 by 2 with determinant ≥ 0."""
+    """The Hessian has no positive diagonal entry, and has rank 1 or is 2 by 2 with determinant ≥ 0."""
     slopes = {x: diff(term, x) for x in variables if term.has(x)}
     diagonal = {}
     for x, slope in slopes.items():
         diagonal[x] = facts.simplify(diff(slope, x))
-        if not facts.knows(diagonal[x] <= 0):
+        if not is_shown(diagonal[x] <= 0, facts):
             return False
     mixed = {(x, y): facts.simplify(diff(slopes[x], y)) for x, y in combinations(slopes, 2)}
     minors = [facts.simplify(diagonal[x] * diagonal[y] - each**2) for (x, y), each in mixed.items()]
     if len(slopes) == 2:
-        return facts.knows(minors[0] >= 0)
+        return is_shown(minors[0] >= 0, facts)
     # With these minors all 0, the rank is 1 only if the signs of the mixed entries agree as well.
     return all(each == ZERO for each in minors) and all(
         facts.is_zero(mixed[x, y] * mixed[x, z] - diagonal[x] * mixed[y, z])

@@ -146,8 +146,7 @@ class DataSet:
                 return _joined(
                     binder.kind, [(self._put(binder.at(place)), 1) for place in range(first, last + 1)]
                 )
-        found = _power_sum(*rows) if is_finite_sum(binder) else None
-        return _by_rows(binder.kind, *rows) if found is None else found
+        return sum_of(*rows) if is_finite_sum(binder) else _by_rows(binder.kind, *rows)
 
     @property
     def size(self) -> int:
@@ -184,6 +183,16 @@ class DataSet:
             )
         table = self._tables[key]
         return body.subs(dict(zip(cells, table.names, strict=True))), table
+
+
+def sum_of(body: Term, table: Table) -> Term:
+    """Over the rows. It is exact, unless it has many terms and is no polynomial in the cells."""
+    if not body.has(*table.names):
+        return body * table.size
+    if body not in table.sums:
+        found = _power_sum(body, table)
+        table.sums[body] = _by_rows("sum", body, table) if found is None else found
+    return table.sums[body]
 
 
 def _power_sum(body: Term, table: Table) -> Term | None:

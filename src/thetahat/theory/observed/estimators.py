@@ -1,19 +1,20 @@
-"""MLE, MoM, ArgMin and ArgMax at data: by a closed form if one comes quickly, and otherwise by an enclosure."""
+"""MLE, MoM, ArgMin and ArgMax at data: by a closed form if one comes quickly, or else by an enclosure."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, TypeVar
 
 from sympy import Derivative, Expr, Float, Symbol
 
 from thetahat.algebra.budget import allowance, capped, remembered
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
-from thetahat.algebra.enclosures import PRECISIONS, enclose, precision, sign_at
+from thetahat.algebra.enclosures import PRECISIONS, Imprecise, enclose, precision, sign_at
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import OutOfSteps, Stuck
 from thetahat.algebra.logic import all_of
@@ -38,94 +39,100 @@ from thetahat.theory.inference.parameters import (
 from thetahat.theory.inference.targets import Target
 from thetahat.theory.observed.concavity import natural_parameters
 from thetahat.theory.observed.data_set import DataSet, is_enclosed, steps_for
-from thetahat.theory.observed.objectives import Objective, Span, box_of, objective_of, require_analytic
-from thetahat.theory.observed.searches import ONLY_ROOT, Found, maximiser, only_root, whole_maximiser
+from thetahat.theory.observed.lines import ONLY_ROOT, Found, only_root
+from thetahat.theory.observed.objectives import Objective, objective_of, require_analytic
+from thetahat.theory.observed.searches import maximiser
+from thetahat.theory.observed.spaces import Space, space_of
 from thetahat.theory.reader import Reader
 
 ESTIMATORS = (queries.MLE, queries.MoM, queries.ArgMin, queries.ArgMax)
-# A closed form gets this many steps before the search, and all that are left if the search fails.
-QUICK_STEPS = 40_000
+# A closed form gets a few steps before the search, and more if the search fails.
+QUICK_STEPS, PATIENT_STEPS = 40_000, 200_000
+T = TypeVar("T")
 
 
 @remembered
 def _searched(_: Any) -> dict[Any, Any]:
-    """One search serves every target in a claim, so that an estimate is the same number wherever it occurs."""
+    """One search serves every target in a claim, so an estimate is the same number wherever it occurs."""
     return {}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Estimator:
     node: Any
     observed: Observed
     data: DataSet
     read: Reader
     context: Context
+    posed: bool = False  # whether the data fix all but the unknowns
 
     def value(self) -> Term:
         read, context = self.read, self.context
         if read.bound or read.stand_ins or read.changes(self.node, context):
             return read(self.node, context)
 
-        def quickly() -> Term:
-            with context.tentatively(), capped(QUICK_STEPS):
-                return read(self.node, context)
-
+        known = _searched(self.observed.data)
+        if self.node in known:
+            raise known[self.node]
         try:
-            return quickly()
+            return self._closed_form(QUICK_STEPS)
+        except OutOfSteps:
+            raise
         except Stuck as error:
-            if isinstance(error, OutOfSteps):
-                raise
             unfinished = isinstance(error.__context__, OutOfSteps)
         search = {queries.MLE: self._by_likelihood, queries.MoM: self._by_moments}.get(
             type(self.node), self._optimum
         )
         try:
-            with context.tentatively(), allowance(steps_for(self.data.size) // 2), precision(PRECISIONS[0]):
+            with context.tentatively(), allowance(steps_for(self.data.size)), precision(PRECISIONS[0]):
                 return search()
         except Stuck as error:
-            if not unfinished:
-                raise Stuck(*error.args) from None
-        return read(self.node, context)
+            trouble = Stuck(*error.args)
+        with suppress(Stuck):
+            if unfinished:
+                return self._closed_form(PATIENT_STEPS)
+        # Numbers for the true parameters would change nothing, so no counterexample need try again.
+        if self.posed:
+            known[self.node] = trouble
+        raise trouble
+
+    def _closed_form(self, steps: int) -> Term:
+        with self.context.tentatively(), capped(steps):
+            return self.read(self.node, self.context)
 
     def _at_data(self, term: Term) -> Term:
         return self.context.facts.substituted(self.data.put_into(term, self.context.facts))
 
-    def _posed(self, task: Task) -> tuple[Objective, tuple[Span, ...]]:
-        variables, facts = task.variables, self.context.facts
-        spans = box_of([self._at_data(each) for each in task.conditions], variables, facts)
-        return objective_of(task.function, variables, self.data, facts), spans
-
-    def _once(self, objective: Objective, spans: Sequence[Span], kind: Any, search: Callable[[], Any]) -> Any:
+    def _once(self, objective: Objective, space: Space, kind: Any, search: Callable[[], T]) -> T:
         names = {x: Sym(f"#unknown{place}", x.integer) for place, x in enumerate(objective.variables)}
         key = (
             kind,
-            tuple(spans),
+            space.spans,
+            tuple(wall.subs(names) for wall in space.walls),
             tuple((body.subs(names), table and table.source) for body, table in objective.pieces),
         )
         known = _searched(self.observed.data)
         if key not in known:
             known[key] = search()
-        return known[key]
+        found: T = known[key]
+        return found
 
     def _maximised(self, task: Task, is_exponential: Callable[[Facts], bool] = lambda _: False) -> Found:
-        objective, spans = self._posed(task)
+        facts = self.context.facts
+        objective = objective_of(task.function, task.variables, self.data, facts)
         if not objective.pieces:
             raise Stuck(f"{task.goal.name} does not depend on the unknowns")
+        conditions = list(map(self._at_data, task.conditions))
+        self.posed = all(each.leaves <= set(task.variables) for each in conditions)
+        space = space_of(conditions, task.variables, facts)
+        objective = objective.unkinked(space.holding)
 
         def search() -> Found:
-            if any(x.integer for x in task.variables):
-                if len(spans) > 1:
-                    raise Stuck(
-                        "there is no closed form, and no search covers an integer with other unknowns"
-                    )
-                return whole_maximiser(objective, spans[0], task.goal)
-            where = _inside(task.variables, spans)
-            require_analytic(objective, where)
-            return maximiser(
-                objective, spans, task.goal, exponential=is_exponential(self.context.facts.plus(*where))
-            )
+            whole = any(x.integer for x in task.variables)
+            exponential = not whole and is_exponential(facts.plus(*space.inside))
+            return maximiser(objective, space, task.goal, exponential=exponential)
 
-        return self._once(objective, spans, task.goal, search)  # type: ignore[no-any-return]
+        return self._once(objective, space, task.goal, search)
 
     def _experiment(self) -> tuple[Experiment, Target]:
         experiment = experiment_of(self.node, self.read, self.context)
@@ -204,14 +211,16 @@ class Estimator:
         equations = moment_equations(
             Task(ZERO, variables, experiment.space, Goal()), experiment.models, context
         )
-        space = [*experiment.space, *(part for each in equations for part in each.conditions)]
-        spans = dict(zip(variables, box_of(map(self._at_data, space), variables, context.facts), strict=True))
-        facts = context.facts.plus(*_inside(variables, list(spans.values())))
+        conditions = [*experiment.space, *(part for each in equations for part in each.conditions)]
+        space = space_of(map(self._at_data, conditions), variables, context.facts)
+        if space.walls:
+            raise Stuck("no search for a root of the moment equations covers this parameter space")
+        spans, facts = dict(zip(variables, space.spans, strict=True)), context.facts.plus(*space.inside)
         terms = [self._at_data(each.population) - self._at_data(each.observed) for each in equations]
         (x,), (term,), solved = _eliminated(list(variables), terms, facts)
         if term.leaves != {x}:
             raise Stuck("the moment equations have no closed form, and the data do not fix {}", term)
-        function = Objective((x,), ((term, None),))
+        function, self.posed = Objective((x,), ((term, None),)).unkinked(space.holding), True
 
         def search() -> Term:
             require_analytic(function, spans[x].inside(x))
@@ -224,7 +233,7 @@ class Estimator:
                 monotone = list(natural_parameters(parts, variables, facts) or ()) == [parts[0].entry]
             return only_root(function, spans[x], monotone=monotone)
 
-        values = {x: self._once(function, [spans[x]], "root", search)}
+        values = {x: self._once(function, Space((x,), (spans[x],)), "root", search)}
         for name, value in reversed(solved.items()):
             values[name] = value.subs(values)
             if not context.knows(all_of(*spans[name].inside(values[name]))):
@@ -246,17 +255,20 @@ def cite_value(rule: Rule, left: Expr, value: Term, context: Context, reason: st
     if value.leaves or not any(is_enclosed(part) for part in value.walk()):
         context.cite(rule, left, value, reason=reason)
     else:
-        context.cite(
-            rule,
-            left,
-            lambda: Float(enclose(value).mid().str(6, radius=False), 6),
-            relation="≈",
-            reason=reason,
-        )
+        context.cite(rule, left, partial(decimal_of, value, 6), relation="≈", reason=reason)
 
 
-def _inside(variables: Sequence[Sym], spans: Sequence[Span]) -> list[Term]:
-    return [each for x, span in zip(variables, spans, strict=True) for each in span.inside(x)]
+def decimal_of(value: Term, digits: int) -> Float:
+    """Stuck unless an enclosure fixes so many digits."""
+    bits = 10 * digits // 3 + 2
+    for extra in (20, 120, 600):
+        with suppress(Imprecise):
+            ball = enclose(value, bits=max(PRECISIONS[0], bits + extra))
+            if ball.rel_accuracy_bits() >= bits:
+                return Float(ball.mid().str(digits, radius=False), digits)
+            if extra == 600 and abs(ball) < 2.0**-400:
+                return Float(0)
+    raise Stuck("no enclosure was narrow enough for its digits")
 
 
 def _the_one(values: list[Term], goal: Goal, context: Context) -> Term:

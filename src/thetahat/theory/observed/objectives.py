@@ -1,25 +1,25 @@
-"""A smooth function of a few variables that is a sum over the data, and the box that they range over."""
+"""A smooth function of a few variables that is a sum over the data."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 
 from flint import arb, fmpq
 
+from thetahat.algebra.budget import capped
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.facts import Facts
-from thetahat.algebra.failures import Singular, Stuck
-from thetahat.algebra.functions import atan, binomial, cos, erf, gamma, log, polygamma, sin
+from thetahat.algebra.failures import OutOfSteps, Singular, Stuck
+from thetahat.algebra.functions import absolute, atan, binomial, cos, erf, gamma, log, polygamma, sin
 from thetahat.algebra.indexed import is_finite_sum
-from thetahat.algebra.logic import conjuncts
 from thetahat.algebra.prover import proves
 from thetahat.algebra.terms import (
     E_BASE,
-    NONNEGATIVE,
-    POSITIVE,
+    FALSE,
+    NONZERO,
     ZERO,
     App,
     Binder,
@@ -31,71 +31,18 @@ from thetahat.algebra.terms import (
     add,
     has_sign,
     is_call,
-    linear_parts,
+    mul,
+    power,
     powers_of,
     small_integer,
     summands,
 )
-from thetahat.theory.observed.data_set import DataSet
-from thetahat.theory.observed.tables import Program, Table
+from thetahat.theory.observed.data_set import DataSet, sum_of
+from thetahat.theory.observed.programs import Program
+from thetahat.theory.observed.tables import Table
 
-MOST_ROWS_AS_TERMS = 30
+MOST_ROWS_AS_TERMS, MOST_SIGN_STEPS = 30, 4000
 _ANALYTIC = (log, gamma, polygamma, erf, atan, sin, cos)
-
-
-@dataclass(frozen=True)
-class Span:
-    """An interval. An end that is None is infinite, and those in `closed` belong to it."""
-
-    low: fmpq | None = None
-    high: fmpq | None = None
-    closed: tuple[fmpq, ...] = ()
-
-    def inside(self, x: Term) -> list[Term]:
-        ends = ((self.low, 1), (self.high, -1))
-        return [way * (x - Num(end)) > 0 for end, way in ends if end is not None]
-
-    def surrounds(self, ball: arb | fmpq) -> bool:
-        return (self.low is None or ball > self.low) and (self.high is None or ball < self.high)
-
-
-def box_of(conditions: Iterable[Term], variables: Sequence[Sym], facts: Facts) -> tuple[Span, ...]:
-    """The conditions as an interval for each variable. Those of another shape must hold all over the box."""
-    bounds: dict[tuple[Term, bool], list[tuple[fmpq, bool]]] = {}
-    others = []
-    for condition in (part for each in conditions for part in conjuncts(each)):
-        if isinstance(condition, Sign) and condition.signs in (POSITIVE, NONNEGATIVE):
-            constant, pairs = linear_parts(facts.expand(condition.term))
-            if len(pairs) == 1 and pairs[0][0] in variables:
-                x, weight = pairs[0]
-                bounds.setdefault((x, weight > 0), []).append(
-                    (constant / abs(weight), condition.signs != POSITIVE)
-                )
-                continue
-        others.append(condition)
-    spans = []
-    for x in variables:
-        low, high = (min(bounds.get((x, side), [(None, False)])) for side in (True, False))  # type: ignore[type-var]
-        ends = [(None if low[0] is None else -low[0], low[1]), high]
-        spans.append(Span(ends[0][0], ends[1][0], tuple(end for end, closed in ends if closed)))
-        if low[0] is not None and high[0] is not None and not -low[0] < high[0]:
-            raise Stuck("{} has no interval to range over", x)
-    within = facts.plus(
-        *(each for x, span in zip(variables, spans, strict=True) for each in _ranging(x, span))
-    )
-    for condition in others:
-        if not (within.knows(condition) or proves(condition, within)):
-            raise Stuck("no search covers a parameter space with the condition {}", condition)
-    return tuple(spans)
-
-
-def _ranging(x: Sym, span: Span) -> list[Term]:
-    ends = ((span.low, 1), (span.high, -1))
-    return [
-        has_sign(way * (x - Num(end)), NONNEGATIVE if end in span.closed else POSITIVE)
-        for end, way in ends
-        if end is not None
-    ]
 
 
 @dataclass(frozen=True)
@@ -111,7 +58,7 @@ class Objective:
 
     @cached_property
     def slopes(self) -> list[Objective]:
-        return [self.map(lambda body, x=x: diff(body, x)) for x in self.variables]  # type: ignore[misc]
+        return [self.map(partial(diff, x=x)) for x in self.variables]
 
     @cached_property
     def _totals(self) -> list[Callable[..., arb]]:
@@ -133,11 +80,62 @@ class Objective:
             return None
         return add(*(body if table is None else table.spelled_out(body) for body, table in self.pieces))
 
+    def unkinked(self, where: Sequence[Term]) -> Objective:
+        """Less the absolute values whose sign is the same all over the range and the rows."""
+        pieces = []
+        for body, table in self.pieces:
+            if any(is_call(part, absolute) for part in body.walk()):
+                body = Facts().plus(*where, *(table.hull if table else ())).rewrite(body)
+            pieces.append((body, table))
+        return Objective(self.variables, tuple(pieces))
+
+    def at(self, values: Mapping[Sym, Term], variables: Sequence[Sym] = ()) -> Objective:
+        return self.map(lambda body: body.subs(values), variables)
+
+    def expanded(self, facts: Facts) -> Objective:
+        """What cancels in the normal form does not widen a ball."""
+        pieces = [
+            (facts.plus(*(table.hull if table else ())).expand(body), table) for body, table in self.pieces
+        ]
+        return Objective(self.variables, tuple(pieces))
+
+    def zeros_apart(self) -> Objective:
+        """With the rows that are 0, where a body often has a pole of its own, as pieces with no table."""
+        pieces: list[tuple[Term, Table | None]] = []
+        for body, table in self.pieces:
+            zeros = table.columns[0].count(0) if table and len(table.names) == 1 else 0
+            if table and zeros:
+                pieces.append((zeros * body.subs({table.names[0]: 0}), None))
+                pieces += [(body, table.without_zeros())] if zeros < table.size else []
+            else:
+                pieces.append((body, table))
+        return Objective(self.variables, tuple(pieces))
+
+    def as_term(self) -> Term | None:
+        """One term in the variables, if the sums over the rows can be taken once for all their values."""
+        parts = []
+        for body, table in self.pieces:
+            if table is None:
+                parts.append(body)
+                continue
+            for piece in summands(Facts().expand(body)):
+                factors = [power(*pair) for pair in powers_of(piece)[1]]
+                own = mul(*(each for each in factors if each.has(*table.names)))
+                if own.has(*self.variables):
+                    return None
+                parts.append(piece / own * sum_of(own, table))
+        return add(*parts)
+
+    def is_zero(self) -> bool:
+        """Whether it is exactly 0. Its bodies are free of the variables."""
+        total = self.spelled_out(300)
+        total = self.as_term() if total is None else total
+        return total is not None and Facts().is_zero(total)
+
     def vanishes_at(self, point: Sequence[fmpq]) -> bool:
         values = dict(zip(self.variables, map(Num, point), strict=True))
         try:
-            total = self.map(lambda body: body.subs(values)).spelled_out(300)
-            return total is not None and Facts().is_zero(total)
+            return self.at(values).is_zero()
         except Singular:
             return False
 
@@ -147,19 +145,23 @@ class Objective:
             for cells in product(*_hulls(table)) if table else [()]:
                 yield body, Facts().plus(*where, *(each for cell in cells for each in cell))
 
-    def has_sign(self, signs: int, where: Sequence[Term], *, thorough: bool = True) -> bool:
+    def has_sign(self, signs: int, where: Sequence[Term], *, thorough: bool) -> bool:
         """Whether it is shown to have one of the signs: term by term, or else as a whole."""
+        if all(is_shown(has_sign(body, signs), facts, thorough) for body, facts in self.by_rows(where)):
+            return True
+        whole = self.spelled_out(8) if self.tables else None
+        return whole is not None and is_shown(has_sign(whole, signs), Facts().plus(*where), thorough)
 
-        def shown(term: Term, facts: Facts, slowly: bool) -> bool:
-            claim = has_sign(facts.simplify(term), signs)
-            return proves(claim, facts) if slowly else facts.knows(claim)
 
-        for slowly in (False, True)[: 1 + thorough]:
-            if all(shown(body, facts, slowly) for body, facts in self.by_rows(where)):
-                return True
-            whole = self.spelled_out(8) if self.tables else None
-            if whole is not None and shown(whole, Facts().plus(*where), slowly):
-                return True
+def is_shown(claim: Term, facts: Facts, thorough: bool = False) -> bool:
+    """With few steps, since a search has other ways to try."""
+    try:
+        with capped(MOST_SIGN_STEPS * (15 if thorough else 1)):
+            claim = claim.map(facts.simplify) if isinstance(claim, Sign) else claim
+            return proves(claim, facts) if thorough else facts.knows(claim)
+    except OutOfSteps:
+        raise
+    except Stuck:
         return False
 
 
@@ -179,16 +181,18 @@ def objective_of(term: Term, variables: Sequence[Sym], data: DataSet, facts: Fac
     for piece in summands(term):
         if not piece.has(*variables):
             continue
-        body, table = _as_rows(piece, data, facts) or (data.put_into(_with_gammas(piece), facts), None)
-        body = facts.substituted(_with_gammas(body))
+        body, table = _as_rows(piece, data, facts) or (
+            data.put_into(_with_gammas(piece, variables), facts),
+            None,
+        )
+        body = facts.substituted(_with_gammas(body, variables))
         body = add(*(each for each in summands(body) if each.has(*variables)))
         if table is not None and _tests_cells(body, table):
             body, table = table.spelled_out(body), None
         unknown = body.leaves - {*variables, *(table.names if table else ())}
         if unknown:
-            raise Stuck(
-                f"there is no closed form, and the data do not fix {min(x.name for x in unknown).split('#')[0]}"
-            )
+            name = min(x.name for x in unknown).split("#")[0]
+            raise Stuck(f"there is no closed form, and the data do not fix {name}")
         bodies[table] = bodies.get(table, ZERO) + body
     first = next((table for table in bodies if table is not None), None)
     if first is not None and None in bodies:
@@ -210,32 +214,38 @@ def _as_rows(piece: Term, data: DataSet, facts: Facts) -> tuple[Term, Table] | N
     return None
 
 
-def _with_gammas(term: Term) -> Term:
+def _with_gammas(term: Term, variables: Sequence[Sym]) -> Term:
     """The logarithm of a law's binomial coefficient, in a form that can be differentiated."""
     if term.plain or not term.leaves:
         return term
-    if is_call(term, log) and is_call(term.children[0], binomial):
+    if is_call(term, log) and is_call(term.children[0], binomial) and term.has(*variables):
         top, bottom = term.children[0].children
         return log(gamma(top + 1)) - log(gamma(bottom + 1)) - log(gamma(top - bottom + 1))
-    return term.map(_with_gammas)
+    return term.map(lambda part: _with_gammas(part, variables))
 
 
 def require_analytic(objective: Objective, where: Sequence[Term]) -> None:
-    """Given that it exists there. Functions of the data alone may be of any kind."""
-    variables = objective.variables
+    """Functions of the data alone may be of any kind."""
     for body, facts in objective.by_rows(where):
         for part in body.walk():
-            if not part.has(*variables):
-                continue
-            bases = [
-                base
-                for base, exponent in (part.factors if type(part) is Mul else ())
-                if base is not E_BASE
-                and (base.has(*variables) or exponent.has(*variables))
-                and not (type(exponent) is Num and exponent.integer)
-            ]
-            if type(part) is App and part.function in (gamma, polygamma):
-                bases.append(part.arguments[-1])
-            rough = isinstance(part, Binder | Sign) or (type(part) is App and part.function not in _ANALYTIC)
-            if rough or not all(facts.knows(base > 0) or proves(base > 0, facts) for base in bases):
-                raise Stuck("there is no closed form, and the search needs a function with no kink or jump")
+            for condition in _regularity(part, objective.variables):
+                if not (facts.knows(condition) or is_shown(condition, facts, thorough=True)):
+                    raise Stuck(
+                        "there is no closed form, and the search needs a function with no kink or pole"
+                    )
+
+
+def _regularity(part: Term, variables: Sequence[Sym]) -> Iterator[Term]:
+    """What this node needs in order to be analytic, if its arguments are."""
+    if not part.has(*variables):
+        return
+    if isinstance(part, Binder | Sign) or (type(part) is App and part.function not in _ANALYTIC):
+        yield FALSE
+    elif type(part) is App and part.function in (log, gamma, polygamma):
+        yield part.arguments[-1] > 0
+    for base, exponent in part.factors if type(part) is Mul else ():
+        if base is not E_BASE and (base.has(*variables) or exponent.has(*variables)):
+            if type(exponent) is not Num or not exponent.integer:
+                yield base > 0
+            elif exponent.value < 0:
+                yield has_sign(base, NONZERO)

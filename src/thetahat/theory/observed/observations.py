@@ -31,14 +31,14 @@ def sizes_of(node: Observed, read: Reader, context: Context) -> list[Term]:
             for size, length in zip(shape, value.shape, strict=True):
                 found.append(eq(size, length))
                 if context.facts.plus(*found).contradictory:
-                    raise InputError(
-                        f"{key} has size {key.shape[0] if len(shape) == 1 else key.shape}, but {len(value.numbers)} values are given"
-                    )
+                    declared = key.shape[0] if len(shape) == 1 else key.shape
+                    raise InputError(f"{key} has size {declared}, but {len(value.numbers)} values are given")
         elif not isinstance(value, Values) and not samples_in(key):
             found.append(eq(read(key, context), read(value, context)))
             if context.facts.plus(*found).contradictory:
                 raise InputError(
-                    f"the data give {key} = {value}, which the assumptions, the hypotheses or the other data rule out"
+                    f"the data give {key} = {value}, which the assumptions, "
+                    "the hypotheses or the other data rule out"
                 )
     return found
 
@@ -103,8 +103,8 @@ def support_of(data: DataSet, context: Context) -> Iterator[tuple[Term, str]]:
         else:
             known, (least, greatest) = context.facts.arrays[array], column.ends
             for place in (least, greatest):
-                value = column.value(place)
-                for gap in (value - known.low, known.high - value):
+                cell = column.value(place)
+                for gap in (cell - known.low, known.high - cell):
                     yield gap > 0 if known.strict else gap >= 0, _named(array, column, place)
     for name, value in data.summaries.items():
         draw, count = (

@@ -26,8 +26,8 @@ _POINTWISE = (sympy.Add, sympy.Mul, sympy.Pow, Application, Relational, ExprCond
 AT_DATA = theorem(
     "statistic_at_data",
     "putting in the data",
-    """A statistic is derived for every data set in the closed support, with nothing concluded from a set's being null,
-    and is then evaluated exactly. The parameters range over those under which the data are possible.""",
+    """A statistic is derived for every data set in the closed support, with nothing concluded from a set's
+    being null, and is then evaluated exactly. The parameters range over those that allow the data.""",
 )
 
 

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
+from math import factorial
 
 import flint
 from flint import arb, arb_mat, fmpq
 
 from thetahat.algebra.budget import allowance, spend
+from thetahat.algebra.enclosures import evaluate
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.terms import Num, Term
 from thetahat.theory.observed.data_set import enclosed_constant, steps_for
-from thetahat.theory.observed.objectives import Objective, Span
+from thetahat.theory.observed.objectives import Objective
+from thetahat.theory.observed.programs import whole_power
+from thetahat.theory.observed.spaces import Space, Span
+from thetahat.theory.observed.tables import roughly
 
-MOST_CELLS, MOST_NEWTON_STEPS = 3000, 120
+MOST_CELLS, MOST_NEWTON_STEPS, MOST_TAYLOR = 2000, 120, 4
 # Cells are cut off centre, so that a root at a round number is not an end of one.
 _CUT = fmpq(509, 1024)
 
@@ -23,6 +29,21 @@ def exact(ball: arb) -> fmpq:
     """The midpoint."""
     mantissa, exponent = ball.mid().man_exp()
     return fmpq(mantissa) * fmpq(2) ** int(exponent)
+
+
+def simple_fraction(ball: arb, most: int) -> fmpq:
+    """The nearest one whose denominator is at most this."""
+    middle = exact(ball)
+    near = Fraction(int(middle.p), int(middle.q)).limit_denominator(most)
+    return fmpq(near.numerator, near.denominator)
+
+
+class Crowded(Stuck):
+    """Roots could not be told apart `near` a point."""
+
+    def __init__(self, near: arb) -> None:
+        super().__init__("there is no closed form, and the search could not separate the roots")
+        self.near = near
 
 
 def _newton(equations: Sequence[Objective], box: Sequence[arb]) -> list[arb] | None:
@@ -69,26 +90,28 @@ class Root:
             for ball, new in pairs
         )
 
-    def terms(self, names: Sequence[str]) -> list[Term]:
+    def terms(self) -> list[Term]:
         """Its coordinates: fractions if simple ones solve the equations exactly."""
         box = self.refined()
-        near = [Fraction(str(exact(ball))).limit_denominator(10**6) for ball in box]
-        point = [fmpq(each.numerator, each.denominator) for each in near]
+        point = [simple_fraction(ball, 10**6) for ball in box]
         if all(
             ball.overlaps(arb(value)) and first.contains(arb(value))
             for ball, first, value in zip(box, self._first, point, strict=True)
         ) and all(each.vanishes_at(point) for each in self.equations):
             return list(map(Num, point))
         return [
-            enclosed_constant(name, lambda place=place: self.refined()[place])
-            for place, name in enumerate(names)
+            enclosed_constant(f"{ball.mid().str(10, radius=False)}…", partial(self._coordinate, place))
+            for place, ball in enumerate(box)
         ]
+
+    def _coordinate(self, place: int) -> arb:
+        return self.refined()[place]
 
 
 def verified(equations: Sequence[Objective], guess: Sequence[arb], spans: Sequence[Span]) -> Root | None:
     """A simple root near the guess, inside the spans."""
     box = list(guess)
-    for _ in range(8):
+    for _ in range(12):
         found = _newton(equations, [ball.mid() for ball in box])
         if found is None:
             return None
@@ -104,40 +127,82 @@ def verified(equations: Sequence[Objective], guess: Sequence[arb], spans: Sequen
     return None
 
 
-def roots_between(function: Objective, low: fmpq, high: fmpq) -> list[Root]:
-    """All of them, in order. Stuck if one is not simple, or is at an end."""
-    slope, found, pending = function.slopes[0], [], [(low, high)]
+def roots_between(
+    function: Objective, low: fmpq, high: fmpq, skips: Callable[[arb], bool] = lambda _: False
+) -> list[Root]:
+    """All of them in order, but for those in cells that it `skips`. Stuck if one is multiple or an end."""
+    found: list[Root] = []
+    pending = [(low, high)]
     for _ in range(MOST_CELLS):
         if not pending:
             return found
         left, right = pending.pop()
         ball = arb(left).union(arb(right))
-        value = function(ball)
-        if value > 0 or value < 0:
+        with roughly():
+            if skips(ball):
+                continue
+            value, steepness = _over(function, ball)
+        if abs(value) > 0:
             continue
-        if value.is_finite():
-            steepness = slope(ball)
-            if steepness > 0 or steepness < 0:
-                ends = function(left) * function(right)
-                if ends < 0:
-                    found.append(Root([function], [ball]))
-                if ends < 0 or ends > 0:
-                    continue
-            elif abs(function(ball.mid())) > abs(steepness) * ball.rad():
+        if abs(steepness) > 0:
+            ends = function(left) * function(right)
+            if ends < 0:
+                found.append(_bracketed(function, left, right))
+            if abs(ends) > 0:
                 continue
         if ball.rel_accuracy_bits() > 50 or ball.rad() < 2.0**-120:
             break
         cut = left + (right - left) * _CUT
         pending += [(cut, right), (left, cut)]
-    raise Stuck("there is no closed form, and the search could not separate the roots")
+    raise Crowded(ball)
 
 
-def climbed(objective: Objective, spans: Sequence[Span]) -> list[arb] | None:
+def _over(function: Objective, ball: arb) -> tuple[arb, arb]:
+    """Its values and slopes on the ball. Where large terms cancel, a longer Taylor polynomial gives less."""
+    value, steepness = function(ball), arb.nan()
+    step, derivative, at_centre = arb(0, ball.rad()), function, list[arb]()
+
+    def taylor(start: int, last: arb, old: arb) -> arb:
+        pairs = enumerate([*at_centre[start:], last])
+        new = sum((each * whole_power(step, k) / factorial(k) if k else each for k, each in pairs), arb(0))
+        return new.intersection(old) if old.is_finite() else new
+
+    while value.is_finite() and not (abs(value) > 0 or abs(steepness) > 0) and len(at_centre) < MOST_TAYLOR:
+        at_centre.append(derivative(ball.mid()))
+        derivative = derivative.slopes[0]
+        last = derivative(ball)
+        if not (last.is_finite() and at_centre[-1].is_finite()):
+            break
+        before = value.rad()
+        value, steepness = taylor(0, last, value), taylor(1, last, steepness)
+        if len(at_centre) > 1 and not 2 * value.rad() < before:
+            break
+    return value, steepness
+
+
+def _bracketed(function: Objective, low: fmpq, high: fmpq) -> Root:
+    """A monotone function has opposite signs at these. They are drawn in until Newton's method can start."""
+    at_low = function(low)
+    while not abs(function.slopes[0](ball := arb(low).union(arb(high)))) > 0:
+        cut = low + (high - low) * _CUT
+        product = at_low * function(cut)
+        if not abs(product) > 0:
+            raise Crowded(ball)
+        low, high = (cut, high) if product > 0 else (low, cut)
+    return Root([function], [ball])
+
+
+@roughly()
+def climbed(objective: Objective, space: Space) -> list[arb] | None:
     """A guess at a local maximiser. Nothing rests on it."""
     import numpy
 
+    spans = space.spans
+
     def height(point: Sequence[arb]) -> arb | None:
         inside = all(span.surrounds(x) for span, x in zip(spans, point, strict=True))
+        values = dict(zip(space.variables, point, strict=True))
+        inside = inside and all(evaluate(wall, values) > 0 for wall in space.walls)
         return value.mid() if inside and (value := objective(*point)).is_finite() else None
 
     def better(new: arb | None, old: arb | None) -> bool:
@@ -145,6 +210,12 @@ def climbed(objective: Objective, spans: Sequence[Span]) -> list[arb] | None:
 
     choices = [_starts(objective, span) for span in spans]
     point = [each[0] for each in choices]
+    for _ in range(10 * bool(space.walls)):
+        if height(point) is None:
+            point = [
+                ((x + span.low) / 2 if span.low is not None else x).mid()
+                for x, span in zip(point, spans, strict=True)
+            ]
     best = height(point)
     for place in [*range(len(spans))] * min(2, len(spans)):
         for start in choices[place]:
@@ -160,10 +231,10 @@ def climbed(objective: Objective, spans: Sequence[Span]) -> list[arb] | None:
             for row, a in zip(curves, scales, strict=True)
         ]
         rises = [slope(*point) * a for slope, a in zip(objective.slopes, scales, strict=True)]
-        norm = sum(abs(each.mid()) for each in rises)
+        norm = sum((abs(each.mid()) for each in rises), arb(0))
         if not (norm.is_finite() and numpy.isfinite(scaled).all()):
             return None
-        if norm < 1e-9:
+        if norm < 1e-5:
             break
         sizes, axes = numpy.linalg.eigh(scaled)
         way = axes @ (axes.T @ [float(each / norm) for each in rises] / (abs(sizes) + 1e-15))
@@ -175,7 +246,7 @@ def climbed(objective: Objective, spans: Sequence[Span]) -> list[arb] | None:
                 point, best, length = trial, value, 2 * length
                 if length < 2 or norm < 0.1:
                     break
-            elif point is origin and norm > 1e-6:
+            elif point is origin and norm > 1e-4:
                 length /= 4
             else:
                 break
