@@ -78,13 +78,15 @@ def projected(
 ) -> np.ndarray | None:
     """Draws near `start` at which `measure`, a map of columns, is `wanted` (Gauss-Newton)."""
     x, lengths = start, np.array([1, 0.5, 0.1, 0.01])
+    # Relative for a small value, such as a product of draws.
+    tolerance = 1e-12 * np.where(wanted == 0, 1, np.minimum(1 + np.abs(wanted), 1e3 * np.abs(wanted)))
     for _ in range(40):
         steps = 1e-7 * (1e-3 + np.abs(x))
         values = measure(x[:, None] + np.eye(len(x), len(x) + 1) * steps[:, None])
         miss = wanted - values[:, -1]
         if not np.all(np.isfinite(values)):
             return None
-        if np.all(np.abs(miss) <= 1e-12 * (1 + np.abs(wanted))):
+        if np.all(np.abs(miss) <= tolerance):
             return x
         step = np.linalg.lstsq((values[:, :-1] - values[:, -1:]) / steps, miss, rcond=1e-6)[0]
         candidates = x[:, None] + step[:, None] * lengths

@@ -21,7 +21,7 @@ from thetahat.laws.written import Finite
 from thetahat.syntax.samples import Sample
 from thetahat.theory.findings import Finding
 from thetahat.theory.setting import Setting
-from thetahat.theory.writer import Writer
+from thetahat.theory.writer import Writer, is_written
 
 MOST_VALUES_SHOWN = 24
 
@@ -67,7 +67,8 @@ def report(witness: Witness, setting: Setting, finding: Finding, hidden: set[Sym
     for name in sorted(
         (key for key in point if isinstance(key, Sym)), key=lambda name: (not name.integer, name.name)
     ):
-        own = name in setting.names.originals and name not in hidden
+        # An estimate is a number, whatever the parameters are.
+        own = name in setting.names.originals and name not in hidden and not setting.names.observations
         if (own or name in used) and not name.name.startswith((FINITE_MOMENTS, FINITE_MEAN)):
             shown[write(name)] = _number(point[name])
     for array in sorted(key for key in point if isinstance(key, Array) and key in setting.names.originals):
@@ -101,7 +102,12 @@ def _value(side: Any, witness: Witness, setting: Setting, write: Writer) -> Any:
             if side.arrays
             else Facts().simplify(side.subs({name: Num(witness.point[name]) for name in side.symbols}))
         )
-        if exact is not None and not exact.height and len(repr(exact)) < 120:
+        if (
+            exact is not None
+            and not exact.height
+            and all(map(is_written, exact.walk()))
+            and len(repr(exact)) < 120
+        ):
             return write(exact)
         return _number(enclose(side, witness.point, bits=300))
     except Stuck:

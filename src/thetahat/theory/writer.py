@@ -242,10 +242,12 @@ class Writer:
         return sample.max() if rank == sympy.Mul(*sample.shape) else samples.OrderStatistic(sample, rank)
 
     def _binder(self, binder: Binder) -> Any:
+        if binder.kind == "sum" and binder.low == binder.high:
+            return self(binder.at(binder.low))
         index, body = binder.opened()
         low, high = self(binder.low), self(binder.high)
         for array in body.arrays if binder.kind in ("sum", "product") else ():
-            sample, stand_in = self.names.originals.get(array), Sym(f"#element{self._depth}")
+            sample, stand_in = self.names.originals.get(array), Sym(f"#element{self._depth}", array.integer)
             if isinstance(sample, Sample) and (low, (high,)) == (1, sample.shape):
                 function = body.subs({array[index]: stand_in})
                 if not function.has(index) and function.has(stand_in) and not shown.has_query(function):

@@ -6,6 +6,7 @@ from typing import Any
 
 from sympy import Basic
 
+from thetahat.algebra.budget import MOST_STEPS
 from thetahat.checking import judge, worked
 from thetahat.checking.results import Claim, Derived, Result, Verdict
 from thetahat.errors import CannotDerive, InputError
@@ -18,9 +19,9 @@ class Engine:
         self._guard = guard
         self._given_up: list[Claim] = []
 
-    def judge(self, claim: Claim) -> Result:
+    def judge(self, claim: Claim, steps: float = MOST_STEPS) -> Result:
         try:
-            result = self._guard.run(lambda: judge.judge(claim))
+            result = self._guard.run(lambda: judge.judge(claim, steps))
         except GivenUp as why:
             self._given_up.append(claim)
             return Result(Verdict.UNDECIDED, claim, reason=str(why))
