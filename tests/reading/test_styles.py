@@ -93,8 +93,8 @@ STYLES = {
         "1/2",
     ),
     "two limits in a sentence": (
-        COUNTS + r"Put $T = 1/\bar X$. As $\bar X \xrightarrow{p} \lambda$, also $T \xrightarrow{p} @$.",
-        r"1/\lambda",
+        COUNTS + r"Put $T = \bar X^2$. As $\bar X \xrightarrow{p} \lambda$, also $T \xrightarrow{p} @$.",
+        r"\lambda^2",
         r"\lambda",
     ),
     "an ornate initial and an empty script": (

@@ -92,7 +92,7 @@ def _begin(heading: Heading, progress: Progress) -> None:
         progress.section = heading.title
     if heading.level < ITEM or unrelated:
         progress.scope.begin_part(unrelated=unrelated and heading.title != "1.")
-        progress.equation = progress.slope = progress.chain = progress.data = None
+        progress.equation = progress.slope = progress.objective = progress.chain = progress.data = None
         _note_topics(progress.scope, heading.title, numbers=False)
         named = families_in(heading.title)
         if named and not any(model.spec.family in named for model in progress.scope.models.values()):

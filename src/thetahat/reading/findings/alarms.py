@@ -202,8 +202,8 @@ def outside_support(posed: Posed, result: Result) -> str:
             if exact or (found and found.point and "exist" not in found.note)
             else "a side has no value as it was read"
         )
-    probable = posed.left.has(P, PDF, CDF) or (
-        isinstance(posed.right, Basic) and posed.right.has(P, PDF, CDF)
+    probable = any(
+        isinstance(side, Basic) and side.has(P, PDF, CDF, Piecewise) for side in (posed.left, posed.right)
     )
     if (
         probable

@@ -62,11 +62,24 @@ def clean(tokens: list[Token]) -> list[Token]:
     """Raises `Unreadable` if the braces do not balance."""
     cleaner = _Cleaner(_without_unicode(tokens))
     cleaner.run(0, len(cleaner.tokens))
+    _turn_reversed_brackets(cleaner.out)
     depth = 0
     for token in cleaner.out:
         depth = max(depth + (token.text in OPENERS) - (token.text in CLOSERS), 0)
         _refuse_deep(depth, token)
     return cleaner.out
+
+
+def _turn_reversed_brackets(tokens: list[Token]) -> None:
+    """`]0, 1[` is the interval `(0, 1)`."""
+    texts = ["", *(token.text for token in tokens), ""]
+    for at, token in enumerate(tokens):
+        if token.text == "]" and texts[at] in ("", "\\in"):
+            tokens[at] = token._replace(text="(")
+        elif (
+            token.text == "[" and at and texts[at + 2] in ("", ",", ".", "\\quad", "}") and "," in texts[:at]
+        ):
+            tokens[at] = token._replace(text=")")
 
 
 def _refuse_deep(depth: int, token: Token) -> None:

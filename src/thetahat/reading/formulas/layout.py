@@ -36,6 +36,12 @@ class Statement:
     def texts(self, side: int) -> tuple[str, ...]:
         return tuple(token.text for token in self.sides[side])
 
+    def all_texts(self) -> list[str]:
+        texts = list(self.texts(0))
+        for at, relation in enumerate(self.relations):
+            texts += [relation.text, *self.texts(at + 1)]
+        return texts
+
     def place(self, link: int) -> Token:
         """Where a link's right side starts."""
         return (self.sides[link + 1] or [self.relations[link]])[0]

@@ -84,6 +84,13 @@ def _function(builder: Builder, node: Node) -> Expr:
 @Builder.handles("extreme")
 def _extreme(builder: Builder, node: Node) -> Expr:
     first, last = node.args[0], node.args[-1]
+    if (
+        DOTS in node.args
+        and (start := next((each for each in node.args if each.text == last.text), first)) != first
+    ):
+        # Other values beside a whole sample.
+        cut = node.args.index(start)
+        return builder.number(node._replace(args=(*node.args[:cut], node._replace(args=node.args[cut:]))))
     model = builder.scope.sample_of(first.text) if first.kind == last.kind == "name" else None
     if model and (
         len(node.args) == 1 or (DOTS in node.args and first.sub == ("1",) and last.text == first.text)

@@ -168,7 +168,8 @@ class Builder:
 
     def _is_positive(self, label: str) -> bool:
         limits = [each for each in self.scope.hypotheses if label in each.labels and each.firm]
-        return any(each.makes_positive for each in limits) or (self.setting.charitable and not limits)
+        capped = all(each.leaves_sign_open(label) for each in limits)
+        return any(each.makes_positive for each in limits) or (self.setting.charitable and capped)
 
     def base(self, letter: str) -> IndexedBase:
         if letter not in self.bases:

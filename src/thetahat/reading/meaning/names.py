@@ -228,6 +228,10 @@ def _sample_variance(builder: Builder, node: Node) -> Expr | None:
         or node in scope.definitions
         or node.label in scope.parameters()
         or node.label in scope.used & {"s"}
+        or (
+            "sample variance" not in scope.topics
+            and any(node.label in each.labels for each in scope.hypotheses)
+        )
         or node in (*scope.extents.values(), *builder.learnt.limits)
     ):
         return None

@@ -298,8 +298,12 @@ def _restricting_samples(builder: Builder) -> tuple:
 def _hypotheses(builder: Builder, question: Question) -> tuple[Basic, ...]:
     found: dict[Basic, None] = {}
     seen = builder.seen | {each.label for model in builder.samples.values() for each in model.shape}
-    for hypothesis in builder.scope.hypotheses:
-        if not hypothesis.labels & seen or not (hypothesis.firm or question.generous):
+    in_force = [each for each in builder.scope.hypotheses if each.firm or question.generous]
+    # In `0 < s < t`, the bound on s bears on t too.
+    orders = [each.labels for each in in_force if each.condition and each.condition.text in ORDERS]
+    near = seen.union(*(labels for labels in orders if labels & seen))
+    for hypothesis in in_force:
+        if not (hypothesis.labels & seen or (hypothesis.labels <= near and hypothesis.labels in orders)):
             continue
         state = dict(builder.doubts), dict(builder.provisos), dict(builder.samples)
         try:

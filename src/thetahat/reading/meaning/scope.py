@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from thetahat.reading.formulas.families import ANY, Spec
-from thetahat.reading.formulas.nodes import INDEX_LETTERS, Node, name, squared
+from thetahat.reading.formulas.nodes import INDEX_LETTERS, NOTHING, ZERO, Node, name, squared
 
 # Old entries fall out, so that the work for one link does not grow with the document.
 MOST_REMEMBERED = 40
@@ -77,10 +77,22 @@ class Hypothesis:
     @property
     def makes_positive(self) -> bool:
         """Whether it puts one letter above a numeral. A written density may need that to be a law."""
-        if self.condition is None or self.condition.text not in ("<", ">"):
-            return False
-        below, above = self.condition.args[:: 1 if self.condition.text == "<" else -1]
+        below, above = self._ends("<", ">")
         return below.kind == "num" and above.kind == "name"
+
+    def leaves_sign_open(self, label: str) -> bool:
+        """Whether it only caps the letter, as `t < 1` and `t \\le n` do."""
+        below, above = max(
+            self._ends("<", ">"), self._ends("\\le", "\\ge"), key=lambda ends: ends[0] != NOTHING
+        )
+        return (
+            below.kind == "name" and below.label == label and above.kind in ("num", "name") and above != ZERO
+        )
+
+    def _ends(self, less: str, greater: str) -> tuple[Node, ...]:
+        if self.condition is None or self.condition.text not in (less, greater):
+            return NOTHING, NOTHING
+        return self.condition.args[:: 1 if self.condition.text == less else -1]
 
 
 @dataclass
@@ -110,6 +122,7 @@ class Scope:
     paragraph: int = 0
     sentence: int = 0
     listed: tuple[Node, int] | None = None  # the last mention such as `X_1, \dots, X_n`, and its sentence
+    numbered: tuple[Node, int] | None = None  # the size of a population numbered from 1, and its sentence
     writes_variances: bool = False  # as in `N(\mu, \sigma^2)`
     independence_said: int = -10  # the last sentence that spoke of it
 

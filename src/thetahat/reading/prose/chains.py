@@ -25,7 +25,8 @@ from thetahat.reading.prose.estimators import check_named_result
 from thetahat.reading.prose.hypotheses import is_condition
 from thetahat.reading.prose.law_syntax import head_of, read_law
 from thetahat.reading.prose.models import SIMS, law_hedge, take_moment
-from thetahat.reading.prose.passage import Equation, holds, refuted
+from thetahat.reading.prose.optima import note_formula
+from thetahat.reading.prose.passage import holds, refuted
 from thetahat.reading.prose.stances import is_solving, stance_of
 from thetahat.reading.prose.steps import check_step, remember_equation
 
@@ -311,24 +312,10 @@ class Chain(Definer):
             ):
                 scope.rounded.add(printed[0].lstrip("-"))
         self._remember_equation(reasons)
-        last, subject = self.trees[-1], self.subject
-        if (
-            last
-            and last != ZERO
-            and (
-                (subject.kind == "derivative" and len(subject.args) == 2)
-                or (subject.kind == "call" and subject.text == "1")
-            )
-        ):
-            before, end = passage.progress.slope, len(self.relations)
-            alone = before is None or scope.sentence - before.sentence > 1
-            passage.progress.slope = Equation(
-                compare(last, "=", ZERO),
-                f"{statement.latex(end, end)} = 0",
-                scope.sentence,
-                self.number,
-                alone,
-            )
+        if any(map(refuted, self.found.values())):
+            passage.progress.slope = passage.progress.objective = None  # the next line may have recovered
+        elif self.trees[-1] and self.trees[-1] != ZERO and run == len(self.relations):
+            note_formula(passage, self.number, self.subject, self.trees[-1])
         passage.progress.chain, passage.progress.chain_ended = statement, scope.sentence
 
     def _remember_equation(self, reasons: list[str]) -> None:

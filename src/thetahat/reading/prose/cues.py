@@ -56,7 +56,7 @@ DENIES = re.compile(
 RETRACTS = re.compile(
     r"(?i)\W*(?:but |however,? |unfortunately,? )?(?:(?:this|that|it|the above|which)\b.{0,30}\b(?:wrong"
     r"|false|incorrect|mistake|not (?:true|correct|right|valid))|the (?:error|mistake|flaw) (?:is|lies)"
-    r"|wrong|no\b)"
+    r"|wrong|no[!,]|nope|not so)"
 )
 ROUGHLY = _words(
     r"approx\w*|asymptotically|roughly|large(?:[- ]samples?| §\d+| n)|is large|first[- ]order|leading"

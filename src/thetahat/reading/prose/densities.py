@@ -14,6 +14,7 @@ from thetahat.reading.source.tokens import Unreadable
 _DENSITY_WORDS = re.compile(
     r"(?i)\b(?:densit\w+|pdf|pmf|mass function|probability function|frequency function)\b"
 )
+_DRAWN_FROM = re.compile(r"(?i)\b(?:from|iid|sample|law|distribut\w+|follow\w*)\b")
 
 
 def take_density(passage: Passage, number: int, left: Node) -> bool:
@@ -43,7 +44,7 @@ def take_density(passage: Passage, number: int, left: Node) -> bool:
             subjects = [
                 Subject(known.name, known.shape, known.indices) if known else Subject(name(function.sub[0]))
             ]
-        drawn_from = re.search(r"(?i)\b(?:from|iid|sample)\b", sentence.before(number)) and subjects
+        drawn_from = _DRAWN_FROM.search(sentence.before(number)) and subjects
         if (
             not (_DENSITY_WORDS.search(sentence.before(number)) or drawn_from)
             or "joint" in sentence.text

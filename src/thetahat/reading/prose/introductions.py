@@ -53,7 +53,8 @@ _TARGET = re.compile(
 
 def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Model]]:
     """Variables that are introduced with no law, or with moments alone."""
-    found, scope = [], wording.scope
+    found: list[tuple[int, Model]] = []
+    scope = wording.scope
     for at, subjects in wording.mentions(0, len(wording.text)):
         statement, after = wording.sentence.statements[at], wording.sentence.after(at)
         if statement.relations and "\\dots" not in statement.texts(-1):
@@ -210,6 +211,10 @@ def name_statistics(wording: Wording) -> list[tuple[int, Node, str]]:
         else:
             continue
         scope.define(tree, Definition([value]))
+        capital = tree._replace(text=tree.text.upper())
+        earlier = scope.definitions.get(capital)
+        if earlier and earlier.epoch != scope.epoch and kind in ("max", "min"):
+            scope.define(capital, Definition([value]))  # the same statistic, before it is observed
         found.append((at, tree, kind))
     for match in _TARGET.finditer(wording.text):
         target = wording.value(f"§{match[1]}")

@@ -29,6 +29,7 @@ class Equation:
     sentence: int
     number: int  # its place in the sentence
     alone: bool  # and not one of a system
+    variable: Node | None = None  # of the derivative that it sets to zero
 
 
 @dataclass
@@ -39,6 +40,8 @@ class Progress:
     section: str = ""
     equation: Equation | None = None
     slope: Equation | None = None  # the last derivative worked out, set to zero
+    # The last quantity that may be optimised: its name, its formula as a tree and as typed, and its place.
+    objective: tuple[Node, Node, str, int, int] | None = None
     data: tuple[tuple[Node, ...], int] | None = None  # the last list of observations, and its sentence
     chain: Statement | None = None  # the last one, which a display that starts with `=` goes on from
     chain_ended: int = 0  # its sentence

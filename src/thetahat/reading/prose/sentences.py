@@ -18,7 +18,7 @@ _ABBREVIATION = re.compile(
 _GOES_ON = re.compile(
     r"\W*$|\W*(?:and|or|so|then|thus|hence|where\w*|with|for|if|iff|when\w*|which|whose|that|since|because|as"
     r"|but|while|by|is|are|be|has|have|on|in|at|to|from|of|under|using|provided|given|such|subject|ie|up|only"
-    r"|unless|we|the|it|this|[a-z]+(?:s|ing|ly|ed))\b"
+    r"|unless|we|one|the|it|this|giv\w+|yield\w+|follows|holds|impl\w+|becomes|equals|reduces|approx\w+)\b"
 )
 _END = re.compile(r"(\n\s*\n\s*|(?<=[.?])[)\"”]?\s+|(?<=[.?])$)")
 

@@ -42,7 +42,7 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
     governing = re.sub(
         r"(?i)\bwe (?:also |will |first |now )?(?:need|want)(?: to (?:show|prove|find|compute|calculate"
         r"|verify|check|evaluate))?\s*$|\b(?:must|need to|want to|should) (?:show|prove|compute|find"
-        r"|verify)|\bif (?:we|you|one)\b|\blet (?:us|'s)\b|let's",
+        r"|verify)|\b(?:needs?|needed|wants?|required?) (?:is|are)\b|\bif (?:we|you|one)\b|\blet (?:us|'s)\b|let's",
         lambda m: (
             m[0] if re.search(r"(?i)^we (need|want)\s*$", m[0]) and len(statement.relations) == 1 else ""
         ),

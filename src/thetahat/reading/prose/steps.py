@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from thetahat.reading.findings.alarms import Stance
 from thetahat.reading.formulas.layout import IFF, IMPLIES, ROW
-from thetahat.reading.formulas.nodes import INDEX_LETTERS, Node, replaced
+from thetahat.reading.formulas.nodes import INDEX_LETTERS, Node, compare, replaced
 from thetahat.reading.meaning.posing import Question
 from thetahat.reading.outcomes import Outcome
+from thetahat.reading.prose.optima import stationary
 from thetahat.reading.prose.passage import Equation, Passage, holds, refuted
 
 _LEADS_ON = re.compile(
     r"(?i)\b(?:so|hence|thus|therefore|gives?|giving|yields?|yielding|implies|get|obtain|solv\w+"
     r"|rearrang\w+|ie|that is|or|equivalently|whence|solution|root)\b"
 )
-_TO_ZERO = re.compile(r"(?i)\b(?:to (?:zero|0)|vanish\w*|is zero|equals? zero|root)\b")
 _ANOTHER = re.compile(
     r"(?i)unbiased|correct|adjust|instead|compar|another|second|other|while|whereas|if\b|unless|constrain"
     r"|boundary|invarian"
@@ -24,9 +24,9 @@ _ANOTHER = re.compile(
 def check_step(passage: Passage, number: int, condition: Node) -> bool:
     """Records the statement's first link as a step, and says so, if the engine settles it."""
     previous, scope, sentence = passage.progress.equation, passage.scope, passage.sentence
-    slope = passage.progress.slope
-    zeroed = bool(slope and condition.args[0].root and _TO_ZERO.search(sentence.between(number)))
-    if slope and zeroed and (previous is None or previous.sentence < slope.sentence):
+    slope = stationary(passage, number, condition.args[0]) if condition.text == "=" else None
+    zeroed = slope is not None
+    if slope and (previous is None or previous.sentence < slope.sentence):
         previous = slope
     if previous is None or scope.sentence - previous.sentence > 1:
         return False
@@ -49,6 +49,11 @@ def check_step(passage: Passage, number: int, condition: Node) -> bool:
         replaced(tree, lambda node: _plain(node, scope.parameters()))
         for tree in (previous.condition, condition)
     )
+    # An optimum may lie at an end, and may go by another name than the variable.
+    renamed = previous.variable and after.args[0].root not in before.names()
+    at_an_end = previous.variable and (after.args[1].root or after.args[1].has("extreme"))
+    if renamed and previous.variable:
+        after = compare(previous.variable, "=", after.args[1])
     statement = passage.statements[number]
     latex = f"{previous.latex} \\iff {statement.latex(0, 1)}"
     question = Question(before, "\\iff", after, passage.origin(number, 0))
@@ -58,10 +63,10 @@ def check_step(passage: Passage, number: int, condition: Node) -> bool:
         variants = passage.examine(
             question, Stance(hedge="" if strict and condition.text != "=" else "it may be one way only")
         )
-        if not holds(variants) and not refuted(variants) and unknown and before.text == after.text == "=":
-            variants = passage.examine(replace(question, relation="root", variables=(unknown,)), Stance())
-            if not refuted(variants):
-                return False
+        solved = unknown and before.text == after.text == "=" and not (renamed or at_an_end)
+        if unknown and solved and not (holds(variants) or refuted(variants)):
+            root = passage.examine(replace(question, relation="root", variables=(unknown,)), Stance())
+            variants = root if refuted(root) else variants
     if holds(variants) or refuted(variants) or (strict and variants[0][1].verdict is Outcome.UNDECIDED):
         passage.record(number, 0, variants, latex=latex)
         return True

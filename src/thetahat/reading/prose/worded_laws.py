@@ -7,11 +7,11 @@ from thetahat.reading.formulas.families import (
     BY_NAME,
     FAMILIES,
     FINITE,
+    ROLE_WORDS,
     Family,
     Spec,
     spec_of,
 )
-from thetahat.reading.formulas.layout import Statement
 from thetahat.reading.formulas.nodes import DOTS, NOTHING, ONE, ZERO, Node, name, squared
 from thetahat.reading.prose.law_syntax import head_of, read_law, uniform_on
 from thetahat.reading.prose.wording import ROLE, VALUE, Subject, Wording
@@ -40,16 +40,16 @@ _REGION = re.compile(
 )
 _ITEMS = r"((?:(?:§\d+|-?\d+(?:[./]\d+)?)(?![\d§])[ ,]*(?:and |or )?)+)"
 _TABLE = re.compile(rf"values? {_ITEMS}with (?:respective )?probabilit\w+ {_ITEMS}")
+_CODED = re.compile(
+    r"\b(?:is|be|equals?|value) 1 (?:if|for|when|with)\b.* 0 (?:if|for|when|with|otherwise)\b"
+    r"|\b(?:is|be|are|the) (?:an? |the )?indicators? (?:of|that)\b"
+)
+_NUMBERED = re.compile(
+    r"\b(?:numbered|labell?ed|numbers(?: \w+){0,2})(?: from)? 1(?: to |,2,\\dots,|,\\dots,)([A-Za-z])\b"
+)
 _COUNTED = re.compile(
     rf"number of (?:successes|heads) (?:in|among|out of|from) {VALUE} (?:\w+ ){{0,2}}(?:trials|tosses|flips)"
 )
-
-
-def _all_texts(statement: Statement) -> list[str]:
-    texts = list(statement.texts(0))
-    for at, relation in enumerate(statement.relations):
-        texts += [relation.text, *statement.texts(at + 1)]
-    return texts
 
 
 def families_in(text: str) -> list[Family]:
@@ -94,6 +94,8 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
         and (spec := uniform_on(region))
     ):
         places.append((drawn.start(), drawn.end(), spec.family, spec))
+    if not places and (implied := _zero_or_one(wording) or _numbered_units(wording)):
+        places.append((implied[0], implied[0], implied[1].family, implied[1]))
     if table := _TABLE.search(wording.text):
         values, chances = (_items(wording, part) for part in table.groups())
         if 1 < len(values) == len(chances) and DOTS not in values and NOTHING not in values + chances:
@@ -101,12 +103,7 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
             places.append((table.start(), table.end(), FINITE, Spec(FINITE, (option,))))
     counted = _COUNTED.search(wording.text)
     if counted and not any(each[2].name == "Binomial" for each in places):
-        trials, chance = (
-            wording.value(counted[1]),
-            wording.roles(wording.text).get("probability")
-            or wording.roles(wording.text).get("success probability")
-            or wording.roles(wording.text).get("probability of success"),
-        )
+        trials, chance = wording.value(counted[1]), _chance(wording)
         if trials and chance:
             places = [
                 (
@@ -127,6 +124,31 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
     return found
 
 
+def _zero_or_one(wording: Wording) -> tuple[int, Spec] | None:
+    """As in "X is 1 for heads, which has probability p, and 0 for tails"."""
+    coded = _CODED.search(wording.spelled())
+    chance = coded and _chance(wording)
+    if not chance or not (mentions := wording.mentions(0, len(wording.text))) or not chance.root:
+        return None
+    return wording.sentence.spans[mentions[-1][0]][1], Spec(BY_NAME["Bernoulli"], ({"p": chance},))
+
+
+def _numbered_units(wording: Wording) -> tuple[int, Spec] | None:
+    """Units that are numbered from 1 in one sentence may be drawn in the next."""
+    scope = wording.scope
+    if numbered := _NUMBERED.search(wording.spelled()):
+        scope.numbered = name(numbered[1]), scope.sentence
+    drawn = re.search(r"without replacement|subsets?\b.*equally likely", wording.text)
+    if not (drawn and scope.numbered and scope.sentence - scope.numbered[1] < 3):
+        return None
+    return drawn.start(), Spec(BY_NAME["DiscreteUniform"], ({"a": ONE, "b": scope.numbered[0]},))
+
+
+def _chance(wording: Wording) -> Node | None:
+    roles = wording.roles(wording.text)
+    return next((node for word, node in roles.items() if ROLE_WORDS[word] == "p"), None)
+
+
 def _items(wording: Wording, words: str) -> tuple[Node, ...]:
     trees = [
         (wording.tree(int(word[1:])) if word[0] == "§" else wording.value(word)) or NOTHING
@@ -142,11 +164,13 @@ def _spec_in_words(wording: Wording, family: Family, before: str, words: str) ->
         statements, texts = wording.sentence.statements, ["("]
         for piece in re.findall(r"§\d+|[a-z]+|\S", bracket[2] or ""):
             whole = statements[int(piece[1:])] if piece[0] == "§" else None
-            texts += _all_texts(whole) if whole else ["@" + piece] if len(piece) > 1 else [piece]
-        source = _all_texts(statements[int(bracket[1])]) if bracket[1] else [*texts, ")"]
+            texts += whole.all_texts() if whole else ["@" + piece] if len(piece) > 1 else [piece]
+        source = statements[int(bracket[1])].all_texts() if bracket[1] else [*texts, ")"]
         if spec := read_law(tuple(source), wording.scope, before, family):
             return spec
     words = re.split(r"\b(?:then|so|hence|show|let|find)\b|;", words)[0]
+    if family.name == "Uniform" and (re.search(r"(?i)standard\s*$", before) or "unit interval" in words):
+        return spec_of(family, [ZERO, ONE], {})
     if family.name in ("Uniform", "DiscreteUniform"):
         match = _REGION.search(words)
         ends = match and (

@@ -79,7 +79,8 @@ def _take_worded_law(
         return
     if re.search(
         r"(?i)\b(?:sum|mean|average|maximum|minimum|total|estimator|statistic|ratio|integrand|integral"
-        r"|kernel|limit|this|which|posterior|prior)\b[^,;]*\b(?:is|has|follows|are)\b[^,;]*$",
+        r"|kernel|limit|(?:this|which)(?![^,;]*§\d+ (?:is|has|follows|are)\b)|posterior|prior)\b"
+        r"[^,;]*\b(?:is|has|follows|are)\b[^,;]*$",
         text[:place],
     ) and not any(each.shape for each in subjects):
         return

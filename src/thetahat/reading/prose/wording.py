@@ -25,7 +25,7 @@ _ROLE_AFTER = re.compile(
     rf"|(?<=\w )(?:rate|scale|mean|variance|shape|standard deviation))\b(?! §| of)"
 )
 _SAMPLING = re.compile(
-    r"(?i)\b(?:samples?|data|observations?|population|iid|draws?|drawn|model|measurements)\b"
+    r"(?i)\b(?:samples?|data|observations?|population|iid|draws?|drawn|model|measurements|subsets?)\b"
     r"|^\W*(?:they|these|each(?: one| of them)?)\b"
 )
 
@@ -95,6 +95,14 @@ class Wording:
             found = [] if statement.fault else parses(statement.texts(side), self.scope.role)
             self._trees[number, side] = found[0] if found else None
         return self._trees[number, side]
+
+    def spelled(self) -> str:
+        """The sentence with its formulas written out."""
+
+        def written(mark: re.Match[str]) -> str:
+            return "".join(self.sentence.statements[int(mark[1])].all_texts())
+
+        return " ".join(MARK.sub(written, self.text).split())
 
     def value(self, word: str) -> Node | None:
         """A parameter given as `θ`, `θ > 0`, `0 < p < 1` or `2`."""
@@ -223,7 +231,8 @@ class Wording:
             shape = known.shape
         if len(shape) == 2 and not self._stated_size(subject) and shape[1] == name("m"):
             doubt = doubt or "the ranges of the two indices are not given"
-        without = "without replacement" in text and spec.family.name == "DiscreteUniform" and len(shape) == 1
+        distinct = re.search(r"without replacement|\bsubsets?\b", text)
+        without = bool(distinct) and spec.family.name == "DiscreteUniform" and len(shape) == 1
         if TOPICS["altered law"].search(text) or re.search(r"(?i)\bapprox|asymptot|under §|null", text):
             doubt = doubt or "the law is said to hold only with a change or in one case"
         independent = bool(TOPICS["independence"].search(text)) and not re.search(

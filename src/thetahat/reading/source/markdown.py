@@ -41,6 +41,7 @@ _MARK = re.compile(
 _MARKUP = re.compile(r"\]\([^()\s]*\)|\{[#.%][^{}\n]*\}|</?[a-zA-Z][^<>\n]*>|[*\[\]]|(?<!\w)_+|_+(?!\w)")
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&amp;": "&", "&nbsp;": " ", "\\_": "_", "\\*": "*"}
 _ENTITY = re.compile("|".join(map(re.escape, _ENTITIES)))
+_BOOKDOWN_LABEL = re.compile(r"\(\\#eq:[\w/-]+\)")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _DIVISIONS = {"exm": "Example", "exr": "Exercise", "thm": "Theorem", "lem": "Lemma", "def": "Definition"}
 _BLOCKS = MarkdownIt("commonmark").disable(["inline", "html_block", "lheading", "reference"])
@@ -187,6 +188,7 @@ class _Scanner:
         self.at = min(end + len(closer), len(self.text))
         source = self.text[start : self.at if keep_closer else end].replace("\x01", "")
         source = _ENTITY.sub(lambda match: _ENTITIES[match.group()], source).replace("\\\\\\\\", "\\\\")
+        source = _BOOKDOWN_LABEL.sub("", source)
         tokens = tokenize(re.sub(r"(?<=\d)%", r"\\%", source), str(self.path), self.line(start))
         return Formula([t for t in Stream(tokens, self.macros) if t.text[0] != "%"], display, fault)
 
