@@ -15,7 +15,7 @@ from thetahat.algebra.context import Note
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.logic import is_condition
 from thetahat.algebra.rules import RULES, Rule
-from thetahat.algebra.terms import Term
+from thetahat.algebra.terms import Term, powers_of
 from thetahat.checking.results import Step
 from thetahat.syntax.links import Relation
 from thetahat.theory import shown
@@ -34,6 +34,9 @@ def steps_of(setting: Setting, cases: Iterable[Case[Any]]) -> list[Step]:
                     for count, form in product((1, 2), (term, case.facts.prepared(term))):
                         if form.random:
                             write.known.setdefault(form**count, node**count)
+                    (base, times), *_ = powers_of(term)[1]
+                    if node.is_Pow and node.exp == 2 and times == 2 and term == base**2:
+                        write.known.setdefault(base, node.base)
             for note in _told(case.notes):
                 step = _step(note, case, write)
                 steps.setdefault(

@@ -15,11 +15,11 @@ def derive(expression: Any, assuming: Any = ()) -> Derived:
 
     def steps() -> tuple[Step, ...]:
         # Most callers want only the value, and need not wait for these modules.
-        from thetahat.checking.worked import estimators, limits, moments, spreads, wholes
+        from thetahat.checking.worked import distributions, estimators, limits, moments, spreads, wholes
         from thetahat.checking.worked.outline import laid_out
         from thetahat.checking.worked.solver import Solver, Tactics
 
-        modules = (wholes, moments, spreads, limits, estimators)
+        modules = (wholes, distributions, moments, spreads, limits, estimators)
         tactics = Tactics(tactic for module in modules for tactic in module.TACTICS)
         return laid_out(Solver(found, hypotheses, tactics).part(found.expression))
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Basic, Derivative, Eq, Integral, Sum, Symbol
+from sympy import Basic, Derivative, Eq, Integral, Sum, Symbol, count_ops
 
 from thetahat.algebra.budget import metered
 from thetahat.checking.results import Step
 from thetahat.checking.worked.outline import Part
-from thetahat.checking.worked.solver import NotShown, Solver, Tactics
+from thetahat.checking.worked.solver import Line, NotShown, Solver, Tactics, filled_in
 from thetahat.syntax import queries
 from thetahat.syntax.links import Relation
 from thetahat.syntax.queries import E, LogLikelihood, Query
@@ -24,6 +24,7 @@ from thetahat.theory.setting import Setting
 from thetahat.theory.writer import Writer
 
 TACTICS = Tactics()
+_EQUALLY_LIKELY = "all ordered draws are equally likely"
 
 
 def _term_by_term(node: LogLikelihood | Derivative, solver: Solver) -> Basic:
@@ -42,7 +43,7 @@ def _term_by_term(node: LogLikelihood | Derivative, solver: Solver) -> Basic:
 def _line(node: LogLikelihood | Derivative, solver: Solver, reason: str = "") -> Part:
     rule = LIKELIHOOD if isinstance(node, LogLikelihood) else DERIVATIVE
     if rule is LIKELIHOOD and not all(sample.replace for sample in node.data):
-        reason = "all ordered draws are equally likely"
+        reason = _EQUALLY_LIKELY
     return solver.stated(node, _term_by_term(node, solver), rule, reason)
 
 
@@ -63,6 +64,13 @@ def _log_likelihood(node: LogLikelihood | Derivative, solver: Solver) -> Part:
         return solver.chain(node, [], (first.right, LIKELIHOOD, first.reason))
     line = _term_by_term(node, solver), DERIVATIVE
     return solver.chain(node, [_line(node.expr, solver)], line)
+
+
+@TACTICS.tells(queries.Likelihood)
+def _likelihood(query: queries.Likelihood, solver: Solver) -> Part:
+    independent = all(sample.replace for sample in query.data)
+    reason = "the draws are independent, so their densities multiply" if independent else _EQUALLY_LIKELY
+    return solver.fact(query, LIKELIHOOD, reason)
 
 
 @TACTICS.tells(queries.MLE)
@@ -92,8 +100,12 @@ def _by_moments(query: queries.MoM, solver: Solver) -> Part:
 def _information(query: queries.Fisher, solver: Solver) -> Part:
     whole, x = LogLikelihood(list(query.data)), query.parameter
     score, bend = (Derivative(whole, (x, order), evaluate=False) for order in (1, 2))
-    premises = [_line(whole, solver), _line(score, solver, "the score"), _line(bend, solver, "once more")]
-    line = -E(bend), INFORMATION, "the model is regular"
+    premises = [
+        _line(whole, solver),
+        _line(score, solver, "the score"),
+        _line(bend, solver, "differentiating again"),
+    ]
+    line = -E(bend), INFORMATION, "the information of a regular model"
     return solver.chain(
         query, premises, line, last="taking the mean", gist="the mean curvature of the log-likelihood"
     )
@@ -133,7 +145,7 @@ def _posterior_mean(query: queries.PosteriorMean, solver: Solver) -> Part | None
     totals = [each for each in solver.chains(query) if isinstance(each.subject, Integral | Sum)]
     if len(totals) != 2 or len(query.prior.laws) != 1:
         return None
-    (parameter,), (below, _) = query.prior.laws, totals
+    (parameter,), (below, above) = query.prior.laws, totals
     ((variable, low, high),) = below.subject.limits
     kernel = below.subject.function.xreplace({variable: parameter})
     top, bottom = (
@@ -141,13 +153,29 @@ def _posterior_mean(query: queries.PosteriorMean, solver: Solver) -> Part | None
     )
     reason = "the posterior is proportional to the likelihood times the prior"
     last = "integrating" if isinstance(top, Integral) else "summing"
-    return solver.chain(query, [], (top / bottom, BAYES, reason), last=last, gist=BAYES.reason)
+    lines: list[Line] = [(top / bottom, BAYES, reason)]
+    if count_ops(solver.value(query)) < count_ops(quotient := above.value / below.value) <= 30:
+        lines, last = [*lines, (quotient, BAYES, last)], ""
+    return solver.chain(query, [], *lines, last=last, gist=BAYES.reason)
 
 
 @TACTICS.tells(queries.ArgMin, queries.ArgMax)
 def _optimiser(query: queries.ArgMin, solver: Solver) -> Part | None:
     if not query.objective.has(Query):
         return None
+    objective = solver.part(query.objective)
     slope = Derivative(query.objective, query.variable, evaluate=False)
     found = solver.cited(query, lambda step: step.left in (query, slope))
-    return replace(found, premises=(solver.part(query.objective), *found.premises))
+    if len(objective.steps) > 1 and found.premises:
+        # The objective is easier to differentiate before it is multiplied out.
+        *earlier, last = objective.steps
+        form = filled_in(earlier[-1].right, objective.premises)
+        if (
+            form != earlier[-1].right
+            and not form.has(Query)
+            and solver.holds(query.objective, replace(last, right=form))
+        ):
+            steps = (*earlier, replace(last, right=form, reason="substituting"))
+            objective = replace(objective, steps=steps, filled=None)
+            found = replace(found, premises=(solver.stated(slope, form.diff(query.variable), DERIVATIVE),))
+    return replace(found, premises=(objective, *found.premises))

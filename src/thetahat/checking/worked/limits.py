@@ -18,7 +18,7 @@ from thetahat.syntax.samples import (
     Statistic,
 )
 from thetahat.theory.limits.queries import CONTINUOUS_MAPPING, DELTA_METHOD
-from thetahat.theory.limits.statistics import LARGE_NUMBERS, QUANTILE
+from thetahat.theory.limits.statistics import CHEBYSHEV, LARGE_NUMBERS, QUANTILE
 
 TACTICS = Tactics()
 
@@ -66,6 +66,20 @@ def _limit(query: Plim, solver: Solver) -> Part | None:
     if form.has(query.size):
         return solver.chain(query, premises, last=CONTINUOUS_MAPPING.reason)
     return solver.chain(query, premises, (form.xreplace(limits), CONTINUOUS_MAPPING))
+
+
+@TACTICS.tells(Plim)
+def _by_chebyshev(query: Plim, solver: Solver) -> Part | None:
+    if not any(
+        step.rule == CHEBYSHEV.name or isinstance(step.left, E) for step in solver.derived(query).steps
+    ):
+        return None
+    mean, spread = (solver.part(kind(query.statistic)).in_brief() for kind in (E, Var))
+    if solver.value(Plim(spread.value, query.size)) != 0:
+        return None
+    return solver.chain(
+        query, [mean, spread], last="the variance tends to 0, so this is the limit of the mean"
+    )
 
 
 @TACTICS.tells(AsymptoticVar)

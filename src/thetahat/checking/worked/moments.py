@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import combinations
 
-from sympy import Add, Basic, Dummy, Expr, Integral, Mul, Piecewise, Pow, S, Sum
+from sympy import Add, Dummy, Expr, Integral, Mul, Piecewise, Pow, S, Sum
 
 from thetahat.algebra.budget import metered
 from thetahat.algebra.terms import fresh
@@ -12,19 +12,30 @@ from thetahat.checking.worked.outline import Part
 from thetahat.checking.worked.shapes import (
     are_independent,
     as_sum,
+    first_draw,
+    is_iid,
+    is_linear_in_sums,
     linear_parts,
     new_symbol,
     only_draw,
+    spelled_out,
     statistics_in,
 )
 from thetahat.checking.worked.solver import Solver, Tactics
 from thetahat.laws import AnyLaw, Density, Finite, Mass, Normal
 from thetahat.laws.model import model_of
 from thetahat.syntax.queries import MSE, Bias, Cov, E, P, Query, Var, unnamed
-from thetahat.syntax.samples import Aggregate, Draw, SampleMean, SampleProduct, SampleSum
+from thetahat.syntax.samples import (
+    Aggregate,
+    Draw,
+    SampleMean,
+    SampleProduct,
+    SampleSum,
+)
 from thetahat.syntax.values import is_condition
 from thetahat.theory.conditioning import ON_EVENT
 from thetahat.theory.moment_queries import BIAS, COVARIANCE, DECOMPOSITION, VARIANCE
+from thetahat.theory.moments.products import PRODUCT
 from thetahat.theory.moments.solutions import INDEPENDENT_VARIANCES, LINEARITY
 from thetahat.theory.one_variable import MEAN_BY_DENSITY, MOMENTS
 from thetahat.theory.setting import Setting
@@ -77,10 +88,9 @@ def _of_one_draw(query: E | Var, solver: Solver) -> Part | None:
     law, statistic = draw.sample.law, unnamed(query.statistic)
     if isinstance(law, AnyLaw | Normal) and statistic == draw:
         return moment(query, solver)
-    if isinstance(query, Var) or isinstance(law, AnyLaw | Normal | Density | Mass):
+    if isinstance(query, Var) or isinstance(law, AnyLaw | Normal) or len(solver.cited(query).steps) > 1:
         return None
-    total = mean_over(draw, statistic, solver) if _is_polynomial(statistic, draw) else None
-    if total is None:
+    if (total := mean_over(draw, statistic, solver)) is None:
         return None
     reason, last = ("the density", "integrating") if isinstance(total, Integral) else ("the law", "summing")
     return solver.chain(query, [], (total, MEAN_BY_DENSITY, reason), last=last)
@@ -103,10 +113,34 @@ def _by_linearity(query: E, solver: Solver) -> Part | None:
     constant, weights = linear_parts(query.statistic)
     if query.given or len(weights) > MOST_PARTS or not weights or only_draw(query.statistic) is not None:
         return None
-    if constant == 0 and list(weights.values()) == [1]:
+    if constant == 0 and list(weights.values()) in ([1], [-1]):
         return None
     line = constant + Add(*(weight * E(part) for part, weight in weights.items()))
-    return solver.chain(query, [moment(E(part), solver) for part in weights], (line, LINEARITY))
+    premises = [moment(E(part), solver) for part in weights]
+    return solver.chain(query, premises, (line, LINEARITY), gist=_gist_of_only(premises))
+
+
+def _gist_of_only(premises: list[Part]) -> str:
+    """Where a constant was all that came out, the work lies in what is left."""
+    return premises[0].in_brief().steps[0].reason if len(premises) == 1 else ""
+
+
+@TACTICS.tells(E)
+def _of_product(query: E, solver: Solver) -> Part | None:
+    """Of a power of a product over the sample, or of the exponential of a sum."""
+    statistic = spelled_out(query.statistic)
+    base, exponent = statistic.as_base_exp()
+    totals = statistics_in(statistic)
+    if query.given or len(totals) != 1 or not isinstance(total := totals[0], Aggregate):
+        return None
+    if not (base == total if isinstance(total, SampleProduct) else exponent.has(total)):
+        return None
+    size, own = Mul(*total.sample.shape), total.body.xreplace({total.element: first_draw(total.sample)})
+    if statistics_in(total.body) or not is_iid(total.sample):
+        return None
+    each = E(statistic.xreplace({total: own / size if isinstance(total, SampleMean) else own}))
+    line = each**size, PRODUCT, "it is a product of independent factors with one law"
+    return solver.chain(query, [solver.part(each)], line)
 
 
 def variance_of_parts(weights: dict[Expr, Expr]) -> tuple[Expr, list[Query]]:
@@ -131,7 +165,7 @@ def _of_combination(query: Var, solver: Solver) -> Part | None:
         scaled = ["a constant factor comes out squared"] * (line != used[0])
         reason = ", and ".join(["a shift changes no variance"] * (constant != 0) + scaled)
     premises = [moment(each, solver) if isinstance(each, Var) else solver.part(each) for each in used]
-    return solver.chain(query, premises, (line, INDEPENDENT_VARIANCES, reason))
+    return solver.chain(query, premises, (line, INDEPENDENT_VARIANCES, reason), gist=_gist_of_only(premises))
 
 
 @TACTICS.tells(E, Var)
@@ -159,17 +193,14 @@ def _term_by_term(query: E | Var, solver: Solver) -> Part | None:
             alike = "every draw has the law of the first"
             return solver.chain(query, [moment(kind(typical), solver)], line, last=alike)
     ranges = [end for index, low, high in total.limits for end in (index >= low, index <= high)]
-    each = solver.value(kind(term), *(end for end in ranges if end is not S.true))
+    constant, weights = linear_parts(term)
+    ((part, own),) = weights.items() if constant == 0 and len(weights) == 1 else [(term, S.One)]
+    each = own ** (1 + (kind is Var)) * solver.value(
+        kind(part), *(end for end in ranges if end is not S.true)
+    )
     name = "variance" if kind is Var else "mean"
     return solver.chain(
         query, [], line, (weight * Sum(each, *total.limits), MOMENTS, f"the {name} of each term")
-    )
-
-
-def _is_linear_in_sums(statistic: Basic) -> bool:
-    return all(
-        isinstance(part, Aggregate) and not isinstance(part, SampleProduct) and not statistics_in(part.body)
-        for part in map(unnamed, linear_parts(statistic)[1])
     )
 
 
@@ -206,7 +237,7 @@ def _error(query: MSE, solver: Solver) -> Part | None:
 @TACTICS.tells(E)
 def _of_square(query: E, solver: Solver) -> Part | None:
     square = unnamed(query.statistic)
-    if query.given or not (isinstance(square, Pow) and square.exp == 2 and _is_linear_in_sums(square.base)):
+    if query.given or not (isinstance(square, Pow) and square.exp == 2 and is_linear_in_sums(square.base)):
         return None
     return _decomposed(query, square.base, S.Zero, solver)
 

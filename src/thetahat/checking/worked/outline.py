@@ -35,6 +35,10 @@ class Part:
         return self.steps[-1].right
 
     @property
+    def is_one_line(self) -> bool:
+        return len(self.steps) == 1 and not self.premises
+
+    @property
     def key(self) -> object:
         first = self.steps[0]
         return first.reason if first.left is None else (first.left, first.relation, first.where)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from sympy import Add, Basic, Expr, Mul, S, Sum, Symbol, preorder_traversal
+from sympy import Add, Basic, Expr, Mul, S, Sum, Symbol, factor, preorder_traversal
 
 from thetahat.checking.exhibits import is_random
 from thetahat.syntax.names import Named
 from thetahat.syntax.queries import Query, unnamed
-from thetahat.syntax.samples import Aggregate, Draw, Sample, Statistic, samples_in
+from thetahat.syntax.samples import Aggregate, Draw, Sample, SampleProduct, Statistic, samples_in
 
 
 def outermost(node: Basic, wanted: Callable[[Basic], bool]) -> list[Basic]:
@@ -41,8 +41,8 @@ def linear_parts(statistic: Basic) -> tuple[Expr, dict[Expr, Expr]]:
     pending = [(S.One, unnamed(statistic))]
     while pending:
         weight, node = pending.pop(0)
-        random = [factor for factor in Mul.make_args(node) if is_random(factor)]
-        weight *= Mul(*(factor for factor in Mul.make_args(node) if factor not in random))
+        random = [each for each in Mul.make_args(node) if is_random(each)]
+        weight *= Mul(*(each for each in Mul.make_args(node) if each not in random))
         part = Mul(*random)
         if isinstance(part, Add):
             pending += [(weight, term) for term in part.as_ordered_terms()]
@@ -50,7 +50,18 @@ def linear_parts(statistic: Basic) -> tuple[Expr, dict[Expr, Expr]]:
             weights[part] = weights.get(part, S.Zero) + weight
         else:
             constant += weight
-    return constant, weights
+    return constant, {part: _factored(weight) for part, weight in weights.items()}
+
+
+def _factored(weight: Expr) -> Expr:
+    return weight if weight.has(Sum, Named) or not weight.is_rational_function() else factor(weight)
+
+
+def is_linear_in_sums(statistic: Basic) -> bool:
+    return all(
+        isinstance(part, Aggregate) and not isinstance(part, SampleProduct) and not statistics_in(part.body)
+        for part in map(unnamed, linear_parts(statistic)[1])
+    )
 
 
 def only_draw(statistic: Basic) -> Draw | None:

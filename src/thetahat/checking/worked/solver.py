@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from sympy import Basic, Expr, count_ops
+from sympy import Add, Basic, Expr, Integral, Piecewise, Sum, count_ops
 
 from thetahat.algebra.budget import MOST_STEPS
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.rules import Rule
 from thetahat.checking.deriving import derive
+from thetahat.checking.exhibits import is_random
 from thetahat.checking.judge import judge
 from thetahat.checking.results import Claim, Derived, Step
 from thetahat.checking.worked.outline import Part
@@ -54,6 +55,7 @@ class Solver:
         self.samples = tuple(samples_in(derived.expression))
         self._derived = {derived.expression: replace(derived, conditions=())}
         self._parts: dict[Basic, Part] = {}
+        self._chains: dict[Basic, list[Part]] = {}
         self._open: list[Basic] = []
 
     @property
@@ -125,13 +127,20 @@ class Solver:
                 if right != value and not self.holds(before, steps[-1]):
                     raise NotShown
                 before = right
-        filled = before.xreplace({each.subject: each.value for each in premises if _is_value(each)})
+        quoted = [each for each in premises if each.subject == before and each.is_one_line]
+        if quoted and not last:
+            premises, last = (
+                tuple(each for each in premises if each is not quoted[0]),
+                quoted[0].steps[0].reason,
+            )
+        filled = filled_in(before, premises)
         if before != value or not steps:
             reason = "substituting" if filled == value else "substituting and simplifying"
             reason = "simplifying" if filled == before else reason
             steps.append(Step(NORMAL_FORM.name, last or reason, right=value))
         telling = (
             not (last or filled.has(Query) or filled == before)
+            and any(total.has(Query) for total in before.atoms(Add))
             and count_ops(value) + 1 < count_ops(filled) <= 40
             and self.holds(before, Step("", "", right=filled))
         )
@@ -140,38 +149,67 @@ class Solver:
 
     def cited(self, subject: Basic, keep: Callable[[Step], bool] = lambda _: True) -> Part:
         """The lines that the engine's own rules noted on their way to the value."""
-        chains = self.chains(subject, keep)
-        value = self.value(subject)
+        chains, value = [each for each in self.chains(subject) if keep(each.steps[0])], self.value(subject)
         ends = [place for place, each in enumerate(chains) if (each.subject, each.value) == (subject, value)]
-        if not ends:
-            chains.append(self.fact(subject, NORMAL_FORM))
-        *premises, main = chains[: ends[0] + 1] if ends else chains
-        if premises and main.steps[0].rule == NORMAL_FORM.name and self._restates(premises[-1], main):
-            first, *rest = premises.pop().steps
-            main = Part((replace(first, left=subject), *rest))
-            main = Part((*main.steps[:-1], replace(main.steps[-1], right=value)))
-        reasons = [step.reason for each in (main, *reversed(premises)) for step in each.steps]
-        gist = next((reason for reason in reasons if reason != NORMAL_FORM.reason), "")
-        return Part(main.steps, tuple(premises), gist)
+        *premises, main = chains[: ends[0] + 1] if ends else [*chains, self.fact(subject, NORMAL_FORM)]
+        opening = main.steps[0]
+        if premises and opening.rule == NORMAL_FORM.name and self._restates(premises[-1], main):
+            steps = list(premises.pop().steps)
+            steps[0] = replace(steps[0], left=subject)
+            main = Part((*steps[:-1], replace(steps[-1], right=value)))
+        elif premises and premises[-1].subject is None and premises[-1].steps[0].rule == opening.rule:
+            main = Part((replace(opening, reason=premises.pop().steps[0].reason), *main.steps[1:]))
+        if (
+            isinstance(value, Piecewise)
+            and premises
+            and main.steps == (opening,)
+            and not _is_value(premises[-1])
+        ):
+            main = Part((replace(opening, reason="collecting the cases"),))
+        first, *rest = main.steps
+        if [step.rule for step in rest] == [NORMAL_FORM.name] and _is_closed(first.right, value):
+            main = Part((replace(first, right=value),))
+        noted = [step for each in (main, *reversed(premises)) for step in each.steps]
+        telling = [step for step in (*noted, *self.derived(subject).steps) if step.reason != "simplifying"]
+        if telling and not premises and noted == [opening] != telling[:1]:
+            main = Part((replace(opening, rule=telling[0].rule, reason=telling[0].reason),))
+        gist = telling[0].reason if telling else ""
+        return Part(
+            main.steps,
+            tuple(premises),
+            "integrating against " * gist.startswith("the density") + gist if len(main.steps) > 1 else gist,
+        )
 
-    def chains(self, subject: Basic, keep: Callable[[Step], bool] = lambda _: True) -> list[Part]:
+    def chains(self, subject: Basic) -> list[Part]:
         """The engine's lines, chain by chain, without any that cannot be proved as they are printed."""
+        if subject in self._chains:
+            return self._chains[subject]
         chains: list[list[Step]] = []
         before = None
-        for step in self.derived(subject).steps:
-            if step.right is None:
-                chains += [[step]] if len(step.reason.split()) >= FEWEST_WORDS and keep(step) else []
+        for noted in self.derived(subject).steps:
+            if noted.right is None:
+                chains += [[noted]] if len(noted.reason.split()) >= FEWEST_WORDS else []
                 continue
-            start = before if step.left is None else step.left
-            goes_on = step.left is None and bool(chains) and chains[-1][-1].right == before
-            if start == step.right:
-                continue
-            if start is not None and keep(step) and self.holds(start, step):
+            start = before if noted.left is None else noted.left
+            goes_on = noted.left is None and bool(chains) and chains[-1][-1].right == before
+            step = self._without_cases(noted, subject)
+            if (
+                start not in (None, step.right)
+                and _is_readable(start, step.right)
+                and self.holds(start, step)
+            ):
                 chains += [] if goes_on else [[]]
                 chains[-1].append(step if goes_on else replace(step, left=start))
                 start = step.right
             before = start
-        return [Part(tuple(each)) for each in chains]
+        return self._chains.setdefault(subject, [Part(tuple(each)) for each in chains])
+
+    def _without_cases(self, step: Step, subject: Basic) -> Step:
+        """If the value has one form, a line that holds only for some parameters is no part of its story."""
+        if isinstance(self.value(subject), Piecewise):
+            return step
+        own = subject.free_symbols
+        return replace(step, where=tuple(c for c in step.where if is_random(c) or not c.free_symbols <= own))
 
     def _restates(self, earlier: Part, main: Part) -> bool:
         """Whether the last line only spells the subject of the chain before it in another way."""
@@ -186,6 +224,20 @@ class Solver:
         )
 
 
+def filled_in(line: Basic, premises: Iterable[Part]) -> Basic:
+    return line.xreplace({each.subject: each.value for each in premises if _is_value(each)})
+
+
 def _is_value(part: Part) -> bool:
     first = part.steps[0]
     return first.left is not None and first.relation is Relation.EQUALS and not first.where
+
+
+def _is_closed(line: Basic, value: Basic) -> bool:
+    """Whether nothing but tidying is left between them."""
+    return not line.has(Query, Integral) and (value.has(Sum) or not line.has(Sum))
+
+
+def _is_readable(*sides: Basic | Law) -> bool:
+    branches = [each for side in sides if isinstance(side, Basic) for each in side.atoms(Piecewise)]
+    return not any(piece.has(Piecewise) for each in branches for piece in each.args)

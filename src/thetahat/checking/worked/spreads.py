@@ -26,7 +26,7 @@ from thetahat.theory.one_variable import MEAN_BY_DENSITY, MOMENTS
 from thetahat.theory.rules import NORMAL_FORM
 
 TACTICS = Tactics()
-MOST_TERMS = 5
+MOST_TERMS = 6
 _MULTIPLYING = "multiplying out, with different draws independent"
 
 
@@ -52,7 +52,9 @@ def _as_power_sum(part: Basic, sample: Sample) -> tuple[Expr, Expr]:
         weight, body, draw = S.One, part.function, sample[part.variables[0]]
     else:
         raise NotShown
-    base, power = body.xreplace({draw: deviation + sample.mean()}).as_base_exp()
+    centre = Dummy()
+    means = {each: centre for each in body.atoms(SampleMean) if each.body == each.element}
+    base, power = body.xreplace(means | {draw: deviation + centre}).as_base_exp()
     if base != deviation or not (power.is_Integer and 2 <= power <= 6):
         raise NotShown
     return weight, power
@@ -121,7 +123,8 @@ def _from_the_true_mean(query: E | Var, solver: Solver) -> Part | None:
     identity = solver.stated(query.statistic, whole, NORMAL_FORM, "measuring from the true mean")
     if isinstance(query, E):
         used = [E(part) for part in weights]
-        line = whole.xreplace(dict(zip(weights, used, strict=True))), LINEARITY, LINEARITY.reason
+        mean = constant + Add(*(weight * E(part) for part, weight in weights.items()))
+        line = mean, LINEARITY, LINEARITY.reason
     else:
         variance, used = variance_of_parts(weights)
         line = variance, INDEPENDENT_VARIANCES, "the variance of a sum"
@@ -133,6 +136,14 @@ def _from_the_true_mean(query: E | Var, solver: Solver) -> Part | None:
         for each in used
     ]
     return solver.chain(query, [identity, *premises], line, gist=_MULTIPLYING)
+
+
+@TACTICS.tells(E)
+def _of_polynomial(query: E, solver: Solver) -> Part:
+    """Where the expansion is too long to show, the engine names only linearity."""
+    found = solver.cited(query)
+    bare = not found.premises and [step.reason for step in found.steps] == [LINEARITY.reason]
+    return solver.fact(query, POWER_SUMS, _MULTIPLYING) if bare else found
 
 
 # Any variance that no other tactic takes apart.

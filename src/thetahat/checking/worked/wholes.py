@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from sympy import Basic, Derivative, Expr
 
 from thetahat.checking.exhibits import is_random
 from thetahat.checking.worked.outline import Part
 from thetahat.checking.worked.shapes import outermost, spelled_out
-from thetahat.checking.worked.solver import Solver, Tactics
+from thetahat.checking.worked.solver import Solver, Tactics, filled_in
 from thetahat.syntax import queries
 from thetahat.syntax.names import Named
 from thetahat.syntax.observed import Observed
@@ -41,8 +43,14 @@ def _at_data(node: Observed, solver: Solver) -> Part | None:
     if not node.expression.has(Query):
         return None
     general = solver.part(node.expression)
-    line = node.func(general.value, node.data), NORMAL_FORM, "the formula above"
-    return solver.chain(node, [general], line, last="putting in the data")
+    line = Observed(general.value, node.data), NORMAL_FORM, "the formula above"
+    # An estimate compares equal to its value, which would end the chain at once.
+    found = solver.chain(Observed(*node.args), [general], line, last="putting in the data")
+    return (
+        found
+        if solver.is_at_top
+        else replace(found, steps=(replace(found.steps[0], left=node), *found.steps[1:]))
+    )
 
 
 @TACTICS.tells(queries.E, queries.Var, queries.Bias, queries.MSE, queries.Plim, queries.AsymptoticVar)
@@ -52,7 +60,7 @@ def _of_estimator(query: Query, solver: Solver) -> Part | None:
     if not any(map(is_random, inner)):
         return None
     found = [solver.part(each) for each in inner]
-    statistic = spelled_out(query.statistic).xreplace({each.subject: each.value for each in found})
+    statistic = filled_in(spelled_out(query.statistic), found)
     plain = solver.part(_rebuilt(query, statistic, *query.args[1:-1]))
     first, *rest = plain.steps
     opening = solver.stated(query, first.right, NORMAL_FORM, first.reason).steps
@@ -76,5 +84,5 @@ def _made_of_queries(whole: Expr, solver: Solver) -> Part | None:
     if isinstance(whole, Named):
         return solver.chain(whole, [solver.part(whole.value)], (whole.value, NORMAL_FORM, "by definition"))
     premises = [solver.part(each) for each in parts]
-    filled = whole.xreplace({each.subject: each.value for each in premises})
+    filled = filled_in(whole, premises)
     return solver.chain(whole, premises, (filled, NORMAL_FORM, "substituting"))

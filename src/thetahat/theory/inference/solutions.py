@@ -11,7 +11,6 @@ from sympy import Derivative, Subs
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.functions import log
-from thetahat.algebra.optimisation.optimum import Optimum
 from thetahat.algebra.optimisation.profiling import PROFILE, Maximiser, Stage
 from thetahat.algebra.terms import (
     ONE,
@@ -57,10 +56,12 @@ def written_out(parts: Sequence[LogLikelihood], *variables: Sym) -> Term:
     return add(*pieces)
 
 
-def _why_best(optimum: Optimum) -> str:
+def _why_best(stage: Stage) -> str:
+    optimum, x = stage.optimum, stage.x
     if optimum.slope is None or not optimum.on_edge:
         return optimum.rule.reason
-    if optimum.root is None or (optimum.point.random and not optimum.root.random):
+    vanishes = any(base.has(x) and powers_of(count)[0] > 0 for base, count in powers_of(optimum.slope)[1])
+    if optimum.root is None or not vanishes:
         return "the score keeps one sign, so the maximum is at the end of the allowed range"
     if optimum.point == optimum.root:
         return optimum.rule.reason
@@ -121,7 +122,7 @@ class Solution:
             if waits:
                 waiting.insert(0, stage)
             elif not found.choices:
-                self._cite_estimate(stage, found, _why_best(stage.optimum))
+                self._cite_estimate(stage, found, _why_best(stage))
         for stage in () if found.choices else waiting:
             self._cite_estimate(stage, found, "its best value, with the other estimates put in")
 
@@ -140,7 +141,7 @@ class Solution:
             else:
                 cite(optimum.rule, score, partial(self._written_out, (), stage.x), reason="the score")
             if optimum.root is not None and not optimum.on_edge and not before:
-                reason = _why_best(optimum) if waits else "the root of the score"
+                reason = _why_best(stage) if waits else "the root of the score"
                 cite(optimum.rule, partial(self._at_root, stage), ZERO, reason=reason)
 
     def _neat(self, term: Term) -> Any:

@@ -8,7 +8,7 @@ from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.terms import Term
 from thetahat.theory.presentation.special import with_harmonic_numbers, with_joined_logs
-from thetahat.theory.presentation.statistics import with_deviations, with_statistics
+from thetahat.theory.presentation.statistics import note_medians, with_deviations, with_statistics
 from thetahat.theory.presentation.tidying import tidied
 from thetahat.theory.writer import Writer
 
@@ -18,6 +18,8 @@ def present(value: Term, facts: Facts, write: Writer) -> Any:
     try:
         form = value if value.plain else with_joined_logs(with_harmonic_numbers(value, facts))
         if not form.height:
+            if form.random:
+                note_medians(form, write)
             return write(tidied(form, facts))
         return with_deviations(write(tidied(with_statistics(form, facts, write), facts)))
     except Stuck:

@@ -42,7 +42,8 @@ def refactored(term: Term) -> Term:
     if not term.children or (term.height and type(term) not in (Add, Mul)):
         return term
     inner = term.map(refactored)
-    if type(inner) is not Add:
+    pairs = powers_of(inner)[1]
+    if not (any(type(base) is Add for base, _ in pairs) and all(count.integer for _, count in pairs)):
         return inner
     ring = Ring([inner])
     return ring.factored(*ring.fraction(inner))

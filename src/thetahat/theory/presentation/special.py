@@ -32,12 +32,19 @@ from thetahat.theory.presentation.polynomials import ink, refactored
 def with_harmonic_numbers(value: Term, facts: Facts) -> Term:
     numbers: dict[Term, Term] = {}
     for part in value.walk():
-        if is_call(part, polygamma) and part.leaves <= value.leaves and facts.is_integer(part.children[1]):
+        if (
+            is_call(part, polygamma)
+            and part.leaves <= value.leaves
+            and facts.is_integer(2 * part.children[1])
+        ):
             order, count = small_integer(part.children[0]) or 0, part.children[1] - 1
             numbers[part] = polygamma(order, 1) + polygamma_step(order, ONE) * shown.HARMONIC(
                 count, order + 1
             )
-    return min(value, refactored(value.subs(numbers)), key=ink) if numbers else value
+    if not any(facts.is_integer(each.children[1]) for each in numbers):
+        return value
+    found = refactored(value.subs(numbers))
+    return found if ink(found) <= ink(value) + 2 * (len(numbers) - 1) else value
 
 
 def with_joined_logs(term: Term) -> Term:

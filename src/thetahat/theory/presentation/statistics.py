@@ -18,6 +18,7 @@ from thetahat.algebra.terms import (
     Entry,
     Mul,
     Num,
+    Ranked,
     Sym,
     Term,
     fresh,
@@ -53,6 +54,14 @@ def with_statistics(value: Term, facts: Facts, write: Writer) -> Term:
         if found.has(stand_in):
             write.known[stand_in] = meaning()
     return found
+
+
+def note_medians(value: Term, write: Writer) -> None:
+    """Have the middle one of 2m + 1 draws written as the median."""
+    for part in value.walk():
+        sample = write.names.originals.get(part.array) if type(part) is Ranked and part.rank.leaves else None
+        if isinstance(sample, Sample) and (write(2 * part.children[0] - 1),) == sample.shape:
+            write.known[part] = sample.median()
 
 
 def with_deviations(written: Any) -> Any:

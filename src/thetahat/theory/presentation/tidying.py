@@ -133,7 +133,7 @@ def _in_fractions(term: Term, facts: Facts) -> Term:
     best = min(ways, key=ink)
     # A log-likelihood is read term by term.
     logs = not total.plain and any(is_call(base, log) for piece in pieces for base, _ in powers_of(piece)[1])
-    return best if ink(best) < ink(term) + 3 * logs else term
+    return best if ink(best) + len(pieces) - 2 < ink(term) + 3 * logs else term
 
 
 def _with_short_exponents(term: Term, facts: Facts) -> Term:
