@@ -51,6 +51,8 @@ def allowance(steps: float) -> Iterator[None]:
     """Give a search its own steps, so that giving up on it does not end the claim."""
     meter = _current()
     before, meter.left, meter.checkpoint = meter.left, steps, float("inf")
+    if steps > MOST_STEPS:
+        meter.deadline += MOST_SECONDS * steps / MOST_STEPS
     try:
         yield
     finally:

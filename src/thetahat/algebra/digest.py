@@ -16,7 +16,6 @@ from thetahat.algebra.terms import (
     ANY_SIGN,
     FALSE,
     NEGATIVE,
-    NONZERO,
     NULL,
     POSITIVE,
     Add,
@@ -108,12 +107,13 @@ class Digest:
             (free and len(term.leaves) > 1)
             or bool(term.leaves.difference(*[key.leaves for key in self.signs]))
         )
-        allowed = condition.signs & (ANY_SIGN if new else facts.sign(term))
+        known = ANY_SIGN if new else facts.sign(term)
+        allowed = condition.signs & known
         if not allowed:
             return self._plus_other(FALSE)
         if allowed == NULL and (solution := _solved(term, facts)):
             return self._with_value(solution, facts)
-        if term.integer and allowed != condition.signs and not allowed & NULL and allowed != NONZERO:
+        if term.integer and allowed in (NEGATIVE, POSITIVE) and allowed not in (condition.signs, known):
             return self.plus(has_sign(term, allowed), facts)
         weight = leading_weight(term)
         key = scale(term, 1 / weight)

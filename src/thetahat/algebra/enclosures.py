@@ -54,6 +54,19 @@ class Imprecise(Stuck):
     """A ball was too wide to decide something. More precision may help."""
 
 
+class Crowd(dict[tuple[int, ...], Value]):
+    """A large sample: the first few values, of which the last is repeated up to `size`."""
+
+    def __init__(self, first: Mapping[tuple[int, ...], Value], size: int) -> None:
+        super().__init__(first)
+        self.size = size
+
+    def __missing__(self, position: tuple[int, ...]) -> Value:
+        if type(position[0]) is not int or not 1 <= position[0] <= self.size:
+            raise KeyError(position)
+        return self[len(self),]
+
+
 @contextmanager
 def precision(bits: int) -> Iterator[None]:
     before, flint.ctx.prec = flint.ctx.prec, bits
@@ -100,7 +113,7 @@ def holds(condition: Term, point: Point) -> bool:
     if type(condition) is Truth:
         return condition is TRUE
     if type(condition) is Binder:
-        return all(holds(condition.body, each) for each in _points(condition, point))
+        return all(holds(condition.body, each) for each, _ in _points(condition, point))
     if is_call(condition, fails):
         return not holds(condition.children[0], point)
     decisive, trouble = is_call(condition, any_of), None
@@ -145,8 +158,10 @@ def evaluate(term: Term, point: Point) -> Value:
             raise Stuck(f"no enclosure for this {term.kind}")
         return improper[0](term, point)
     total = Q0 if term.kind == "sum" else Q1
-    for each in _points(term, point):
+    for each, count in _points(term, point):
         value = evaluate(term.body, each)
+        if count > 1:
+            value = value * count if term.kind == "sum" else _repeated_product(value, count)
         total = total + value if term.kind == "sum" else total * value
         if type(total) is fmpq and total.height_bits() > 20_000:
             spend(total.height_bits() // 1000)
@@ -159,14 +174,34 @@ def _as_int(value: Value) -> int:
     return int(value.p)
 
 
-def _points(binder: Binder, point: Point) -> Iterator[Point]:
+def _points(binder: Binder, point: Point) -> Iterator[tuple[Point, int]]:
+    """The point at each value of the index, with the number of values that it stands for."""
     low, high = _as_int(evaluate(binder.low, point)), _as_int(evaluate(binder.high, point))
-    if high - low > MOST_TERMS_ADDED:
+    last = min(high, _last_that_differs(binder, low, high, point))
+    if last - low > MOST_TERMS_ADDED:
         raise TooLarge(f"a {binder.kind} of more than {MOST_TERMS_ADDED:,} terms")
     inner = dict(point)
-    for index in range(low, high + 1):
+    for index in range(low, last + 1):
         inner[binder.variable] = fmpq(index)
-        yield inner
+        yield inner, high - last + 1 if index == last else 1
+
+
+def _last_that_differs(binder: Binder, low: int, high: int, point: Point) -> int:
+    """From here on the body has one value, since the index only picks entries of crowds."""
+    crowds = {array: point[array] for array in binder.body.arrays if isinstance(point.get(array), Crowd)}
+    if not crowds or any(crowd.size < high for crowd in crowds.values()):
+        return high
+    rest = binder.body.subs({array[binder.variable]: Sym(f"#of {array.hash}") for array in crowds})
+    return high if rest.has(binder.variable) else max(low, *map(len, crowds.values()))
+
+
+def _repeated_product(value: Value, count: int) -> Value:
+    """The product of `count` numbers, each anywhere in the value's ball."""
+    if type(value) is fmpq and (value in (-1, 0, 1) or value.height_bits() * count < MOST_BITS // 20):
+        return value**count
+    if signs_of(value) not in (NEGATIVE, POSITIVE):
+        raise Imprecise("a factor may be zero")
+    return _finite(arb(value) ** count)
 
 
 def _entry(array: Array, indices: tuple[Value, ...], point: Point) -> Value:
@@ -179,17 +214,22 @@ def _entry(array: Array, indices: tuple[Value, ...], point: Point) -> Value:
 
 
 def _ranked(entries: Mapping[Any, Value], rank: int) -> Value:
-    if not 1 <= rank <= len(entries):
+    repeats = entries.size - len(entries) if isinstance(entries, Crowd) else 0
+    if not 1 <= rank <= len(entries) + repeats:
         raise Singular("an order statistic beyond the sample")
+
+    def pick(values: list[Value]) -> Value:
+        ordered = sorted(values)
+        below = ordered.index(values[-1]) if repeats else rank
+        return ordered[min(rank - 1, max(below, rank - 1 - repeats))]
+
     values = list(entries.values())
     spend(len(values))
     if all(type(value) is fmpq for value in values):
-        return sorted(values)[rank - 1]
+        return pick(values)
     # An order statistic rises with each entry.
     balls = [arb(value) for value in values]
-    return sorted(ball.lower() for ball in balls)[rank - 1].union(
-        sorted(ball.upper() for ball in balls)[rank - 1]
-    )
+    return pick([ball.lower() for ball in balls]).union(pick([ball.upper() for ball in balls]))
 
 
 def _product(term: Mul, point: Point) -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from thetahat.algebra import smt
 from thetahat.algebra.derivative import diff, smoothness
@@ -11,6 +12,7 @@ from thetahat.algebra.failures import Singular, Stuck, TooLarge
 from thetahat.algebra.forms import times
 from thetahat.algebra.functions import absolute, binomial, floor, log, maximum, minimum
 from thetahat.algebra.identities import has_identities
+from thetahat.algebra.induction import by_induction
 from thetahat.algebra.logic import all_of, any_of, choice, eq, indicator, negate
 from thetahat.algebra.terms import (
     E_BASE,
@@ -170,7 +172,8 @@ class _Prover:
             return False
         try:
             return self._by_powers(goal, facts, depth) or any(
-                self._by_slope(goal, x, facts, depth)
+                (depth > 0 and by_induction(goal, x, facts, partial(self._shows, depth=depth)))
+                or self._by_slope(goal, x, facts, depth)
                 for x in goal.term.symbols[: 0 if self.quick or signs in (NULL, NONZERO) else 3]
             )
         except TooLarge:

@@ -8,7 +8,7 @@ import sympy
 from flint import fmpq
 
 from thetahat.algebra import smt
-from thetahat.algebra.enclosures import enclose, evaluate
+from thetahat.algebra.enclosures import Crowd, enclose, evaluate
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.logic import is_condition, negate
@@ -71,11 +71,14 @@ def report(witness: Witness, setting: Setting, finding: Finding, hidden: set[Sym
         own = name in setting.names.originals and name not in hidden and not setting.names.observations
         if (own or name in used) and not name.name.startswith((FINITE_MOMENTS, FINITE_MEAN)):
             shown[write(name)] = _number(point[name])
+    notes = [str(finding.note)]
     for array in sorted(key for key in point if isinstance(key, Array) and key in setting.names.originals):
+        if isinstance(point[array], Crowd):
+            notes.append(f"the later draws of {array.name} equal {write(array[len(point[array])])}")
         for position, value in sorted(point[array].items())[:MOST_VALUES_SHOWN]:
             shown[write(array[tuple(Num(fmpq(index)) for index in position)])] = _number(value)
     laws = {sample: write(law) for sample, law in real_laws(witness, setting).items()}
-    return Counterexample(shown, left, right, laws, str(finding.note))
+    return Counterexample(shown, left, right, laws, "; ".join(filter(None, notes)))
 
 
 def _number(value: Any) -> sympy.Expr:
@@ -95,20 +98,12 @@ def _value(side: Any, witness: Witness, setting: Setting, write: Writer) -> Any:
         if is_condition(side):
             return sympy.true if witness.satisfies(side, setting.facts) else sympy.false
         value = evaluate(side, witness.point)
-        if type(value) is fmpq and value.height_bits() < 2000:
+        if type(value) is fmpq and value.height_bits() < 130:
             return _number(value)
-        exact = (
-            None
-            if side.arrays
-            else Facts().simplify(side.subs({name: Num(witness.point[name]) for name in side.symbols}))
-        )
-        if (
-            exact is not None
-            and not exact.height
-            and all(map(is_written, exact.walk()))
-            and len(repr(exact)) < 120
-        ):
-            return write(exact)
+        if not side.arrays:
+            exact = Facts().simplify(side.subs({name: Num(witness.point[name]) for name in side.symbols}))
+            if not exact.height and all(map(is_written, exact.walk())) and len(repr(exact)) < 120:
+                return write(exact)
         return _number(enclose(side, witness.point, bits=300))
     except Stuck:
         return write(side)

@@ -9,7 +9,7 @@ from typing import Any
 from flint import fmpq
 
 from thetahat.algebra.budget import MOST_TERMS_ADDED, spend
-from thetahat.algebra.enclosures import evaluate, holds
+from thetahat.algebra.enclosures import Crowd, evaluate, holds
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.terms import is_infinite
 from thetahat.checking.real_laws import RealLaws
@@ -18,6 +18,8 @@ from thetahat.laws.model import Model
 from thetahat.laws.written import Finite
 
 Point = dict[Any, Any]
+MOST_SPELLED_OUT = 100
+CROWD_LEADERS = [(1,), (2,), (3,), (4,)]
 # Claims most often break down where all the draws are at one end. These varieties put them there.
 _ALL_LOW, _ALL_HIGH = (1, 8, 15), (3, 10, 17)
 _GAPS = [fmpq(text) for text in ("1", "2", "3", "1/2", "4", "1/10", "7", "1/4", "20")]
@@ -30,12 +32,19 @@ def positions(model: Model, point: Point) -> list[tuple[int, ...]]:
     return list(product(*(range(1, size + 1) for size in sizes)))
 
 
+def may_crowd(model: Model) -> bool:
+    return model.is_iid and len(model.shape) == 1
+
+
 def at_position(model: Model, position: tuple[int, ...], point: Point) -> Point:
     return point | dict(zip(model.indices, map(fmpq, position), strict=False)) if model.indices else point
 
 
 def propose_data(model: Model, point: Point, variety: int, laws: RealLaws) -> dict[tuple[int, ...], Any]:
-    places, chance = positions(model, point), random.Random(f"{model.array.name}{variety}")
+    size, chance = int(evaluate(model.size, point).floor()), random.Random(f"{model.array.name}{variety}")
+    # A crowd is cheap, but its middle ranks tie. So later tries spell a sample out if they can.
+    crowded = may_crowd(model) and size > (MOST_SPELLED_OUT if variety < 4 else MOST_TERMS_ADDED)
+    places = CROWD_LEADERS if crowded else positions(model, point)
     spend(5 * len(places))
     apart = not model.replace or not (model.law.discrete or isinstance(model.law, AnyLaw))
     data: dict[tuple[int, ...], Any] = {}
@@ -50,7 +59,7 @@ def propose_data(model: Model, point: Point, variety: int, laws: RealLaws) -> di
         else:
             choice = 0 if apart and not model.indices else number % len(options)
         data[position] = options.pop(choice) if apart else options[choice]
-    return data
+    return Crowd(data, size) if crowded else data
 
 
 def _possible_values(

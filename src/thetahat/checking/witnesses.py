@@ -7,17 +7,18 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
 import sympy
 from flint import arb, fmpq
 
-from thetahat.algebra.enclosures import PRECISIONS, Imprecise, evaluate, holds, precision
+from thetahat.algebra.enclosures import PRECISIONS, Crowd, Imprecise, evaluate, holds, precision
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import OutOfSteps, Stuck
 from thetahat.algebra.terms import Array, Entry, Num, Ranked, Sign, Sym, Term, as_term, has_sign
-from thetahat.checking.data_sets import at_position, positions, propose_data
+from thetahat.checking.data_sets import CROWD_LEADERS, at_position, may_crowd, positions, propose_data
 from thetahat.checking.real_laws import RealLaws
 from thetahat.laws.any_law import AnyLaw
 from thetahat.laws.model import Model
@@ -50,9 +51,9 @@ class Witness:
 
     def _balls(self, bits: int) -> Point:
         radius = arb(2) ** (20 - bits)
-        balls = {
-            array: {at: arb(arb(x), radius) for at, x in self.point[array].items()} for array in self.blurred
-        }
+        balls = {array: copy(self.point[array]) for array in self.blurred}
+        for values in balls.values():
+            values.update({at: arb(arb(x), radius) for at, x in values.items()})
         return self.point | balls
 
     def _exactly(self, condition: Term, facts: Facts) -> Term:
@@ -74,12 +75,14 @@ class Witness:
                 if part.array not in self.blurred:
                     value = evaluate(part, self.point)
                     found.update({part: Num(value)} if type(value) is fmpq else {})
-                elif isinstance(part, Ranked) and len(set(self.point[part.array].values())) == len(
-                    self.point[part.array]
-                ):
+                elif isinstance(part, Ranked) and _are_distinct(self.point[part.array]):
                     places = sorted(self.point[part.array], key=self.point[part.array].get)
                     found[part] = part.array[places[int(evaluate(part.rank, {}).p) - 1]]
         return found
+
+
+def _are_distinct(data: dict[Any, fmpq]) -> bool:
+    return not isinstance(data, Crowd) and len(set(data.values())) == len(data)
 
 
 class _Design(dict[Any, fmpq]):
@@ -240,9 +243,11 @@ class Witnesses:
 def _is_possible(model: Model, witness: Witness, laws: RealLaws, facts: Facts) -> bool:
     """Whether each value has positive mass, or lies in a ball on which the density is positive."""
     data, law = witness.point[model.array], model.law
-    if list(data) != positions(model, witness.point) or (
-        not model.replace and len(set(data.values())) < len(data)
-    ):
+    crowded = (
+        isinstance(data, Crowd) and may_crowd(model) and data.size == evaluate(model.size, witness.point)
+    )
+    places = CROWD_LEADERS if crowded else positions(model, witness.point)
+    if list(data) != places or not (model.replace or _are_distinct(data)):
         return False
     low, high = law.support()
     for position, value in (

@@ -184,8 +184,12 @@ class Element(AtomicExpr):
     def _hashable_content(self) -> tuple[int]:
         return (self.depth,)
 
-    def _sympystr(self, printer: Any) -> str:
+    @property
+    def name(self) -> str:
         return "uwz"[self.depth % 3]
+
+    def _sympystr(self, printer: Any) -> str:
+        return self.name
 
 
 class Statistic(Expr):

@@ -59,6 +59,7 @@ def typed_decimal(number: Float) -> Fraction:
         near = Fraction(text).limit_denominator(1000)
         raise InputError(
             f"the float {text} looks computed, so its exact value is lost. Write "
-            f'Rational({near.numerator}, {near.denominator}) for a fraction, or Rational("{text}")'
+            f'Rational({near.numerator}, {near.denominator}) for a fraction, or Rational("{text}"). '
+            'If SymPy made it by dividing a decimal that you typed, write that one as in Rational("1.96")'
         )
     return Fraction(text)

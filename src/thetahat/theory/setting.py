@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from sympy import Basic
+from sympy import Basic, Ge, Gt, Le, Lt
 
 from thetahat.algebra.context import Context, Note, Run
 from thetahat.algebra.facts import ArrayFacts, Facts
@@ -17,7 +18,10 @@ from thetahat.errors import InputError
 from thetahat.laws.any_law import AnyLaw
 from thetahat.laws.family import Family
 from thetahat.laws.model import Model, register, takes_integers
+from thetahat.laws.written import ByFormula
 from thetahat.syntax.law import Law
+from thetahat.syntax.observed import Observed
+from thetahat.syntax.queries import Query
 from thetahat.syntax.samples import Sample
 from thetahat.theory.names import Names
 from thetahat.theory.observed.reading import implied_by
@@ -26,6 +30,7 @@ from thetahat.theory.written_laws import conditions_of
 
 T = TypeVar("T")
 MOST_CASES = 64
+_INEQUALITIES = (Ge, Gt, Le, Lt)
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,7 @@ class Setting:
         laws: Mapping[Sample, Family] | None = None,
     ) -> None:
         self.names = Names([*nodes, *hypotheses])
-        self.read = Reader(self.names)
+        self.read, self._hypotheses = Reader(self.names), hypotheses
         context = _Assuming(Facts(self.names.design_facts()).plus(*self.names.assumptions()), Run())
         first_user: dict[int, Array] = {}
         for sample in self.names.in_order:
@@ -129,7 +134,9 @@ class Setting:
             context.need(
                 condition, "its arguments are outside the parameter space. Correct them, or their assumptions"
             )
-        for condition in conditions_of(law, inner):
+        for condition in (
+            conditions_of(law, self._with_inequalities(inner)) if isinstance(law, ByFormula) else ()
+        ):
             for index, size in reversed(list(zip(indices, shape, strict=False))):
                 condition = for_all(index, condition, ONE, size) if condition.has(index) else condition
             context.need(
@@ -138,6 +145,15 @@ class Setting:
             )
         self.names.samples[sample], self.names.originals[array] = array, sample
         register(model, context)
+
+    def _with_inequalities(self, context: Context) -> Context:
+        """A formula need only be examined where the hypotheses about its parameters hold."""
+        known = _Assuming(context.facts, context.run)
+        for hypothesis in self._hypotheses:
+            if isinstance(hypothesis, _INEQUALITIES) and not hypothesis.has(Sample, Query, Observed):
+                with suppress(Missing, Stuck):
+                    known.learn(self.read(hypothesis, known))
+        return context if known.facts.contradictory or known.facts.digest.values else known
 
     def context(self, *path: Term) -> Context:
         """The start of a run in which these conditions hold."""
