@@ -126,7 +126,9 @@ def _bounded(statistic: Term, context: Context) -> Term | None:
         if not found or not any(isinstance(model.law, AnyLaw) for model in _models(statistic, context)):
             return None
         finite = Sym(f"{FINITE_MEAN}{statistic!r}", integer=True) > 0
-        context.require(finite, "its mean may be infinite: assume that it is less than oo")
+        # A hypothesis, which is read before anything is given, may say so. Nothing shows that it can fail.
+        ask = context.require if context.run.given else context.need
+        ask(finite, "its mean may be infinite: assume that it is less than oo")
     context.cite(ROOT_MEAN_SQUARE)
     return _opaque(statistic, context, *bounds)
 

@@ -81,6 +81,7 @@ def _of_prepared(term: Term, context: Context) -> Term:
         lambda: distributions.of_normal_spread(term, context, expect),
         lambda: independent.expect(term, context, expect),
         lambda: kernels.expect(term, context, expect, with_totals=False),
+        lambda: distributions.of_folded_extreme(term, context, expect),
         lambda: order.expect(term, context, expect),
         lambda: distributions.by_scale(term, context, expect),
         lambda: distributions.expect(term, context, expect),

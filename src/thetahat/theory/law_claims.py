@@ -11,10 +11,11 @@ from thetahat import laws
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import all_of, any_of, eq, indicator, ne
 from thetahat.algebra.prover import open_case
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import FALSE, ONE, TRUE, ZERO, Term, fresh, is_infinite
+from thetahat.algebra.terms import FALSE, ONE, TRUE, ZERO, Term, exp, fresh, is_infinite
 from thetahat.laws.affine import Affine
 from thetahat.laws.family import Family, moment_from_cumulants
 from thetahat.laws.written import ByFormula
@@ -37,6 +38,11 @@ SAME_LAW = theorem(
     """Two laws of one named family agree exactly if their parameters do. A statistic has a law if its
     density or mass is that law's almost everywhere on that law's support. It does not if a moment or a
     probability differs.""",
+)
+SAME_TRANSFORM = theorem(
+    "generating_function_determines_law",
+    "the two moment generating functions agree",
+    "Two laws are the same if their moment generating functions are finite and equal on an open interval.",
 )
 HIGHEST_MOMENT = 4
 
@@ -72,6 +78,7 @@ def _has_law(left: Basic, link: Link, read: Reader, context: Context) -> Finding
             lambda: _same_table(term, found, claimed, inner),
             lambda: _same_density(term, found, claimed, inner, quick=True),
             lambda: _same_by_monotone_map(term, claimed, inner) if found is None else None,
+            lambda: _same_transform(term, claimed, inner) if found is None and term.height else None,
             lambda: _difference(term, found, claimed, inner),
             lambda: _same_density(term, found, claimed, inner, quick=False),
         )
@@ -157,6 +164,26 @@ def _same_by_monotone_map(term: Term, claimed: Family, context: Context) -> Find
     if open_case(eq(density(claimed, body) * way * slope, density(law, x)), inner.facts, quick=True):
         return None
     context.cite(CHANGE_OF_VARIABLE)
+    return Finding(TRUE)
+
+
+def _same_transform(term: Term, claimed: Family, context: Context) -> Finding | None:
+    """For a sum of independent terms, whose generating function is the product of theirs."""
+    low, s = claimed.support()[0], fresh("s")
+    parts = context.facts.collect(term, lambda part: part.random)
+    if is_infinite(low) or not all(is_finite_sum(each) for each in parts if each.random):
+        return None
+    x = fresh(integer=claimed.discrete and not isinstance(claimed, laws.Finite))
+
+    def mismatch(fixed: Context) -> Term:
+        inner = averaging(fixed)
+        same = eq(expect(exp(-s * term), inner), mean_under(claimed, x, exp(-s * x), inner))
+        if open_case(same, fixed.facts, quick=True) is not None:
+            raise Stuck("the two laws' generating functions are not shown to agree")
+        return ZERO
+
+    along(mismatch, s, context, s > 0)
+    context.cite(SAME_TRANSFORM)
     return Finding(TRUE)
 
 

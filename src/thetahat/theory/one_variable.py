@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from thetahat.algebra.budget import capped
 from thetahat.algebra.calculus import Conditional, integrate, summate
+from thetahat.algebra.calculus.branches import branches
 from thetahat.algebra.calculus.cuts import where, without_kinks
 from thetahat.algebra.calculus.kernels import GAMMA
 from thetahat.algebra.calculus.reindexing import by_parity, period
@@ -31,6 +33,7 @@ from thetahat.laws.written import ByFormula, Finite, Mass
 from thetahat.theory import shown
 
 MOST_ORDER = 200
+MOST_INVERTING = 150_000  # steps
 MOMENTS = theorem(
     "moments_of_law",
     "the moments of the law",
@@ -195,7 +198,7 @@ def _show(
     )
     if not value.height:
         used = [note.rule for note in context.run.notes[-2:-1]]
-        reason = used[0].reason if used and used[0].name.endswith(("_integral", "_series", "_cdf")) else None
+        reason = used[0].reason if used and used[0].name.endswith(("_integral", "_series")) else None
         context.cite(
             MEAN_BY_DENSITY,
             written,
@@ -228,7 +231,10 @@ def quantile_of(law: Family, level: Term, context: Context) -> Term:
     if law.discrete:
         raise Stuck("a discrete law's distribution function may jump over the level")
     span = Span(fresh(), *law.support(), context)
-    found = attempt(context, lambda: _by_symmetry(law, level, span), lambda: _by_inverting(law, level, span))
+    with capped(MOST_INVERTING):
+        found = attempt(
+            context, lambda: _by_symmetry(law, level, span), lambda: _by_inverting(law, level, span)
+        )
     if found is None:
         raise Stuck("no closed form for the quantile of this law at {}", level)
     context.cite(QUANTILE)
@@ -245,8 +251,14 @@ def _by_symmetry(law: Family, level: Term, span: Span) -> Term | None:
 
 
 def _by_inverting(law: Family, level: Term, span: Span) -> Term:
+    context = span.context
+    cdf = cdf_of(law, span.x, context.over(span.x, span.low, span.high))
+    found = attempt(context, lambda: branches(cdf, span.x, span.low, span.high, context))
+    return found[0].inverse(level) if found and len(found) == 1 else _by_lengths(cdf, level, span)
+
+
+def _by_lengths(cdf: Term, level: Term, span: Span) -> Term:
     """The lengths of the pieces that lie below the level add up to the distance from the lower end."""
-    cdf = cdf_of(law, span.x, span.context.over(span.x, span.low, span.high))
 
     def length(part: Span, below: bool) -> Term:
         if below and is_infinite(part.high):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from thetahat.algebra.budget import capped
 from thetahat.algebra.calculus import Conditional, integrate, summate
 from thetahat.algebra.calculus.cuts import where
 from thetahat.algebra.calculus.hypergeometric import as_hypergeometric
@@ -46,6 +47,7 @@ SAME_KERNEL = theorem(
     "Two laws on one range whose densities or masses are positive and proportional there are the same law.",
 )
 MOST_CASES = 32
+MOST_SEARCH = 60_000  # steps, for where a formula is negative
 
 
 def conditions_of(law: Family, context: Context) -> list[Term]:
@@ -128,7 +130,13 @@ def _never_negative(formula: Term, span: Span) -> Term:
             for end, inward in span.ends
         )
         return all_of(*ends, line[0] >= 0 if is_infinite(span.low) and is_infinite(span.high) else TRUE)
-    return eq(where(formula < 0, span, lambda _, negative: ONE if negative else ZERO), 0)
+    with capped(MOST_SEARCH):
+        found = attempt(
+            span.context, lambda: where(formula < 0, span, lambda _, below: ONE if below else ZERO)
+        )
+    if found is None:
+        raise Stuck("cannot tell where the formula {} is negative", formula)
+    return eq(found, 0)
 
 
 def _alternates(formula: Term, span: Span) -> bool:
@@ -280,12 +288,13 @@ def _on_half_line(
     if len(parts) != 1:
         return
     ((monomial, weight),) = parts.items()
+    named: Family
     if monomial == y:
         named = Exponential(rate=-weight) if shape == ONE else Gamma(shape=shape, rate=-weight)
     elif monomial == 1 / y:
-        named = InverseGamma(shape=-shape, scale=-weight)  # type: ignore[assignment]
+        named = InverseGamma(shape=-shape, scale=-weight)
     elif monomial == log(y) ** 2:
-        named = LogNormal(-shape / (2 * weight), var=-1 / (2 * weight))  # type: ignore[assignment]
+        named = LogNormal(-shape / (2 * weight), var=-1 / (2 * weight))
     elif is_call(monomial, log):
         for root in (root for root in roots if root != end):
             gap, tail = way * (end - root), -weight - shape
@@ -295,7 +304,7 @@ def _on_half_line(
                 yield NamedLaw(FisherF(2 * shape, 2 * tail), end, way * gap * shape / tail)
         return
     elif span.context.knows(all_of(weight < 0, shape > 0)):
-        named = Weibull(shape=shape, scale=(-weight) ** (-1 / shape))  # type: ignore[assignment]
+        named = Weibull(shape=shape, scale=(-weight) ** (-1 / shape))
     else:
         return
     yield NamedLaw(named, end, way)

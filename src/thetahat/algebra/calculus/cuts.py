@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from thetahat.algebra.budget import spend
+from thetahat.algebra.budget import capped, spend
 from thetahat.algebra.calculus.spans import Span, natural
 from thetahat.algebra.enclosures import enclose
 from thetahat.algebra.failures import Stuck
@@ -62,6 +62,7 @@ from thetahat.algebra.terms import (
 OnTruth = Callable[[Span, bool], Term]
 OnTerm = Callable[[Span, Term], Term]
 MOST_PIECES = 100
+MOST_STEPS = 30_000  # for a proof that a condition is settled along a whole piece
 _KINKS = (indicator, choice, absolute, maximum, minimum, binomial)
 # Each rising function's inverse, and the bound on its size.
 _INVERSES: dict[Function, tuple[Callable[[Term], Term], Term | None]] = {
@@ -178,10 +179,14 @@ def _curved(condition: Sign, span: Span, then: OnTruth) -> Term:
 
 
 def _settled(condition: Term, span: Span, then: OnTruth) -> Term:
-    for holds in (True, False):
-        if proves(condition if holds else negate(condition), span.facts):
-            return then(span, holds)
-    raise Stuck("cannot tell where {}", condition)
+    with capped(MOST_STEPS):
+        holds = next(
+            (way for way in (True, False) if proves(condition if way else negate(condition), span.facts)),
+            None,
+        )
+    if holds is None:
+        raise Stuck("cannot tell where {}", condition)
+    return then(span, holds)
 
 
 def _quadratic(u: Term, weights: list[Term], signs: int, span: Span, then: OnTruth) -> Term:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from functools import partial
 
-from thetahat.algebra.calculus.convergence import need_convergence, surely_converges
+from thetahat.algebra.calculus.convergence import change, need_convergence, surely_converges
 from thetahat.algebra.calculus.cuts import by_floor
 from thetahat.algebra.calculus.methods import SUBSTITUTION, smooth_value, value_of
 from thetahat.algebra.calculus.pieces import smooth_pieces
+from thetahat.algebra.calculus.primitives import ANTIDERIVATIVE
 from thetahat.algebra.calculus.products import taken_apart, terms_of
 from thetahat.algebra.calculus.spans import Span, attempt, branch
 from thetahat.algebra.calculus.sums import summate
+from thetahat.algebra.calculus.swapping import by_binomial_theorem, with_sums_outside
 from thetahat.algebra.context import Context, sufficient
+from thetahat.algebra.derivative import diff
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import ceiling, floor
-from thetahat.algebra.indexed import is_finite_sum
+from thetahat.algebra.logic import ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     INFINITY,
@@ -79,7 +82,13 @@ def _of_piece(span: Span, body: Term) -> Term:
             if isinstance(part, Member) or (type(part) is App and part.function.ball is None):
                 raise Stuck("cannot tell whether {} has an integral", part)
     need_convergence(body, span)
-    found = attempt(context, lambda: smooth_value(body, span), lambda: _by_symmetry(body, span))
+    found = attempt(
+        context,
+        lambda: smooth_value(body, span),
+        lambda: _by_symmetry(body, span),
+        lambda: _as_exact_derivative(body, span),
+        lambda: by_binomial_theorem(body, span, integrate, summate),
+    )
     return _unevaluated(body, span) if found is None else found
 
 
@@ -98,24 +107,19 @@ def _by_symmetry(body: Term, span: Span) -> Term | None:
 
 
 def _under_sum(body: Term, span: Span) -> Term:
-    """A finite sum comes out of the integral."""
-    x, context, total = span.x, span.context, []
-    for term in terms_of(body, span):
-        sums = [
-            base for base, count in powers_of(term)[1] if count == ONE and is_finite_sum(base) and base.has(x)
-        ]
-        with sufficient("a term of the integrand"):
-            if not any(isinstance(part, Binder) and part.has(x) for part in term.walk()):
-                total.append(integrate(term, x, span.low, span.high, context))
-                continue
-            each = sums[0] if sums else None
-            if not isinstance(each, Binder) or each.low.has(x) or each.high.has(x):
-                raise Stuck("no rule integrates {}", term)
-            index, inner = each.opened()
-            inside = context.over(index, each.low, each.high)
-            value = integrate(term / each * inner, x, span.low, span.high, inside)
-            total.append(summate(value, index, each.low, each.high, context))
-    return add(*total)
+    return with_sums_outside(body, span, integrate, summate)
+
+
+def _as_exact_derivative(body: Term, span: Span) -> Term | None:
+    """As for g(x) + x g′(x), whose terms have no antiderivative apart."""
+    terms = terms_of(body, span, fully=True)
+    for term in terms if 1 < len(terms) <= 4 else ():
+        for guess in (term * span.x, term):
+            ratio = span.facts.simplify(diff(guess, span.x) / body)
+            if not ratio.has(span.x) and span.context.knows(ne(ratio, 0)):
+                span.context.cite(ANTIDERIVATIVE)
+                return change(guess, span) / ratio
+    return None
 
 
 def _by_steps(body: Term, step: Term, span: Span) -> Term:

@@ -15,14 +15,16 @@ from thetahat.algebra.calculus.products import terms_of
 from thetahat.algebra.calculus.rational_sums import rational_sum, special_sum
 from thetahat.algebra.calculus.reindexing import by_parity, period, standard_sum
 from thetahat.algebra.calculus.spans import Span, attempt, branch
+from thetahat.algebra.calculus.swapping import by_binomial_theorem
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.functions import ceiling, floor, maximum, minimum
+from thetahat.algebra.functions import ceiling, floor, gamma, maximum, minimum
 from thetahat.algebra.indexed import Range, is_finite_sum, unrolled
-from thetahat.algebra.logic import choice, negate
+from thetahat.algebra.logic import choice, ne, negate
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     INFINITY,
+    MINUS_ONE,
     ZERO,
     App,
     Binder,
@@ -33,6 +35,8 @@ from thetahat.algebra.terms import (
     fresh,
     is_call,
     is_infinite,
+    power,
+    powers_of,
     product_over,
     sum_over,
     summands,
@@ -135,6 +139,8 @@ def _of_piece(span: Span, body: Term, conditional: Conditional) -> Term:
             return add(*values)
     else:
         need_convergence(body, span, conditional)
+        if (found := attempt(context, lambda: by_binomial_theorem(body, span, summate, summate))) is not None:
+            return found
     terms = terms_of(body, span)
     if span.is_finite or len(terms) == 1 or all(surely_converges(term, span) for term in terms):
         return add(*(_of_term(term, span) for term in terms))
@@ -153,8 +159,30 @@ def _of_term(body: Term, span: Span) -> Term:
         lambda: alternating_sum(body, span),
         lambda: alternating_sum(*_reflected(body, span)[::-1]) if span.is_finite else None,
         lambda: _if_short(body, span),
+        lambda: _without_whole_part(body, span),
     )
     return constant * (standard_sum(body, span) if found is None else found)
+
+
+def _without_whole_part(body: Term, span: Span) -> Term | None:
+    """q**k/(q**k - 1) is 1 + 1/(q**k - 1), so that two spellings of one sum look alike."""
+    k = span.x
+    pairs = [pair for pair in powers_of(body)[1] if pair[0] != MINUS_ONE and not is_call(pair[0], gamma)]
+    below = [power(*pair) for pair in pairs if pair[1] == MINUS_ONE and pair[0].has(k) and not pair[0].plain]
+    above = [power(*pair) for pair in pairs if pair[1].has(k) and not pair[0].has(k)]
+    if not span.is_finite or len(below) != 1 or len(above) != 1:
+        return None
+    u = fresh()
+    line = span.facts.coefficients((1 / below[0]).subs({above[0]: u}), u)
+    if (
+        line is None
+        or len(line) != 2
+        or any(each.has(k) for each in line)
+        or not span.context.knows(ne(line[1], 0))
+    ):
+        return None
+    rest = body / (above[0] * below[0] * line[1])
+    return _of_term(rest, span) - line[0] * _of_term(rest * below[0], span)
 
 
 def _if_short(body: Term, span: Span) -> Term | None:

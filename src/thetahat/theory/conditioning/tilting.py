@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from thetahat import laws
+from thetahat.algebra.calculus.branches import branches
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import binomial, factorial, gamma
@@ -32,7 +33,6 @@ from thetahat.algebra.terms import (
 from thetahat.laws.family import Family
 from thetahat.laws.model import model_of
 from thetahat.theory.distributions.blocks import separated, summand_of, totals
-from thetahat.theory.distributions.branches import branches
 from thetahat.theory.distributions.draws import (
     StandIns,
     is_plainly_drawn,

@@ -7,7 +7,15 @@ function of the last one. Where several remain, `iterated` averages over them in
 
 from thetahat.theory.distributions.designs import mean_given_design
 from thetahat.theory.distributions.iterated import integrate_out
-from thetahat.theory.distributions.means import by_scale, expect, of_normal_spread
+from thetahat.theory.distributions.means import by_scale, expect, of_folded_extreme, of_normal_spread
 from thetahat.theory.distributions.statistics import law_of
 
-__all__ = ["by_scale", "expect", "integrate_out", "law_of", "mean_given_design", "of_normal_spread"]
+__all__ = [
+    "by_scale",
+    "expect",
+    "integrate_out",
+    "law_of",
+    "mean_given_design",
+    "of_folded_extreme",
+    "of_normal_spread",
+]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from thetahat import laws
+from thetahat.algebra.calculus.branches import Branch, branches
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.logic import all_of, choice, indicator
@@ -24,7 +25,6 @@ from thetahat.algebra.terms import (
 )
 from thetahat.laws.affine import Affine
 from thetahat.laws.family import Family
-from thetahat.theory.distributions.branches import Branch, branches
 from thetahat.theory.distributions.families import named, tabulated
 from thetahat.theory.one_variable import mean_under
 

@@ -15,6 +15,7 @@ from thetahat.laws.model import model_of
 from thetahat.theory import shown
 from thetahat.theory.distributions.draws import random_parts, samples_in, standing_in, with_members
 from thetahat.theory.distributions.families import additive
+from thetahat.theory.distributions.scales import folded_extreme
 from thetahat.theory.distributions.statistics import in_few_variables
 from thetahat.theory.moments.types import Expect
 from thetahat.theory.pieces import without_lines
@@ -51,6 +52,11 @@ def of_normal_spread(term: Term, context: Context, recurse: Expect) -> Term | No
     elif parts != {sum_of_squares(model)}:
         return None
     return expect(term, context, recurse) if context.knows(model.size >= 2) else None
+
+
+def of_folded_extreme(term: Term, context: Context, recurse: Expect) -> Term | None:
+    """The greatest magnitude is one order statistic of another sample, which is shorter than two of this."""
+    return None if folded_extreme(term) is None else expect(term, context, recurse)
 
 
 def by_scale(term: Term, context: Context, recurse: Expect) -> Term | None:

@@ -47,7 +47,7 @@ from thetahat.theory.distributions.draws import (
     with_members,
 )
 from thetahat.theory.distributions.families import CLOSURE, Additive, additive, shown
-from thetahat.theory.distributions.scales import MONOTONE_IMAGE, rescaled
+from thetahat.theory.distributions.scales import MONOTONE_IMAGE, by_folding, rescaled
 from thetahat.theory.order.growth import degree_of
 
 LawOf = Callable[[Term, Context], Affine | None]
@@ -93,7 +93,7 @@ def without_sums(term: Term, stand: StandIns, law_of: LawOf) -> Term:
 
 
 def _of_order_statistics(term: Term, array: Array, stand: StandIns) -> Term | None:
-    methods = _lone_statistic, _least_and_total, _one_combination, _on_another_scale
+    methods = _lone_statistic, _least_and_total, by_folding, _one_combination, _on_another_scale
     return stand.context.first(*(partial(method, term, array, stand) for method in methods))
 
 

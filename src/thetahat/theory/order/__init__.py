@@ -59,7 +59,9 @@ def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
             return None
         found = populations.mean_of_draws(term, model, context)
         return mean_through_law(term, model, populations.law_of_count, context) if found is None else found
-    found = means.mean_of_one_sample(term, model, context, recurse)
+    found = means.mean_of_one_sample(
+        context.facts.prepared(by_parity(term, context)), model, context, recurse
+    )
     return None if found is None else by_parity(found, context)
 
 

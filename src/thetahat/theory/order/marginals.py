@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from thetahat.algebra.budget import capped
 from thetahat.algebra.calculus import summate
 from thetahat.algebra.context import Context
 from thetahat.algebra.functions import beta_cdf
@@ -56,6 +57,7 @@ from thetahat.theory.written_laws import as_named
 
 # Beyond this size, expanding the integrand only turns one integral with no closed form into many.
 MOST_EXPANDED_NORMAL = 5
+MOST_STEPS = 150_000  # for one moment, which is otherwise left as an integral
 EXTREME = theorem(
     "law_of_extreme",
     "the tail of an extreme is a power of one draw's",
@@ -195,7 +197,11 @@ def mean_of_one(term: Term, member: Ranked, model: Model, context: Context) -> T
     def moment(degree: int) -> Term:
         if isinstance(model.law, Normal) and (small_integer(model.size) or 0) > MOST_EXPANDED_NORMAL:
             return context.first(lambda: as_integral(x**degree))
-        return context.first(lambda: mean_under(law, x, x**degree, context), lambda: as_integral(x**degree))
+        return context.first(lambda: in_closed_form(x**degree), lambda: as_integral(x**degree))
+
+    def in_closed_form(function: Term) -> Term:
+        with capped(MOST_STEPS):
+            return mean_under(law, x, function, context)
 
     def as_integral(function: Term) -> Term | None:
         density = law.density(x)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import combinations_with_replacement
 
 from thetahat.algebra.budget import allowance
+from thetahat.algebra.calculus.spans import attempt
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.logic import all_of, eq, indicator
@@ -157,6 +158,8 @@ def mean_in_stages(term: Term, model: Model, context: Context, recurse: Expect) 
         monomials = context.facts.collect(term, lambda part: part.random)
         if sum(each.random for each in monomials) > 1:
             return None  # linearity leaves shorter sums
+    elif _is_linear(term, context) and attempt(context, lambda: is_dominated(term, context)):
+        return None
     pivot = _pivot(term, model, context)
     if pivot is None or not (keeps_sign(term, context) or is_dominated(term, context)):
         return None
@@ -168,6 +171,11 @@ def mean_in_stages(term: Term, model: Model, context: Context, recurse: Expect) 
     else:
         context.cite(IN_STAGES)
     return recurse(given, context)
+
+
+def _is_linear(term: Term, context: Context) -> bool:
+    parts = context.facts.collect(term, lambda part: part.random)
+    return all(type(each) is Ranked for each in parts if each.random)
 
 
 def _pivot(term: Term, model: Model, context: Context) -> Ranked | None:
