@@ -1,5 +1,5 @@
 import pytest
-from sympy import Abs, Eq, Max, Tuple, exp, symbols
+from sympy import Abs, Eq, Max, Tuple, exp, log, symbols
 
 import thetahat as th
 from thetahat import Sample, check, is_sufficient_for
@@ -43,7 +43,7 @@ def test_sufficient_statistic_and_near_miss(data, known, enough, too_little):
 
 
 def test_numerics_agree(audited):
-    audited(G.prod(), is_sufficient_for(G, known=[lam]))
+    audited(G.mean(log), is_sufficient_for(G, known=[lam]))
     audited(B.mean(), is_sufficient_for(B))
 
 

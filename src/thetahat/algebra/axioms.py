@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from thetahat.algebra.enclosures import enclose
 from thetahat.algebra.failures import Stuck
+from thetahat.algebra.forms import times
 from thetahat.algebra.functions import (
     PI,
     absolute,
@@ -38,6 +39,7 @@ from thetahat.algebra.terms import (
     App,
     Binder,
     Entry,
+    Function,
     Member,
     Mul,
     Num,
@@ -110,7 +112,8 @@ def _of_one(generator: Term, facts: Facts, far: bool) -> Iterator[Term]:
         gap = POSITIVE if known.strict else NONNEGATIVE
         if known.distinct and generator.integer and type(generator) is Ranked:
             low, high = low + generator.rank - 1, high - known.shape[0] + generator.rank
-        yield from (has_sign(generator - low, gap), has_sign(high - generator, gap))
+        yield from (has_sign(generator - end, gap) for end in each_bound(low, maximum))
+        yield from (has_sign(end - generator, gap) for end in each_bound(high, minimum))
     elif type(generator) is Opaque:
         yield from (has_sign(generator - bound, signs) for bound, signs in generator.bounds)
     elif far:
@@ -121,6 +124,11 @@ def _of_one(generator: Term, facts: Facts, far: bool) -> Iterator[Term]:
         yield from _of_call(generator, facts)
     elif isinstance(generator, Binder) and is_finite_sum(generator):
         yield from _of_sum(generator, facts)
+
+
+def each_bound(end: Term, function: Function) -> tuple[Term, ...]:
+    """The finite bounds that an end of a range, which may be the maximum or minimum of several, stands for."""
+    return () if is_infinite(end) else end.children if is_call(end, function) else (end,)
 
 
 def _of_constant(constant: Term) -> Iterator[Term]:
@@ -137,6 +145,11 @@ def _gap(strict: bool) -> int:
     return POSITIVE if strict else NONNEGATIVE
 
 
+def _sign(term: Term, facts: Facts) -> int:
+    """A side question. It gets no search of its own inside the search for another one."""
+    return facts.sign(term) if facts.nesting.depth < 2 or not term.leaves else facts.evident(term)
+
+
 def _of_power(generator: Mul, facts: Facts) -> Iterator[Term]:
     ((base, exponent),) = generator.factors
     if base is E_BASE:
@@ -149,21 +162,21 @@ def _of_power(generator: Mul, facts: Facts) -> Iterator[Term]:
         if base == -1:
             yield from (generator >= -1, generator <= 1)
         return
+    above, beyond = _sign(base - 1, facts), _sign(exponent - 1, facts)
     if facts.sign(base) == POSITIVE:
-        yield has_sign(generator - 1, facts.sign((base - 1) * exponent))
-    elif facts.knows(base <= 1):
+        yield has_sign(generator - 1, times(above, _sign(exponent, facts)))
+    elif not above & POSITIVE:
         yield generator <= 1
-    if type(exponent) is not Num and facts.knows(exponent >= 1):
+    if type(exponent) is not Num and not beyond & NEGATIVE:
         # Bernoulli's inequality, and a power against its base.
-        strict = facts.knows(exponent > 1) and not facts.sign(base - 1) & NULL
-        yield has_sign(generator - 1 - exponent * (base - 1), _gap(strict))
-        yield has_sign(generator - base, facts.sign(base * (base - 1) * (exponent - 1)))
+        yield has_sign(generator - 1 - exponent * (base - 1), _gap(not (above | beyond) & NULL))
+        yield has_sign(generator - base, times(facts.sign(base), times(above, beyond)))
 
 
 def _of_call(call: App, facts: Facts) -> Iterator[Term]:
     function, x = call.function, call.arguments[-1]
     if function is log and facts.knows(x > 0):
-        moves = _gap(not facts.sign(x - 1) & NULL)
+        moves = _gap(not _sign(x - 1, facts) & NULL)
         yield from (has_sign(x - 1 - call, moves), has_sign(x * call - x + 1, moves))
     elif function is absolute:
         yield from (call >= x, call >= -x)
@@ -188,6 +201,8 @@ def _of_sum(total: Binder, facts: Facts) -> Iterator[Term]:
     """A sum of draws lies between its length times their bounds."""
     entry, count = total.body, total.high - total.low + 1
     known = facts.arrays.get(entry.array) if type(entry) is Entry else None
+    if is_call(entry, indicator) and facts.knows(count >= 0):
+        yield total <= count
     if known and not known.indices and facts.knows(count >= 0):
         gap = _gap(known.strict and facts.knows(count > 0))
         if not is_infinite(known.low):
@@ -226,7 +241,7 @@ def _same_exponent(first: Mul, second: Mul, facts: Facts) -> Iterator[Term]:
         and (type(exponent) is not Num or x.has(*y.leaves))
         and all(map(facts.knows, (exponent > 0, x >= 0, y >= 0)))
     ):
-        yield has_sign(second - first, facts.sign(y - x))
+        yield has_sign(second - first, _sign(y - x, facts))
 
 
 def _ordering(lower: Member, upper: Member, facts: Facts) -> Iterator[Term]:
@@ -281,8 +296,9 @@ def _gram(sums: list[Binder], facts: Facts) -> Iterator[Term]:
     for size in (2, 3) if len(roots) <= 5 else (2,):
         for bodies in combinations(roots, size):
             cells = [[totals.get(a if a == b else roots[a] * roots[b]) for b in bodies] for a in bodies]
-            if all(cell is not None for row in cells for cell in row):
-                yield _determinant(cells) >= 0  # type: ignore[arg-type]
+            rows = [[cell for cell in row if cell is not None] for row in cells]
+            if all(len(row) == size for row in rows):
+                yield _determinant(rows) >= 0
     for body, total in totals.items():
         if is_call(body, log) and body.children[0] in totals and facts.knows(high >= low):
             count = totals[ONE]
@@ -318,13 +334,16 @@ def _monotone(first: Term, second: Term, facts: Facts) -> Iterator[Term]:
     if first.function is not second.function or first.arguments[:-1] != second.arguments[:-1]:
         return
     if first.function is gamma and y - x == HALF and facts.knows(x > 0):
-        # Log-convexity, on both sides of the half step.
-        yield from (second**2 < x * first**2, (x + HALF) * second**2 > x**2 * first**2)
+        # Watson's bounds: gamma(x + 1)/gamma(x + 1/2) lies between the roots of x + 1/4 and x + 1/pi.
+        yield from (
+            (4 * x + 1) * second**2 < 4 * x**2 * first**2,
+            (3 * x + 1) * second**2 > 3 * x**2 * first**2,
+        )
     rising = first.function in (erf, atan, gamma_cdf, beta_cdf)
     if first.function is log or (first.function is polygamma and first.arguments[0] == 0):
         rising = facts.knows(x > 0) and facts.knows(y > 0)
     if rising and first.hash < second.hash:
-        yield has_sign(second - first, facts.sign(y - x))
+        yield has_sign(second - first, _sign(y - x, facts))
     if rising and first.function is log:
         # Concavity: the tangent at x lies above.
-        yield has_sign(y - x - x * (second - first), _gap(not facts.sign(y - x) & NULL))
+        yield has_sign(y - x - x * (second - first), _gap(not _sign(y - x, facts) & NULL))

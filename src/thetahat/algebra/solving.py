@@ -182,9 +182,21 @@ class _Charting:
                 return Chart(1 if signs == POSITIVE else -1)
         if len(kernels) == 1 and parts:
             return self._polynomial(parts, kernels[0], factor)
+        if len(kernels) > 1 and (found := self._two_terms(factor)) is not None:
+            return found
         if len(kernels) == 2 and self.x in kernels:
             return self._with_root(factor, kernels[kernels[0] == self.x])
         raise self._stuck(factor)
+
+    def _two_terms(self, factor: Term) -> Chart | None:
+        """a u + b v is linear in u/v, if v is positive and that is one power."""
+        parts = list(self.line.facts.collect(factor, lambda part: part.has(self.x)).items())
+        if len(parts) != 2:
+            return None
+        for (u, a), (v, b) in (parts, parts[::-1]):
+            if len(powers_of(u / v)[1]) == 1 and self.line.facts.evident(v) == POSITIVE:
+                return self._polynomial([b, a], u / v, factor)
+        return None
 
     def _polynomial(self, parts: list[Term], kernel: Term, whole: Term) -> Chart:
         step = gcd(*(degree for degree, part in enumerate(parts) if part != ZERO))

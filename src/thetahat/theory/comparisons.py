@@ -10,8 +10,9 @@ import sympy
 
 from thetahat.algebra.calculus import closed
 from thetahat.algebra.context import Context
+from thetahat.algebra.equivalence import are_equivalent
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
-from thetahat.algebra.logic import all_of, any_of, eq, indicator, negate
+from thetahat.algebra.logic import all_of, any_of, eq, negate
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     FALSE,
@@ -23,7 +24,6 @@ from thetahat.algebra.terms import (
     NULL,
     POSITIVE,
     TRUE,
-    Opaque,
     Term,
     as_term,
     fresh,
@@ -31,7 +31,7 @@ from thetahat.algebra.terms import (
 )
 from thetahat.syntax import queries
 from thetahat.syntax.links import Link, Relation
-from thetahat.theory.bounds import unknown_mean
+from thetahat.theory.classical_bounds import follows_from_bound
 from thetahat.theory.expectation import averaging
 from thetahat.theory.findings import Finding, examines
 from thetahat.theory.reader import Reader
@@ -76,14 +76,14 @@ def _right_side(right: sympy.Basic, read: Reader, context: Context) -> Term:
 def _compare(line: sympy.Basic, link: Link, read: Reader, context: Context) -> Finding:
     if link.right in (sympy.oo, -sympy.oo) and link.relation is Relation.EQUALS:
         return _diverges(line if link.right is sympy.oo else -line, read, context)
+    if link.variable is None and follows_from_bound(line, link.right, SIGNS[link.relation], read, context):
+        return Finding(TRUE)
     left, right = both_sides(line, link.right, read, context)
     gap = left - right
     if gap.height:
         gap = closed(gap, context)
     if link.variable is None:
-        sides = () if link.relation is Relation.EQUALS else ((line, left), (link.right, right))
-        bounds = [bound for node, value in sides for bound in _classical_bounds(node, value, read, context)]
-        return Finding(has_sign(gap, SIGNS[link.relation]), left, right, extra=tuple(bounds))
+        return Finding(has_sign(gap, SIGNS[link.relation]), left, right)
     x = read(link.variable, context)
     gap = context.simplify(gap)
     if any(fork.has(*x.leaves) for fork in context.run.forks):
@@ -94,29 +94,6 @@ def _compare(line: sympy.Basic, link: Link, read: Reader, context: Context) -> F
     copies = [fact.subs({x: other}) for fact in context.facts.conditions if fact.has(*x.leaves)]
     note = f"their difference changes with {link.variable}"
     return Finding(eq(gap, gap.subs({x: other})), left, right, note, extra=tuple(copies))
-
-
-def _classical_bounds(node: sympy.Basic, value: Term, read: Reader, context: Context) -> list[Term]:
-    """Markov's and Chebyshev's bounds, which a closed form such as erf would hide."""
-    node = queries.unnamed(node)
-    if (
-        not isinstance(node, queries.P)
-        or node.given
-        or node.carried.changes()
-        or value.plain
-        or not value.leaves
-    ):
-        return []
-    if any(isinstance(part, Opaque) for part in value.walk()):
-        return []
-    inner = averaging(context)
-    with inner.quietly():
-        chance = unknown_mean(indicator(read(node.event, inner)), inner)
-    means = [] if chance is None else [part for part in chance.walk() if isinstance(part, Opaque)]
-    if chance is None or len(means) != 1 or chance not in (means[0], 1 - means[0]):
-        return []
-    own = value if chance == means[0] else 1 - value
-    return [has_sign(own - bound, signs) for bound, signs in means[0].bounds]
 
 
 def _diverges(line: sympy.Basic, read: Reader, context: Context) -> Finding:
@@ -178,5 +155,7 @@ def _rounds_to(line: sympy.Basic, link: Link, read: Reader, context: Context) ->
 @examines(Relation.IFF)
 def _iff(line: sympy.Basic, link: Link, read: Reader, context: Context) -> Finding:
     left, right = both_sides(line, link.right, read, context)
+    if are_equivalent(left, right, context.facts):
+        return Finding(TRUE, left, right)
     same = all_of(any_of(negate(left), right), any_of(left, negate(right)))
     return Finding(same, left, right, pointwise=True)

@@ -223,8 +223,10 @@ class Expansion:
     def _extreme(self, call: App) -> Series:
         first, rest = call.arguments[0], call.function(*call.arguments[1:])
         gap = self(first - rest)
-        if gap.error is not None and (not gap.terms or self.do.is_noisy(gap.terms[0][1])):
-            return self.do.add(self(first), Series((), self.do.size(gap)))
+        if not gap.terms or self.do.is_noisy(gap.terms[0][1]):
+            # max(a, b) is (a + b + |a - b|)/2.
+            excess = self.do.scaled(self._magnitude(gap), HALF if call.function is maximum else -HALF)
+            return self.do.add(self(first), self.do.scaled(gap, -HALF), excess)
         return self(
             first if (self.eventual_sign(first - rest) == POSITIVE) == (call.function is maximum) else rest
         )

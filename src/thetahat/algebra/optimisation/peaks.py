@@ -183,7 +183,7 @@ def _at_end(end: End, side: int, clear: Term, problem: Problem, found: Optimum, 
         if not holds(clear, context):
             raise not_attained(goal)
         return found
-    if _is_continuous(problem, end.value, context):
+    if _is_continuous(problem, end.value, clear, context):
         return replace(found, on_edge=True)
     if not (goal.closure and goal.bounded):
         if holds(clear, context):
@@ -204,12 +204,15 @@ def limit_along(function: Term, line: Line, end: Term, side: int) -> Term:
     return INFINITY if found == INFINITY else found if is_infinite(found) else line.context.simplify(found)
 
 
-def _is_continuous(problem: Problem, point: Term, context: Context) -> bool:
+def _is_continuous(problem: Problem, point: Term, clear: Term, context: Context) -> bool:
+    """At an end, unless the maximum is `clear` of it."""
     try:
         needed = continuity(problem.function, problem.x).subs({problem.x: point})
     except Singular:
         return False
     if needed is TRUE or context.knows(needed):
+        return True
+    if needed is not FALSE and needed.random and context.facts.plus(negate(clear)).knows(needed):
         return True
     sizes = [size for array in needed.arrays if array.random for size in context.facts.arrays[array].shape]
     return any(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Stuck, TooLarge
+from thetahat.algebra.functions import binomial, gamma
 from thetahat.algebra.optimisation.cells import Piece, by_cells, few_integers
 from thetahat.algebra.optimisation.integers import by_differences
 from thetahat.algebra.optimisation.intervals import interval_of
@@ -13,7 +14,7 @@ from thetahat.algebra.optimisation.kinks import by_quantile
 from thetahat.algebra.optimisation.optimum import Goal, Optimum
 from thetahat.algebra.optimisation.peaks import Problem, by_shape, by_slope
 from thetahat.algebra.solving import NoClosedForm
-from thetahat.algebra.terms import Sym, Term
+from thetahat.algebra.terms import Sym, Term, is_call
 
 
 def posed(
@@ -42,6 +43,10 @@ def maximise(piece: Piece, context: Context, lemmas: Sequence[Term] = ()) -> Opt
     few = few_integers(problem.interval, context) if problem.x.integer else None
     if rest or (few is not None and few <= 4 and not context.random):
         return by_cells([piece], context)
+    if problem.x.integer and few is None and _has_factorial_in_sum(problem):
+        raise NoClosedForm(
+            "no rule finds the whole number {} at which {} is greatest", problem.x, problem.function
+        )
     methods = [by_differences, _by_cells] if problem.x.integer else [by_slope, by_quantile, _by_cells]
     trouble = None
     for method in methods:
@@ -57,6 +62,16 @@ def maximise(piece: Piece, context: Context, lemmas: Sequence[Term] = ()) -> Opt
             trouble = trouble or error
     assert trouble is not None
     raise trouble
+
+
+def _has_factorial_in_sum(problem: Problem) -> bool:
+    """Its steps are then polynomials whose degree is the size of the sample."""
+    return problem.function.height > 0 and any(
+        (is_call(part, binomial) or is_call(part, gamma))
+        and part.has(problem.x)
+        and not part.leaves <= problem.function.leaves
+        for part in problem.function.walk()
+    )
 
 
 def _by_cells(problem: Problem, context: Context) -> Optimum | None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from thetahat.algebra.axioms import each_bound
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import binomial, factorial, gamma, log, maximum, minimum
@@ -17,11 +18,9 @@ from thetahat.algebra.terms import (
     NONNEGATIVE,
     ONE,
     POSITIVE,
-    TRUE,
     ZERO,
     App,
     Entry,
-    Function,
     Num,
     Sign,
     Sym,
@@ -29,14 +28,16 @@ from thetahat.algebra.terms import (
     add,
     fresh,
     is_call,
-    is_infinite,
     mul,
     power,
     powers_of,
+    small_integer,
     summands,
 )
 from thetahat.laws.model import Model
 from thetahat.laws.written import ByFormula, Finite
+
+MOST_LISTED = 12  # draws whose supports differ, and are then taken one by one
 
 LIKELIHOOD = theorem(
     "likelihood_of_independent_draws",
@@ -91,7 +92,7 @@ def log_likelihood(model: Model, facts: Facts) -> LogLikelihood:
     if isinstance(law, Finite):
         return LogLikelihood(model, entry, _of_table(law, entry, facts), ZERO, ())
     low, high = law.support()
-    within = [x >= end for end in _parts(low, maximum)] + [x <= end for end in _parts(high, minimum)]
+    within = [x >= end for end in each_bound(low, maximum)] + [x <= end for end in each_bound(high, minimum)]
     body, joint = ZERO, ZERO
     if model.replace:
         density = law.density(x)
@@ -101,12 +102,10 @@ def log_likelihood(model: Model, facts: Facts) -> LogLikelihood:
         body = _logarithm(density, inside, within, named=not isinstance(law, ByFormula))
     else:
         joint = log(factorial(high - low + 1 - model.size)) - log(factorial(high - low + 1))
-    support = tuple(_for_each_draw(each, x, entry, model, facts) for each in within if each is not TRUE)
+    support = tuple(
+        part for each in within for part in conjuncts(_for_each_draw(each, x, entry, model, facts))
+    )
     return LogLikelihood(model, entry, body.subs({x: entry}), joint, support)
-
-
-def _parts(end: Term, function: Function) -> Iterable[Term]:
-    return () if is_infinite(end) else end.children if is_call(end, function) else (end,)
 
 
 def _logarithm(density: Term, facts: Facts, positive_where: list[Term], *, named: bool) -> Term:
@@ -122,6 +121,9 @@ def _logarithm(density: Term, facts: Facts, positive_where: list[Term], *, named
             pieces.append(_of_branches(base, facts, positive_where))
         elif (named and type(base) is App and base.function in (binomial, gamma)) or facts.knows(base > 0):
             pieces.append(exponent * log(base))
+        elif exponent.integer and type(exponent) is Num and facts.evident(base) == NEGATIVE:
+            pieces.append(exponent * log(-base))
+            rest[0] *= (-ONE) ** exponent
         else:
             rest.append(power(base, exponent))
     if len(rest) > 1 and not named:
@@ -142,7 +144,7 @@ def _of_branches(density: Term, facts: Facts, positive_where: list[Term]) -> Ter
         logs.append(_logarithm(value, facts.plus(guard), own, named=False))
         positive_where += [negate(all_of(guard, negate(each))) for each in own]
     if all(facts.knows(continuity(each, *each.symbols)) for each in logs):
-        return logs[1] + indicator(holds) * (logs[0] - logs[1])
+        return logs[1] + indicator(holds) * facts.plus(holds).substituted(logs[0] - logs[1])
     return choice(holds, *logs)
 
 
@@ -174,5 +176,8 @@ def _for_each_draw(condition: Term, x: Sym, entry: Entry, model: Model, facts: F
                 return condition.subs({x: model.array.ranked(1 if signs == POSITIVE else model.size)})
     condition = condition.subs({x: entry})
     for index, size in reversed(list(zip(indices, model.shape, strict=True))):
+        count = small_integer(size, MOST_LISTED) if len(indices) == 1 else None
+        if count is not None:
+            return all_of(*(condition.subs({index: place + 1}) for place in range(count)))
         condition = for_all(index, condition, ONE, size)
     return condition

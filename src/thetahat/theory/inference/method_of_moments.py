@@ -16,7 +16,19 @@ from thetahat.algebra.optimisation.regions import regions
 from thetahat.algebra.questions import continuity, holds, with_sign
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.systems import Solution, solve_system
-from thetahat.algebra.terms import FALSE, ONE, ZERO, Array, Sym, Term, fresh, has_sign
+from thetahat.algebra.terms import (
+    FALSE,
+    NONNEGATIVE,
+    NULL,
+    ONE,
+    POSITIVE,
+    ZERO,
+    Array,
+    Sym,
+    Term,
+    fresh,
+    has_sign,
+)
 from thetahat.laws.family import shifted_moment
 from thetahat.laws.model import Model
 from thetahat.syntax import queries
@@ -127,8 +139,9 @@ def _summarised(equations: list[MomentEquation], summaries: Summaries, context: 
             name = summaries.name(model.sum(entry, (entry - before[0]) ** each.order) / model.size)
             moments.append(shifted_moment(each.order, before[0], [ONE, ZERO, *before[1:], name].__getitem__))
             if each.order % 2 == 0:
-                spread = context.facts.arrays[model.array].continuous and context.knows(model.size >= 2)
-                summaries.known.append(name > 0 if spread else name >= 0)
+                smooth = context.facts.arrays[model.array].continuous
+                signs = NONNEGATIVE if not smooth else POSITIVE if context.case(model.size >= 2) else NULL
+                summaries.known.append(has_sign(name, signs))
         before += [name] * (len(before) == each.order - 1)
     return moments
 

@@ -196,11 +196,20 @@ def _spreads(part: LogLikelihood, experiment: Experiment, task: Task, context: C
         total = model.sum(entry, way * spread)
         zeros = [base for base, _ in factors if base.has(*unknowns) or not inside.knows(base > 0)]
         apart = _draws_apart(zeros[0], part) if len(zeros) == 1 else None
-        if apart is not None and context.facts.arrays[entry.array].continuous and context.case(apart >= 2):
+        if apart is not None and _are_distinct(apart, part, context):
             context.cite(SPREAD)
             yield total > 0
         else:
             yield total >= 0
+
+
+def _are_distinct(count: Term, part: LogLikelihood, context: Context) -> bool:
+    """Whether two of so many draws differ. Observed ones may coincide, so they are asked."""
+    model = part.model
+    if context.facts.arrays[model.array].continuous:
+        return context.case(count >= 2)
+    whole = not model.law.discrete and model.shape == (count,)
+    return whole and context.case(model.array.ranked(count) > model.array.ranked(1))
 
 
 def _draws_apart(base: Term, part: LogLikelihood) -> Term | None:

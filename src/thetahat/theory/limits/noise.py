@@ -80,20 +80,25 @@ class Noises(dict[Sym, Noise]):
     def __init__(self, at: Expansion, inner: Context) -> None:
         self.at, self.inner = at, inner
 
-    def variance(self, value: Term) -> Term:
-        """That of the normal limit of a linear combination of noise."""
+    def is_normal(self, value: Term) -> bool:
+        """Whether it is a linear combination of noise that is asymptotically normal."""
+        noises = (self.get(each) if isinstance(each, Sym) else None for each in self._weights(value))
+        return all(isinstance(each, Centred) or (each and isinstance(each.law, Normal)) for each in noises)
+
+    def _weights(self, value: Term) -> dict[Term, Term]:
         weights = self.at.context.facts.collect(value, self.at.do.is_noisy)
         weights.pop(ONE, None)
-        names = [name for name in weights if isinstance(name, Sym) and self._is_normal(name)]
-        if len(names) < len(weights):
+        return weights
+
+    def variance(self, value: Term) -> Term:
+        """That of the normal limit."""
+        if not self.is_normal(value):
             raise Stuck("no rule shows that the limit law is normal")
+        weights = self._weights(value)
+        names = [name for name in weights if isinstance(name, Sym)]
         squares = (weights[a] ** 2 * self.covariance(a, a) for a in names)
         products = (2 * weights[a] * weights[b] * self.covariance(a, b) for a, b in combinations(names, 2))
         return self.at.context.simplify(add(*squares, *products))
-
-    def _is_normal(self, name: Sym) -> bool:
-        noise = self.get(name)
-        return isinstance(noise, Centred) or (noise is not None and isinstance(noise.law, Normal))
 
     def covariance(self, first: Sym, second: Sym) -> Term:
         """In the limit, for two that are asymptotically normal."""

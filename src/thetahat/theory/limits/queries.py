@@ -20,15 +20,18 @@ from thetahat.algebra.terms import (
     FALSE,
     MINUS_ONE,
     NEGATIVE,
+    NONZERO,
     POSITIVE,
     TRUE,
     Binder,
     Mul,
     Sym,
     Term,
+    add,
     fresh,
     is_call,
     is_infinite,
+    mul,
     sqrt,
 )
 from thetahat.syntax import queries
@@ -69,13 +72,17 @@ class Growing:
                 raise Stuck("a hypothesis fixes {}, so it cannot grow", n)
             self.n = fixed
             self.inner = context.varying([n, fixed], settle=self._eventually)
+        # An extreme changes with the size, so no case may turn on it.
+        self.inner.random = True
         self.inner.facts = self.inner.facts.without(lambda fact: fact.random)
         for fact in self.inner.facts.conditions:
             if fact.has(self.n) and type(fact) is not Binder and not self._eventually(fact):
                 raise Stuck("{} cannot grow, since it is given that {}", self.n, fact)
 
     def _eventually(self, condition: Term) -> bool:
-        return self.ask(lambda at: at.eventually(condition))
+        return self.ask(
+            lambda at: at.eventually(condition) if at.moves(condition) else self.outer.case(condition)
+        )
 
     def ask(self, question: Callable[[StatisticExpansion], T], *, normal: bool = False) -> T:
         def make(length: int) -> StatisticExpansion:
@@ -91,6 +98,10 @@ class Growing:
     def limit_of(self, node: sympy.Basic, read: Reader) -> Term | None:
         """A probability goes by the limit law if it can, since its exact value is seldom needed."""
         line = queries.unnamed(node)
+        if isinstance(line, sympy.Add | sympy.Mul) and all(map(_is_number_or_chance, line.args)):
+            with sufficient("a probability"):
+                parts = [_finite(self.limit_of(part, read), "it") for part in line.args]
+            return (add if isinstance(line, sympy.Add) else mul)(*parts)
         if isinstance(line, queries.P) and not line.given and not read.changes(line, self.inner):
             for normal in (True, False):
                 try:
@@ -135,6 +146,12 @@ class Growing:
         if is_infinite(even) or is_infinite(odd):
             return even if even == odd else None
         return even if self.outer.case(eq(even, odd)) else None
+
+
+def _is_number_or_chance(node: sympy.Basic) -> bool:
+    if isinstance(node, sympy.Add | sympy.Mul):
+        return all(map(_is_number_or_chance, node.args))
+    return isinstance(queries.unnamed(node), sympy.Rational | queries.P)
 
 
 def _has_estimate(term: Term) -> bool:
@@ -184,12 +201,18 @@ def _asymptotic_variance(node: queries.AsymptoticVar, read: Reader, context: Con
         large = at.do.parts(at(scaled))[0].terms
         if large and large[0][1].has(*at.noise) and at.stays_random(large[0][1]):
             raise Missing("the error is of larger order than 1/sqrt(n)")
-        return at.noise.variance(_finite(at.limit(scaled), "sqrt(n) times the error"))
+        value = _finite(at.limit(scaled), "sqrt(n) times the error")
+        one_sided = not at.noise.is_normal(value) and at.context.facts.sign(value) & NONZERO != NONZERO
+        if one_sided and at.stays_random(value):
+            raise Missing("the limit law is all on one side of 0, so it is not normal")
+        return at.noise.variance(value)
 
     if _has_estimate(term):
         with quietly(context):
             value = growing.ask(variance, normal=True)
-        context.cite(EFFICIENCY, *(() if read.bound else (node, value)))
+        context.cite(
+            EFFICIENCY if node.has(queries.MLE) else DELTA_METHOD, *(() if read.bound else (node, value))
+        )
     else:
         value = growing.ask(variance, normal=True)
     context.cite(DELTA_METHOD)

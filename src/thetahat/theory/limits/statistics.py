@@ -29,6 +29,7 @@ from thetahat.algebra.terms import (
     sqrt,
     sum_over,
 )
+from thetahat.laws import Beta, FisherF, StudentT
 from thetahat.laws.any_law import AnyLaw
 from thetahat.laws.discrete import Binomial, NegativeBinomial, Poisson
 from thetahat.laws.family import Family
@@ -248,13 +249,15 @@ class StatisticExpansion(Expansion):
         return self._by_variance(draw, Lone(Normal(ZERO, var=ONE), draw.array) if long else None)
 
     def _is_long_sum(self, law: Family) -> bool:
-        """Whether the law is that of a sum of ever more draws from one law, up to scale."""
+        """Whether it is that of a sum of ever more draws from one law, or of a ratio of two, up to scale."""
         if isinstance(law, Poisson | Gamma):
             return self._grows(law["mean"] if isinstance(law, Poisson) else law.shape)
         if isinstance(law, Binomial | NegativeBinomial):
             return not law["p"].has(self.n) and self._grows(
                 law["trials"] if isinstance(law, Binomial) else law.r
             )
+        if isinstance(law, Beta | StudentT | FisherF):
+            return all(map(self._grows, law.terms()))
         return isinstance(law, Normal)
 
     def _order_statistic(self, term: Ranked, model: Model) -> Series:
@@ -316,7 +319,12 @@ class StatisticExpansion(Expansion):
         if len(names) == 1 and isinstance(self.noise[names[0]], Lone) and not value.random:
             moving = ne(self.context.simplify(diff(value, names[0])), 0)
             return self.context.knows(moving) or (not moving.has(names[0]) and self.context.case(moving))
-        return self.context.case(self.noise.variance(value) > 0)
+        if self.noise.is_normal(value):
+            return self.context.case(self.noise.variance(value) > 0)
+        # It has no atom if it is almost never any one number.
+        context = averaging(self.context)
+        limit = value.subs(self.noise.in_the_limit(names, context))
+        return not value.random and context.proves(ne(limit, fresh()))
 
 
 def _is_linear(term: Term) -> bool:

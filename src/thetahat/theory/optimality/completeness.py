@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Stuck
+from thetahat.algebra.functions import maximum, minimum
 from thetahat.algebra.logic import all_of, ne
 from thetahat.algebra.optimisation.intervals import interval_of
 from thetahat.algebra.questions import continuity
@@ -27,15 +29,31 @@ TRUNCATION = theorem(
     "the support ends at the parameter and may shrink freely, so {} is complete and sufficient",
     """Let the likelihood be h(x) c(θ, φ) exp(η(φ)·T(x)) where Mⱼ(x) ≤ θⱼ for each j (or ≥), and 0
     elsewhere. If the space holds every θ′ between M and θ, and for each θ the values of η contain an open
-    set, then (M, T) is complete and sufficient.""",
+    set, then (M, T) is complete and sufficient. If the space stops short at c, M is the greater (or lesser)
+    of the extreme and c.""",
 )
+
+
+def cut_off(found: Factorisation, copy: Copy) -> Factorisation:
+    """If the support cannot shrink past some point, the data say no more by being short of it."""
+    if len(found.edges) != 1 or found.naturals or len(copy.experiment.symbols) != 1:
+        return found
+    (edge,), context = found.edges, copy.context
+    assert context.parent is not None
+    interval, others = interval_of(copy.experiment.space, edge.parameter, context.parent)
+    ends, facts = interval.ends(-edge.side), context.facts.plus(*_spread_out(copy))
+    if others or len(ends) != 1 or facts.knows(edge.side * (edge.statistic - ends[0].value) >= 0):
+        return found
+    stop = ends[0].value
+    statistic = (maximum if edge.side > 0 else minimum)(edge.statistic, stop)
+    return replace(found, edges=(replace(edge, statistic=statistic, stop=stop),))
 
 
 def establish_completeness(found: Factorisation, copy: Copy) -> Rule:
     """The theorem by which `found.statistics` are complete. Stuck if there is none."""
     if found.tangled or found.conditions or copy.experiment.arrays:
         raise Stuck(
-            "no complete sufficient statistic was found: this is neither an exponential nor a truncation family"
+            "no complete sufficient statistic was found: it is no exponential or truncation family"
             + ". List a design in known=" * bool(copy.experiment.arrays)
         )
     ends = [edge.parameter for edge in found.edges]

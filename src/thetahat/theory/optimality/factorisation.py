@@ -78,7 +78,7 @@ def without_identities(experiment: Experiment, context: Context) -> Experiment:
 
 
 def by_ends(experiment: Experiment, context: Context) -> tuple[Experiment, dict[Term, Term]]:
-    """With the ends of the support as parameters, if they are linear in two others, and those in terms of them."""
+    """With the support's ends as parameters, if they are linear in two others, and those in terms of them."""
     model = experiment.models[0]
     ends = model.law.support()
     names = [x for x in experiment.symbols if any(end.has(x) for end in ends)]
@@ -93,11 +93,11 @@ def by_ends(experiment: Experiment, context: Context) -> tuple[Experiment, dict[
     if not all(end.plain for end in ends) or context.simplify(determinant(slopes)) == ZERO:
         return experiment, {}
     moved: dict[Term, Term] = dict(zip(names, solve_linear(rows, context) or (), strict=True))
-    renamed = dict(zip(names, new, strict=True))
+    renamed: dict[Sym | Array, Sym] = dict(zip(names, new, strict=True))
     return Experiment(
         experiment.samples,
         tuple(each.subs(moved) for each in experiment.models),
-        {true: renamed.get(x, x) for true, x in experiment.candidates.items()},  # type: ignore[arg-type]
+        {true: renamed.get(x, x) for true, x in experiment.candidates.items()},
         tuple(each.subs(moved) for each in experiment.space),
     ), moved
 
@@ -145,6 +145,8 @@ class Edge:
     parameter: Sym
     side: int
     statistic: Term
+    # Set if the space stops short there, and the statistic was cut off at it.
+    stop: Term | None = None
 
 
 @dataclass(frozen=True)
@@ -175,12 +177,11 @@ def factorise(parts: Sequence[LogLikelihood], copy: Copy) -> Factorisation:
     for monomial, weight in sorted(monomials.items(), key=lambda pair: (len(repr(pair[0])), repr(pair[0]))):
         if copy.is_unknown(monomial) or not copy.is_unknown(weight):
             continue
-        shares = naturals and combination(
-            weight, [ONE, *(each for each, _ in naturals)], copy.is_unknown, context
-        )
+        basis = [ONE, *(each for each, _ in naturals)]
+        shares = combination(weight, basis, copy.is_unknown, context) if naturals else None
         if shares:
             naturals = [
-                (each, statistic + share * monomial)  # type: ignore[operator]
+                (each, statistic + share * monomial)
                 for (each, statistic), share in zip(naturals, shares[1:], strict=True)
             ]
         else:

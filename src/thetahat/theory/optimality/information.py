@@ -16,7 +16,20 @@ from thetahat.algebra.logic import all_of, conjuncts, eq, ne
 from thetahat.algebra.optimisation.profiling import interior
 from thetahat.algebra.questions import continuity
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import NONZERO, NULL, POSITIVE, ZERO, Entry, Sign, Sym, Term, add, is_infinite
+from thetahat.algebra.terms import (
+    NONZERO,
+    NULL,
+    ONE,
+    POSITIVE,
+    ZERO,
+    Entry,
+    Sign,
+    Sym,
+    Term,
+    add,
+    is_infinite,
+    powers_of,
+)
 from thetahat.laws.model import Model
 from thetahat.laws.written import ByFormula, Finite
 from thetahat.syntax import queries
@@ -49,6 +62,11 @@ CRAMER_RAO = theorem(
     """In a regular model with information matrix I, the bound for g is ∇g·w, where I w = ∇g. If there is no
     such w, the bound is infinite.""",
 )
+
+
+def positive(minor: Term) -> list[Term]:
+    """That it is positive, and so that no factor of it is 0."""
+    return [*(ne(base, 0) for base, count in powers_of(minor)[1] if count == ONE), minor > 0]
 
 
 class Information:
@@ -139,7 +157,7 @@ class Information:
             self.context.cite(DEFINITE)
             corners = ([row[:size] for row in found[:size]] for size in range(1, len(names) + 1))
             self.minors = [self.context.simplify(determinant(each)) for each in corners]
-            self.context.learn(*(each > 0 for each in self.minors))
+            self.context.learn(*(fact for each in self.minors for fact in positive(each)))
         return found
 
     def _has_independent_scores(self, part: LogLikelihood) -> bool:

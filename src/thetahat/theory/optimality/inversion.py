@@ -42,7 +42,7 @@ NO_INVERSE = theorem(
 class Problem:
     """To find a function of `z` whose mean is `goal`, a function of the parameter `x`.
 
-    If `exact`, no other statistic can help, so that there is no unbiased estimator unless this has a solution.
+    If `exact`, no other statistic can help, so there is no unbiased estimator unless this has a solution.
     Each method adds to `finite` what is enough for its answer to have a variance.
     """
 
@@ -70,7 +70,7 @@ class Problem:
             count = self.context.simplify(count / self.x) if base is E_BASE else count
             if base not in found or count.has(self.x) or coefficient != 1:
                 raise Stuck("no unbiased estimator of {} was found", monomial)
-            found[base] += count  # type: ignore[assignment]
+            found[base] += count
         return list(found.values())
 
 
@@ -164,7 +164,7 @@ def _is_no_polynomial(goal: Term, x: Sym, context: Context) -> bool:
     for function in (goal, slope):
         growth = context.simplify(x * diff(function, x) / function)
         if growth.plain and growth.leaves <= {x} and (weights := context.facts.coefficients(growth, x)):
-            return len(weights) > 1 or not weights[0].integer
+            return context.knows(ne(function, 0)) and (len(weights) > 1 or not weights[0].integer)
     return False
 
 
@@ -222,6 +222,9 @@ def of_normal(problem: Problem, variance: Term) -> Term:
                 context.require(eq(room, 0), "the sample is too small for this probability")
                 pieces.append(weight * (2 * indicator(monomial.children[0] > 0) - 1))
             continue
+        if (bell := _of_bell(monomial, x, variance, context)) is not None:
+            pieces.append(weight * bell)
+            continue
         order, slope = problem.exponents(monomial, x)
         count = small_integer(order, 40)
         if count is None or count < 0:
@@ -231,8 +234,19 @@ def of_normal(problem: Problem, variance: Term) -> Term:
     return add(*pieces).subs({x: problem.z})
 
 
+def _of_bell(monomial: Term, x: Sym, variance: Term, context: Context) -> Term | None:
+    """For exp(b x - a x**2) with a > 0, as in a normal density: a narrower bell, which the noise widens."""
+    line = context.facts.coefficients(log(monomial), x)
+    if line is None or len(line) != 3 or not context.knows(line[2] < 0):
+        return None
+    level, b, a = line[0], line[1], -line[2]
+    room = 1 - 2 * a * variance
+    context.require(room > 0, "the sample is too small for this density")
+    return exp(level + (b * x - a * x**2 - b**2 * variance / 2) / room) / sqrt(room)
+
+
 def _hermite(order: int, z: Term, variance: Term) -> Term:
     before, found = ZERO, ONE
     for k in range(order):
-        before, found = found, z * found - k * variance * before  # type: ignore[assignment]
+        before, found = found, z * found - k * variance * before
     return found

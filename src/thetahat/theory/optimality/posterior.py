@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import permutations, product
 from math import prod
+from typing import Any
 
 from sympy import Basic
 
@@ -82,16 +83,16 @@ class Kernel:
 def _posterior_mean(node: queries.PosteriorMean, read: Reader, context: Context) -> Term:
     if read.stand_ins or any(each in read.bound for each in node.prior.laws):
         raise Stuck("subs does not reach inside PosteriorMean: use it on the closed form instead")
-    if any(law.free_symbols & set(node.prior.laws) for law in node.prior.laws.values()):
-        raise Stuck("no rule for a prior that depends on another parameter with a prior")
     with quietly(context):
-        priors = {name: read.need_law(law, context) for name, law in node.prior.laws.items()}
-        tables = {name: law for name, law in priors.items() if isinstance(law, Finite)}
-        others = {name: law for name, law in priors.items() if name not in tables}
-        if prod(len(law.table) for law in tables.values()) > MOST_ATOMS:
+        laws = node.prior.laws
+        others = {name: law for name, law in laws.items() if not isinstance(law, Finite)}
+        if any(law.free_symbols & set(laws) for name, law in laws.items() if name not in others):
+            raise Stuck("no rule for a Finite prior that depends on another parameter with a prior")
+        tables = {name: _table(law, read, context) for name, law in laws.items() if name not in others}
+        if prod(map(len, tables.values())) > MOST_ATOMS:
             raise Stuck(f"the priors have more than {MOST_ATOMS} atoms in all")
         kernels = []
-        for atoms in product(*(law.table for law in tables.values())):
+        for atoms in product(*tables.values()):
             chance = mul(*(chance for _, chance in atoms))
             if context.case(chance > 0):
                 fixed = {name: value for name, (value, _) in zip(tables, atoms, strict=True)}
@@ -112,20 +113,50 @@ def _posterior_mean(node: queries.PosteriorMean, read: Reader, context: Context)
     return value
 
 
+def _table(law: Family, read: Reader, context: Context) -> Sequence[tuple[Term, Term]]:
+    found = read.need_law(law, context)
+    assert isinstance(found, Finite)
+    return found.table
+
+
+def _priors(
+    laws: dict[Basic, Family], values: dict[Basic, Term], read: Reader, context: Context
+) -> dict[Sym, Family]:
+    """By the symbol that stands for each parameter. One may depend on those before it, but not its range."""
+    found: dict[Sym, Family] = {}
+    pending, inside = dict(laws), context
+    while pending:
+        name = next((name for name, law in pending.items() if not law.free_symbols & set(pending)), None)
+        if name is None:
+            raise Stuck("the priors depend on each other in a circle")
+        x, law = values[name], pending.pop(name)
+        assert isinstance(x, Sym)
+        if law.free_symbols & set(values):
+            with sufficient("a prior, at some value of its own parameters"):
+                found[x] = read.binding(values).need_law(law, inside)
+        else:
+            found[x] = read.need_law(law, context)
+        if any(end.has(*found) for end in found[x].support()):
+            raise Stuck("no rule for a prior whose range depends on another parameter with a prior")
+        inside = inside.over(x, *found[x].support())
+    return found
+
+
 def _kernel(
     node: queries.PosteriorMean,
     fixed: dict[Basic, Term],
-    priors: dict[Basic, Family],
+    laws: dict[Basic, Family],
     read: Reader,
     context: Context,
 ) -> Kernel | None:
-    """Where the parameters with a table for a prior have the `fixed` values. None if the data are impossible."""
-    names = {name: fresh(str(name), integer=law.discrete) for name, law in priors.items()}
+    """Where those whose priors are tables have the `fixed` values. None if the data are impossible."""
+    names = {name: fresh(str(name), integer=law.discrete) for name, law in laws.items()}
     read.names.originals.update({x: name for name, x in names.items()})
     values: dict[Basic, Term] = {**fixed, **names}
+    priors = _priors(laws, values, read, context)
     found = experiment(node.data, [read.names.symbols[name] for name in values], read, context)
-    point: dict[Term, Term] = {found.candidates[read.names.symbols[name]]: x for name, x in values.items()}  # type: ignore[misc]
-    ranges = [Range(names[name], *law.support()) for name, law in priors.items()]
+    point: dict[Any, Term] = {found.candidates[read.names.symbols[name]]: x for name, x in values.items()}
+    ranges = [Range(x, *law.support()) for x, law in priors.items()]
     inside = _inside(ranges, context)
     models = [model.subs(point) for model in found.models]
     for model in models:
@@ -146,10 +177,11 @@ def _kernel(
             context.learn(cut[0].low >= span.low if not is_infinite(span.low) else TRUE)
             support += cut[1]
     inside = _inside(ranges, context)
-    densities = [law.density(names[name]) for name, law in priors.items()]
-    if None in densities:
+    inside.learn(*(x >= law.support()[0] for x, law in priors.items()))
+    densities = [density for x, law in priors.items() if (density := law.density(x)) is not None]
+    if len(densities) < len(priors):
         raise Stuck("only the moments of this prior are known")
-    prior = mul(*densities)  # type: ignore[arg-type]
+    prior = mul(*densities)
     level = add(*(part.total for part in parts))
     if not fixed:
         pieces = inside.facts.collect(level, lambda part: part.has(*names.values()))

@@ -5,8 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from thetahat.algebra.logic import all_of, eq, indicator
-from thetahat.algebra.terms import Binder, Entry, Term, add, as_term, mul, small_integer
+from thetahat.algebra.facts import Facts
+from thetahat.algebra.functions import absolute, maximum, minimum
+from thetahat.algebra.indexed import is_total
+from thetahat.algebra.logic import all_of, choice, eq, indicator, ne
+from thetahat.algebra.terms import (
+    NONNEGATIVE,
+    POSITIVE,
+    Binder,
+    Entry,
+    Sign,
+    Term,
+    add,
+    as_term,
+    is_call,
+    leading_weight,
+    mul,
+    small_integer,
+)
 from thetahat.laws.model import Model
 from thetahat.laws.written import Finite
 
@@ -41,6 +57,25 @@ def written_out(term: Term, models: Sequence[Model] = ()) -> Term:
         for k in range(low, high + 1)
     ]
     return _JOIN[term.kind](*(written_out(each, models) for each in bodies))
+
+
+def by_indicators(term: Term, facts: Facts) -> Term:
+    """With each kink in the data written with the indicator of a strict inequality."""
+    if not term.random:
+        return term
+    term = term.map(lambda part: by_indicators(part, facts))
+    if is_call(term, absolute):
+        return term.children[0] * (2 * by_indicators(indicator(term.children[0] > 0), facts) - 1)
+    if (is_call(term, maximum) or is_call(term, minimum)) and len(term.children) == 2:
+        a, b = term.children
+        return b + (a - b) * by_indicators(indicator(a > b if is_call(term, maximum) else a < b), facts)
+    if is_call(term, choice) and all(map(is_total, term.children[1:])):
+        holds, then, otherwise = term.children
+        return otherwise + (then - otherwise) * by_indicators(indicator(holds), facts)
+    event = term.children[0] if is_call(term, indicator) else None
+    if isinstance(event, Sign) and event.signs in (POSITIVE, NONNEGATIVE) and facts.knows(ne(event.term, 0)):
+        return indicator(event.term > 0) if leading_weight(event.term) > 0 else 1 - indicator(event.term < 0)
+    return term
 
 
 def values_of(model: Model) -> list[Term] | None:

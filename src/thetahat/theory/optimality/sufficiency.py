@@ -15,9 +15,10 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.enclosures import evaluate
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.logic import eq, is_condition, ne
+from thetahat.algebra.functions import absolute
+from thetahat.algebra.logic import eq, indicator, is_condition, ne
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import FALSE, TRUE, Array, Entry, Sym, Term, small_integer
+from thetahat.algebra.terms import FALSE, TRUE, Array, Entry, Sym, Term, is_call, small_integer
 from thetahat.laws.model import Model
 from thetahat.syntax.links import Link, Relation
 from thetahat.syntax.queries import unnamed
@@ -28,7 +29,13 @@ from thetahat.theory.inference.parameters import Unknown, experiment, unknowns_o
 from thetahat.theory.optimality.determination import Determined
 from thetahat.theory.optimality.factorisation import Copy, copy_of, factorise, likelihoods
 from thetahat.theory.optimality.lines import Naming, cite_likelihood, quietly
-from thetahat.theory.optimality.spellings import MOST_UNROLLED, in_counts, values_of, written_out
+from thetahat.theory.optimality.spellings import (
+    MOST_UNROLLED,
+    by_indicators,
+    in_counts,
+    values_of,
+    written_out,
+)
 from thetahat.theory.optimality.witnesses import witness_against
 from thetahat.theory.reader import Reader
 
@@ -139,6 +146,8 @@ def _determine(given: list[Term], needed: list[Term], models: list[Model], copy:
         return all(spelled(each) in known for each in needed) or None
 
     spellings: list[Callable[[Term], Term]] = [lambda term: term]
+    if any(is_call(part, indicator) or is_call(part, absolute) for each in needed for part in each.walk()):
+        spellings.append(partial(by_indicators, facts=context.facts))
     if any(map(values_of, models)):
         spellings.append(partial(in_counts, models=models))
     if any(small_integer(model.size, MOST_UNROLLED) for model in models):

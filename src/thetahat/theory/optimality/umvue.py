@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from thetahat.algebra.budget import MOST_EXPANDED
 from thetahat.algebra.context import Context, Run, sufficient
 from thetahat.algebra.failures import Missing, Stuck
-from thetahat.algebra.logic import all_of, eq
+from thetahat.algebra.logic import all_of, eq, indicator
+from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import ONE, ZERO, Term
+from thetahat.algebra.terms import ONE, ZERO, Entry, Num, Sym, Term, fresh
 from thetahat.syntax import queries
 from thetahat.theory import shown
-from thetahat.theory.inference.parameters import experiment_of
+from thetahat.theory.conditioning import mean_given
+from thetahat.theory.expectation import averaging
+from thetahat.theory.inference.parameters import Experiment, experiment_of
 from thetahat.theory.inference.targets import Target
-from thetahat.theory.optimality.completeness import establish_completeness
-from thetahat.theory.optimality.factorisation import Copy, by_ends, copy_of, factorise, likelihoods
+from thetahat.theory.optimality.completeness import cut_off, establish_completeness
+from thetahat.theory.optimality.factorisation import (
+    Copy,
+    Factorisation,
+    by_ends,
+    copy_of,
+    factorise,
+    likelihoods,
+)
 from thetahat.theory.optimality.lines import Naming, cite_likelihood, presented, quietly
 from thetahat.theory.optimality.unbiased import Proposal, Stages, by_polynomial, mean_of
 from thetahat.theory.reader import Reader, reads
@@ -26,6 +38,12 @@ LEHMANN_SCHEFFE = theorem(
     """A function of a complete sufficient statistic that is unbiased at every parameter point has the least
     variance of all unbiased estimators, and is the only one that has if its variance is finite. If its
     variance is infinite at every point, so is that of every unbiased estimator, and none is best.""",
+)
+RAO_BLACKWELL = theorem(
+    "mean_given_sufficient_is_unbiased",
+    "the mean of a simple unbiased estimator given the complete statistic, by Rao–Blackwell",
+    """The mean of an unbiased estimator given a sufficient statistic is unbiased, and has no greater
+    variance.""",
 )
 
 
@@ -38,10 +56,47 @@ def _umvue(node: queries.UMVUE, read: Reader, context: Context) -> Term:
         raise Stuck("the target of UMVUE must be a function of the parameters, not of the data")
     if not goal.has(*experiment.candidates.values()):
         return goal
+    sizes: dict[Term, Term] = {
+        size: fresh("n", integer=True)
+        for model in experiment.models
+        for size in model.shape
+        if isinstance(size, Num) and size.value > MOST_EXPANDED and not model.indices
+    }
+    if sizes and all(model.replace for model in experiment.models):
+        value = _at_any_size(node, goal, experiment, sizes, read, context)
+    else:
+        value = _best(node, goal, experiment, read, context)
+    lines = () if read.bound or read.stand_ins else (node, presented(value, read, context))
+    context.cite(LEHMANN_SCHEFFE, *lines)
+    return value
+
+
+def _at_any_size(
+    node: queries.UMVUE,
+    goal: Term,
+    experiment: Experiment,
+    sizes: dict[Term, Term],
+    read: Reader,
+    context: Context,
+) -> Term:
+    """With a symbol for each large size, so that no power of that degree is multiplied out."""
+    numbers = {name: size for size, name in sizes.items()}
+    names = [name for name in numbers if isinstance(name, Sym)]
+    bounds = [name > MOST_EXPANDED for name in names]
+    models = [
+        replace(each, shape=tuple(sizes.get(size, size) for size in each.shape)) for each in experiment.models
+    ]
+    inner = ranging(names, bounds, context, lambda condition: context.case(condition.subs(numbers)))
+    with context.quietly():
+        value = _best(node, goal, replace(experiment, models=tuple(models)), read, inner)
+    return value.subs(numbers)
+
+
+def _best(node: queries.UMVUE, goal: Term, experiment: Experiment, read: Reader, context: Context) -> Term:
     experiment, moved = by_ends(experiment, context)
     copy, asked, goal = copy_of(experiment, read, context), goal, goal.subs(moved)
     parts = likelihoods(copy)
-    found = factorise(parts, copy)
+    found = cut_off(factorise(parts, copy), copy)
     if not moved:
         cite_likelihood(node.data, copy.at_truth(parts), read, context)
     rule = establish_completeness(found, copy)
@@ -68,15 +123,44 @@ def _umvue(node: queries.UMVUE, read: Reader, context: Context) -> Term:
     proposal = copy.context.first(
         lambda: certified(partial(Stages(goal, found, copy).solve)),
         lambda: certified(partial(by_polynomial, goal, found, copy)),
+        lambda: _by_conditioning(node, found, copy, read),
         refuse,
     )
     with quietly(context):
         _need_variance(proposal, copy.context)
-    value = context.simplify(copy.original(proposal.estimator))
-    context.cite(
-        LEHMANN_SCHEFFE, *(() if read.bound or read.stand_ins else (node, presented(value, read, context)))
-    )
-    return value
+    return context.simplify(copy.original(proposal.estimator))
+
+
+def _by_conditioning(node: queries.UMVUE, found: Factorisation, copy: Copy, read: Reader) -> Proposal | None:
+    """A target that is written as a mean or a probability names an unbiased estimator of itself."""
+    target, context = queries.unnamed(node.target), copy.context
+    if (
+        not isinstance(target, queries.E | queries.P)
+        or target.given
+        or target.carried.changes()
+        or read.stand_ins
+    ):
+        return None
+    assert context.parent is not None
+    with sufficient("the statistic in the target"), quietly(context):
+        simple = read(target.args[0], averaging(context.parent))
+        simple = copy.of(indicator(simple) if isinstance(target, queries.P) else simple)
+        true = [each.array if isinstance(each, Entry) else each for each in copy.experiment.candidates]
+        if simple.has(*true) or any(
+            each.random and each not in copy.arrays.values() for each in simple.arrays
+        ):
+            return None
+        if any(each.has(*true) for each in context.run.path) or context.facts.digest.values.keys() & set(
+            true
+        ):
+            return None
+        if isinstance(target, queries.E):
+            mean_of(simple**2, context)
+        estimator = context.simplify(mean_given(simple, found.statistics, averaging(context)))
+    if copy.is_unknown(estimator):
+        return None
+    context.cite(RAO_BLACKWELL)
+    return Proposal(estimator, finite=[])
 
 
 def _cite_mean(statistic: Term, copy: Copy, read: Reader) -> None:

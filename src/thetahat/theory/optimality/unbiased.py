@@ -125,8 +125,13 @@ class Stages:
         names = {edge.parameter: self._name(edge.statistic) for edge in edges}
         at_least = self.goal.subs(names)
         self.goal = context.simplify(top / bottom).subs(names)
-        context.learn(*(each.subs(names) for each in self.copy.experiment.space if each.has(*names)))
-        if len(edges) == 1 and edges[0].parameter.integer and not self.found.naturals:
+        if edges[0].stop is None:
+            context.learn(*(each.subs(names) for each in self.copy.experiment.space if each.has(*names)))
+        if (stop := edges[0].stop) is not None:
+            name, (own,) = names[edges[0].parameter], (e for e in edges[0].statistic.children if e != stop)
+            self.goal = choice(edges[0].side * (name - stop) > 0, self.goal, at_least.subs({name: stop}))
+            self.values[name] = own
+        elif len(edges) == 1 and edges[0].parameter.integer and not self.found.naturals:
             self._at_first_value(edges[0], names[edges[0].parameter], at_least)
         self.level = self.level.subs(names)
 
@@ -142,7 +147,7 @@ class Stages:
                     self.goal = choice(edge.side * (name - first) > 0, self.goal, value)
 
     def _normal_means(self) -> None:
-        """Where the log-likelihood is quadratic, its maximiser is normal, with the inverse curvature as variance."""
+        """The maximiser of a quadratic log-likelihood is normal, with the inverse curvature as its variance."""
         context, ends = self.context, [edge.parameter for edge in self.found.edges]
         for x in self.copy.experiment.symbols:
             if x in ends:
