@@ -26,11 +26,12 @@ from thetahat.reading.formulas.nodes import INDEX_LETTERS, ZERO
 from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.posing import Posed, Question, printed_decimal
 from thetahat.syntax.law import Law
-from thetahat.syntax.queries import CDF, PDF, Likelihood, LogLikelihood, P, Query
+from thetahat.syntax.queries import CDF, PDF, Likelihood, LogLikelihood, P, PosteriorMean, Query
 from thetahat.syntax.samples import Sample, samples_in
 from thetahat.syntax.values import is_condition
 
 EQUATION = "an equation, not a claim"
+OUTSIDE = "it fails at a point that may lie outside the range meant"
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,12 @@ def data_of(value: Basic | Law) -> set[object]:
     return set().union(*map(data_of, value.args))
 
 
+def _data_on_one_side(posed: Posed) -> bool:
+    """A posterior variance may well be free of the data."""
+    spread = posed.trees[0].text == "Var" and posed.left.has(PosteriorMean)
+    return data_of(posed.left) != data_of(posed.right) and not spread
+
+
 def is_equation(posed: Posed, stance: Stance) -> bool:
     """Whether an equality that is no identity reads as a condition on its letters."""
     left, right = posed.left, posed.right
@@ -79,7 +86,7 @@ def is_equation(posed: Posed, stance: Stance) -> bool:
     computed = left.has(Query, Derivative, Integral, Limit)
     if stance.supposed or (ZERO in posed.trees and (stance.solving or not stance.about_moment)):
         return True
-    if data_of(left) != data_of(right) and (stance.solving or not stance.continues or not data_of(left)):
+    if _data_on_one_side(posed) and (stance.solving or not stance.continues or not data_of(left)):
         return True
     if stance.continues or computed:
         return False
@@ -113,7 +120,10 @@ def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bo
         str(size) for sample in samples_in(left, *[right] * isinstance(right, Basic)) for size in sample.shape
     }
     known = {shown_name(label) for label in scope.parameters() | stance.arguments} | sizes | INDEX_LETTERS
-    new, gone = after - before - sizes, before - after - INDEX_LETTERS
+    # A statistic's law or limit is in the letters of its model.
+    of_its_law = question.relation in ("\\sim", "\\dto", "\\to")
+    lawful = {name for sample in samples_in(left) for name in letters_of(sample.law)} if of_its_law else set()
+    new, gone = after - before - sizes - lawful, before - after - INDEX_LETTERS
     if question.relation in ("=c", "\\propto"):
         new, gone = new - known, gone - known
     if new:
@@ -124,7 +134,7 @@ def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bo
         )
     if question.relation not in ("=", "\\approx", "root", "\\iff", "\\sim"):
         return "", False
-    if data_of(left) != data_of(right) and question.relation != "\\sim":
+    if _data_on_one_side(posed) and question.relation != "\\sim":
         return "the data stand on one side only, and may have values that were not read", True
     gone -= sizes if data_of(right) else set()
     numerals = {each.text for each in posed.trees[1].walk() if each.kind == "num"} - {"0", "1", "2", "3", "4"}
@@ -202,16 +212,10 @@ def outside_support(posed: Posed, result: Result) -> str:
             if exact or (found and found.point and "exist" not in found.note)
             else "a side has no value as it was read"
         )
-    probable = any(
-        isinstance(side, Basic) and side.has(P, PDF, CDF, Piecewise) for side in (posed.left, posed.right)
-    )
-    if (
-        probable
-        and letters_of(posed.left)
-        and (found.left in (0, 1) or found.right in (0, 1))
-        and found.point
-    ):
-        return "it fails at a point that may lie outside the range meant"
+    for side, other, value in ((posed.left, posed.right, found.left), (posed.right, posed.left, found.right)):
+        probable = isinstance(side, Basic) and side.has(P, PDF, CDF, Piecewise)
+        if probable and letters_of(posed.left) and found.point and (value in (0, 1) or other in (0, 1)):
+            return OUTSIDE
     return ""
 
 

@@ -23,6 +23,7 @@ from thetahat.syntax.queries import Query
 from thetahat.syntax.samples import samples_in
 
 MOST_READINGS = 16
+WITHHELD = "it fails as it was read, but"
 _WEAKEST_FIRST = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.CONDITIONAL, Verdict.PROVED)
 _REVERSED = {"<": "\\ge", "\\le": "\\ge", ">": "\\le", "\\ge": "\\le"}
 _OVER_BUDGET = re.compile(r"budget|limit for one link")
@@ -264,7 +265,7 @@ class Examiner:
             return failed(trial)
 
         def withheld(why: str, directive: str = "claim") -> Finding:
-            reason = f"it fails as it was read, but {why}"
+            reason = f"{WITHHELD} {why}"
             return Finding(Outcome.UNDECIDED, reason, directive=directive, understood=understanding(trial))
 
         if stance.hedge:

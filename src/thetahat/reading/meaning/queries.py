@@ -33,7 +33,7 @@ def _operator(builder: Builder, node: Node) -> Expr:
         if operator == "E":
             return mean
         return plus(_posterior_mean(builder, squared(items[0])), negative(power(mean, S(2))))
-    if node.args[-1].kind != "given" and scope.priors:
+    if node.args[-1].kind != "given" and scope.priors and not subscript:
         builder.doubt("a parameter has a prior, so it is not clear what is held fixed", "claim")
     if operator == "P":
         return _probability(builder, items, given)

@@ -25,6 +25,7 @@ class Model:
     independent: bool = False
     # Why it may be used to prove, but not to refute.
     doubt: str = ""
+    general: bool = False  # said to hold in every part
     sentence: int = 0
     part: int = 0
 
@@ -244,7 +245,7 @@ class Scope:
             table.clear()
         self.hypotheses = [each for each in self.hypotheses if each.lasting]
         self.topics -= {"numbers", "matrices", "special data", "percent", "pi"}
-        if unrelated:
+        if unrelated and not (self.models and all(model.general for model in self.models.values())):
             self._begin_epoch()
             for names in (self.topics, self.positive, self.constants):
                 names.clear()
@@ -295,8 +296,12 @@ class Scope:
     def as_unknown(self, letters: list[Node]) -> Iterator[None]:
         """Sets aside the values that letters have had, while an equation is solved for them."""
         kept = self.facts
-        roots = {each.root for each in letters}
-        self.facts = {key: fact for key, fact in kept.items() if key.root is None or key.root not in roots}
+        roots = {each.root for each in letters if each.root}
+        self.facts = {
+            key: fact
+            for key, fact in kept.items()
+            if key.root not in roots and not roots & {each for value in fact.values for each in value.names()}
+        }
         try:
             yield
         finally:

@@ -26,7 +26,7 @@ from thetahat.reading.prose.hypotheses import is_condition
 from thetahat.reading.prose.law_syntax import head_of, read_law
 from thetahat.reading.prose.models import SIMS, law_hedge, take_moment
 from thetahat.reading.prose.optima import note_formula
-from thetahat.reading.prose.passage import holds, refuted
+from thetahat.reading.prose.passage import fails, holds, refuted
 from thetahat.reading.prose.stances import is_solving, stance_of
 from thetahat.reading.prose.steps import check_step, remember_equation
 
@@ -79,8 +79,7 @@ class Chain(Definer):
         if logged.kind == "call" and self._is_definable(logged) and not self._has_a_formula(logged):
             # `log L = ...` defines L.
             self.subject, self.logged, self.defines = logged, True, True
-            if not check_named_result(passage, number, logged, logged=True):
-                passage.declare(number, 0, "a definition")
+            self._record_definition(check_named_result(passage, number, logged, logged=True), "a definition")
             return True
         if not self._is_definable(left):
             return self.stepped
@@ -96,10 +95,15 @@ class Chain(Definer):
                 self._record(0, variants)
                 return True
         self.defines = True
-        if not check_named_result(passage, number, left):
-            value = right is not None and not right.has("name")
-            passage.declare(number, 0, "a value" if value else "a definition")
+        value = right is not None and not right.has("name")
+        self._record_definition(
+            check_named_result(passage, number, left), "a value" if value else "a definition"
+        )
         return True
+
+    def _record_definition(self, as_claim: Variants, what: str) -> None:
+        self.misnamed = bool(as_claim) and refuted(as_claim)
+        self.passage.record(self.number, 0, as_claim or Finding(Outcome.DECLARED, what))
 
     def _define_value(self) -> None:
         if self.subject.root:
@@ -312,7 +316,7 @@ class Chain(Definer):
             ):
                 scope.rounded.add(printed[0].lstrip("-"))
         self._remember_equation(reasons)
-        if any(map(refuted, self.found.values())):
+        if any(fails(variants) for variants in self.found.values()):
             passage.progress.slope = passage.progress.objective = None  # the next line may have recovered
         elif self.trees[-1] and self.trees[-1] != ZERO and run == len(self.relations):
             note_formula(passage, self.number, self.subject, self.trees[-1])

@@ -32,6 +32,7 @@ SUPPOSES = _words(
     r"|in order|until"
     r"|so that|let|equat\w+|match\w*|solv\w+|set|setting|means"
 )
+CHOOSES = _words(r"choos\w+|chosen|choice|pick\w*|find|select\w*|determin\w+|adjust\w*|tun\w+|seek|solv\w+")
 SOLVES = _words(
     r"solv\w+|solution to|equat\w+|match\w*|set|setting|rearrang\w+|satisf\w+|stationary|critical"
     r"|vanish\w*|roots?"
@@ -39,15 +40,20 @@ SOLVES = _words(
     r"|occurs?"
 )
 RESTRICTED_AFTER = re.compile(
-    r"^\W*(?:⇔|(?:\w+ ){0,2}(?:iff|if|when|only|unless|requires|forces|at|under)\b)"
+    r"^\W*(?:⇔|(?!(?:which|and|so) (?!holds|is true|happens|only))(?:\w+ ){0,2}(?:iff|if|when|only|unless|requires|forces|at|under(?! (?:either|both|any|all|every|this|the model)))\b)"
 )
 # The author does not assert it, or asserts it only roughly or in a case that is put in words.
 DISOWNS = _words(
     r"wrong\w*|incorrect\w*|mistake\w*|erroneous\w*|tempt\w+|naively|false(?! (?:pos|neg|disc|alarm))"
     r"|falsely|fallacy|misconception"
+    r"|contradict\w+|impossible|absurd|nonsense|(?:many|some|several) of you (?:\w+ )?(?:wrote|said|claimed|put)"
     r"|pitfall|typo|flaw\w*|(?:not|n't) (?:true|hold|the case|correct|right|valid|so)|might (?:think|guess"
     r"|expect|hope)"
     r"|students? (?:\w+ )?(?:claims?|writes?|wrote|argues?)|disprove|(?:find|spot) the (?:error|slip)"
+)
+CORRECTS = _words(
+    r"(?<!not )(?:the )?(?:correct|right|true) (?:answer|statement|formula|value|version|result|one|calculation)"
+    r"|should (?:read|be|have been)|in fact|actually|in truth|what is true|correctly|correction"
 )
 DENIES = re.compile(
     r"(?i)(?:\b(?:not|never|cannot|nor)\b|n't\b)(?: \w+){0,4}\W*$|\b(?:rather than|instead of|as if"
@@ -71,6 +77,7 @@ IN_A_CASE = re.compile(
     r"\b(?:if|when|under|at the|in the case|in (?:that|this|which) case|special case|for (?:an? |any )?"
     r"(?:unbiased|symmetric))\b"
     r"(?![^,§]{0,40}§)(?! we\b| you\b| one\b| (?:this|the|our) (?:model|integral|square|sum|end)"
+    r"| either| both"
     r"| independence| regularity| linear| add| multipl)",
     re.IGNORECASE,
 )
@@ -94,6 +101,10 @@ NEW_PART = re.compile(
     r"\s*(?:(?:Worked |Practice )?(?:Example|Exercise|Problem|Question|Task|Exm|Exr|Prob|Ex)s?\b|Q\d"
     r"|\d+[.)](?:\s|$))",
     re.IGNORECASE,
+)
+THROUGHOUT = _words(
+    r"throughout|in what follows|(?:in|for) (?:all|each|every)(?: of)? (?:these|the following|(?:the )?"
+    r"(?:problems?|questions?|exercises?|parts?))"
 )
 GOES_ON = _words(r"continu\w+|same (?:model|setting|setup|sample|data)|as (?:above|before)|cont'd")
 
@@ -125,7 +136,7 @@ TOPICS = {
     "percent": re.compile(r"%|\bper ?cent"),
     "matrices": _words(r"matri(?:x|ces)"),
     "likelihood": _words(r"likelihood|mles?|score"),
-    "information": _words(r"information|fisher"),
+    "information": _words(r"information|fisher|cram[eé]r|crlb"),
     "estimation": _words(r"estimat\w+"),
     "sample variance": _words(r"sample (?:variance|standard deviation)"),
     "digamma": _words(r"digamma|trigamma"),

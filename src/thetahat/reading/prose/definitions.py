@@ -33,6 +33,7 @@ class Definer:
         self.subject = self.trees[0] or NOTHING
         self.found: dict[int, Variants] = {}
         self.defines = self.stepped = self.logged = False
+        self.misnamed = False  # what it defines is not what the prose calls it
 
     def _has_letters(self, side: int) -> bool:
         """Whether a side is more than a number. The constants e and pi are numbers."""
@@ -313,6 +314,8 @@ class Definer:
         )
 
     def _doubt(self, left: Node) -> str:
+        if self.misnamed:
+            return "it rests on a formula that is refuted"
         if (
             left.kind == "call"
             and left.args[0].text in ("f", "F", "p")

@@ -1,8 +1,10 @@
 """Definitions that the prose also asserts: "the MLE is ...", "the log-likelihood is ..."."""
 
 import re
+from dataclasses import replace
 
 from thetahat.reading.findings.alarms import Stance
+from thetahat.reading.findings.ledger import Variants
 from thetahat.reading.formulas.nodes import Node, name, squared
 from thetahat.reading.meaning.calls import INFORMATIONS, LIKELIHOODS, LOG_LIKELIHOODS
 from thetahat.reading.meaning.posing import Question, without_constant
@@ -27,8 +29,8 @@ _QUALIFIED = re.compile(
 )
 
 
-def check_named_result(passage: Passage, number: int, left: Node, *, logged: bool = False) -> bool:
-    """Records the first link as a claim about the model, and says so, if the engine settles it."""
+def check_named_result(passage: Passage, number: int, left: Node, *, logged: bool = False) -> Variants:
+    """The first link as a claim about the model, or nothing if the engine does not settle it."""
     scope, progress = passage.scope, passage.progress
     right = passage.tree(number, 1)
     words = passage.sentence.before(number)
@@ -38,9 +40,9 @@ def check_named_result(passage: Passage, number: int, left: Node, *, logged: boo
         or (right.has("op") and left.kind != "call")
         or not any(not model.is_arbitrary for model in scope.models.values())
     ):
-        return False
+        return []
     if any(node.kind == "call" and node.args[0].label not in ("\\Gamma", "B") for node in right.walk()):
-        return False
+        return []
     question = _likelihood(passage, number, left, right, words, logged) or _estimator(
         passage, number, left, right, words
     )
@@ -56,17 +58,26 @@ def check_named_result(passage: Passage, number: int, left: Node, *, logged: boo
             passage, number, left, right, words
         )
     if question is None:
-        return False
+        return []
     if progress.slipped == (scope.epoch, scope.part):
         hedge = "it may follow from an earlier slip"
     sampled = any(model.shape for model in scope.models.values())
     if question.left == _LOG_LIKELIHOOD and sampled and not _is_summed(passage, right):
         hedge = "it may be about one observation"
     variants = passage.examine(question, Stance(continues=True, hedge=hedge))
-    if not (holds(variants) or refuted(variants)):
+    if question.relation == "=c" and holds(variants) and _spells_out_constants(question, right, around):
+        variants = passage.examine(replace(question, relation="="), Stance(hedge="constants may be left out"))
+    return variants if holds(variants) or refuted(variants) else []
+
+
+def _spells_out_constants(question: Question, formula: Node, words: str) -> bool:
+    """Whether a log-density or log-likelihood claims more than how it varies with the parameters."""
+    if without_constant(formula) != formula or re.search(r"(?i)constant|up to|ignor|drop|omit", words):
         return False
-    passage.record(number, 0, variants)
-    return True
+    letters = {each.root for each in question.variables}
+    terms = formula.args if formula.kind == "add" else ()
+    free = [term for term in terms if not letters & set(term.names())]
+    return question.left != _LOG_LIKELIHOOD or any(term.has("sum") for term in free)
 
 
 def note_method(passage: Passage) -> None:
@@ -107,10 +118,15 @@ def _likelihood(
     if own and logged and label in ("f", "p") and len(models) == 1 and _is_one_draw(passage, left, right):
         density = Node("call", "", (name("f", models[0].name.text), left.args[1]))
         return Question(Node("function", "log", (density,)), "=c", without_constant(right), origin, own)
-    if len(own) == 1 and label in INFORMATIONS and re.search(r"(?i)information", words):
+    if len(own) == 1 and label in INFORMATIONS and _is_information(passage, right, words):
         sub = left.args[0].sub or (("1",) if _ONE_DRAW.search(words) else ())
         return Question(Node("model function", "Fisher", own, sub), "=", right, origin)
     return None
+
+
+def _is_information(passage: Passage, formula: Node, words: str) -> bool:
+    spoken_of = {"likelihood", "information"} & passage.scope.topics
+    return "information" in words.lower() or bool(spoken_of and not passage.scope.holds_data(formula))
 
 
 def _is_one_draw(passage: Passage, density: Node, formula: Node) -> bool:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from thetahat.reading.findings.alarms import Stance
-from thetahat.reading.findings.examiner import Examiner
-from thetahat.reading.findings.ledger import Entry, Ledger
+from thetahat.reading.findings.examiner import WITHHELD, Examiner
+from thetahat.reading.findings.ledger import Entry, Ledger, Variants
 from thetahat.reading.findings.trials import Finding
 from thetahat.reading.formulas.families import Family
 from thetahat.reading.formulas.grammar import parses
@@ -75,14 +75,14 @@ class Passage:
         statement = self.statements[number]
         return Question(statement.texts(link), relation, statement.texts(link + 1), self.origin(number, link))
 
-    def examine(self, question: Question, stance: Stance) -> list[tuple[dict[object, int], Finding]]:
+    def examine(self, question: Question, stance: Stance) -> Variants:
         return self.progress.examiner.examine(question, stance)
 
     def record(
         self,
         number: int,
         link: int,
-        found: Finding | list[tuple[dict[object, int], Finding]],
+        found: Finding | Variants,
         *,
         latex: str = "",
         weight: int = 1,
@@ -114,9 +114,14 @@ class Passage:
             self.declare(number, link, what, understood)
 
 
-def refuted(variants: list[tuple[dict[object, int], Finding]]) -> bool:
+def refuted(variants: Variants) -> bool:
     return all(finding.verdict is Outcome.REFUTED for _, finding in variants)
 
 
-def holds(variants: list[tuple[dict[object, int], Finding]]) -> bool:
+def fails(variants: Variants) -> bool:
+    """Refuted, or false as it was read."""
+    return refuted(variants) or all(finding.reason.startswith(WITHHELD) for _, finding in variants)
+
+
+def holds(variants: Variants) -> bool:
     return any(finding.holds for _, finding in variants)

@@ -42,12 +42,14 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
     governing = re.sub(
         r"(?i)\bwe (?:also |will |first |now )?(?:need|want)(?: to (?:show|prove|find|compute|calculate"
         r"|verify|check|evaluate))?\s*$|\b(?:must|need to|want to|should) (?:show|prove|compute|find"
-        r"|verify)|\b(?:needs?|needed|wants?|required?) (?:is|are)\b|\bif (?:we|you|one)\b|\blet (?:us|'s)\b|let's",
+        r"|verify)|\b(?:needs?|needed|wants?|required?) (?:is|are)\b|\bshould read\b|\bif (?:we|you|one)\b|\blet (?:us|'s)\b|let's",
         lambda m: (
             m[0] if re.search(r"(?i)^we (need|want)\s*$", m[0]) and len(statement.relations) == 1 else ""
         ),
         governing,
     )
+    if _only_reports(passage, number, governing):
+        governing = ""
     marked = statement.relations[link].text in ("=!", "=?")
     supposed = marked or (
         bool(cues.SUPPOSES.search(governing))
@@ -72,9 +74,8 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
     if link in statement.unsure or link + 1 in statement.unsure:
         hedge = "it has units, or it is not clear where a side ends"
     elif (
-        cues.DISOWNS.search(sentence.around(number))
+        _is_disowned(passage, number)
         or cues.DENIES.search(since)
-        or sentence.disowned
         or (sentence.text.rstrip().endswith("?") and not _is_worked_out(statement))
     ):
         hedge = "the prose does not seem to assert it"
@@ -122,6 +123,18 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
     )
 
 
+def _only_reports(passage: Passage, number: int, governing: str) -> bool:
+    """Whether words that often set a condition here lead to a result."""
+    statement, before = passage.statements[number], passage.sentence.before(number)
+    trees = [passage.wording.tree(number, side) for side in range(len(statement.sides))]
+    if all(tree and not tree.has("name") for tree in trees):
+        return bool(trees[0] and trees[0].args)  # plain arithmetic
+    leads = re.search(r"(?:, so that|§\d+ (?:\w+ )?satisfies)\s*$", before)
+    return bool(leads and trees[0] and not cues.CHOOSES.search(before)) and not cues.SUPPOSES.search(
+        re.sub(r"so that|satisfies|(?i:\blet\b)", "", governing)
+    )
+
+
 def _stands_alone(passage: Passage, number: int) -> bool:
     equation, sentence = passage.progress.equation, passage.sentence
     if equation and passage.scope.sentence - equation.sentence < 3:
@@ -136,6 +149,16 @@ def _stands_alone(passage: Passage, number: int) -> bool:
         for each in later
     )
     return not solved and not cues.SOLVES.search(sentence.after(number) + sentence.next_words)
+
+
+def _is_disowned(passage: Passage, number: int) -> bool:
+    """The formula that puts a mistake right is asserted, whatever is said around it."""
+    sentence = passage.sentence
+    since, after = sentence.between(number), sentence.after(number)
+    corrects = cues.CORRECTS.search(since)
+    if corrects and not cues.DISOWNS.search(since[corrects.end() :] + after + sentence.next_words[:40]):
+        return False
+    return sentence.disowned or bool(cues.DISOWNS.search(sentence.around(number)))
 
 
 def _is_worked_out(statement: Statement) -> bool:

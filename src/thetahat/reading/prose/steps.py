@@ -66,6 +66,10 @@ def check_step(passage: Passage, number: int, condition: Node) -> bool:
         solved = unknown and before.text == after.text == "=" and not (renamed or at_an_end)
         if unknown and solved and not (holds(variants) or refuted(variants)):
             root = passage.examine(replace(question, relation="root", variables=(unknown,)), Stance())
+            if root[0][1].verdict is Outcome.UNREAD and previous.alone:
+                # Only the first equation is linear, and its solution must solve the second.
+                turned = Question(after, "root", before, question.origin, (unknown,))
+                root = passage.examine(turned, Stance())
             variants = root if refuted(root) else variants
     if holds(variants) or refuted(variants) or (strict and variants[0][1].verdict is Outcome.UNDECIDED):
         passage.record(number, 0, variants, latex=latex)
@@ -84,7 +88,7 @@ def _plain(node: Node, parameters: set[str]) -> Node | None:
 def _unknown(passage: Passage, before: Node, after: Node, *, alone: bool) -> Node | None:
     """The letter solved for. Among several, a step may also use equations that stand elsewhere."""
     scope = passage.scope
-    sizes = {"n", "m", "N", "e", "\\pi"} | INDEX_LETTERS | scope.constants
+    sizes = {"n", "m", "N", "e", "\\pi"} | INDEX_LETTERS | (scope.constants & scope.parameters())
     letters = [
         each
         for each in Node("pair", args=(before, after)).names()
@@ -100,7 +104,9 @@ def _unknown(passage: Passage, before: Node, after: Node, *, alone: bool) -> Nod
     parameters = [each for each in letters if each.label in scope.parameters() or each.text[0] == "\\"]
     if after.args[0].root in letters and (alone or len(parameters) <= 1):
         return after.args[0]
-    return parameters[0] if len(parameters) == 1 else letters[0] if len(letters) == 1 else None
+    others = [each for each in letters if each not in parameters]
+    single = [some[0] for some in (parameters, letters, others * alone) if len(some) == 1]
+    return single[0] if single else None
 
 
 def remember_equation(passage: Passage, number: int, condition: Node, latex: str, *, stepped: bool) -> None:

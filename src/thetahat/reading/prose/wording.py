@@ -10,7 +10,7 @@ from thetahat.reading.formulas.families import (
 from thetahat.reading.formulas.grammar import parses
 from thetahat.reading.formulas.nodes import DOTS, INDEX_LETTERS, NOTHING, ONE, ZERO, Node, name
 from thetahat.reading.meaning.scope import SIZE, Model, Scope
-from thetahat.reading.prose.cues import TOPICS
+from thetahat.reading.prose.cues import THROUGHOUT, TOPICS
 from thetahat.reading.prose.sentences import MARK, Sentence
 
 VALUE = r"(§\d+|-?\d+(?:\.\d+)?|zero|one)"
@@ -239,7 +239,8 @@ class Wording:
             r"not (necessarily )?indep", text
         )
         independent |= bool(known and known.independent and known.part == self.scope.part) or without
-        return Model(subject.name, spec, shape, subject.indices, not without, independent, doubt)
+        general = bool(THROUGHOUT.search(text))
+        return Model(subject.name, spec, shape, subject.indices, not without, independent, doubt, general)
 
     def _stated_size(self, subject: Subject) -> tuple[Node, ...]:
         """From `i = 1, \\dots, n` or from a list such as `Y_1, \\dots, Y_m` in the same sentence."""
