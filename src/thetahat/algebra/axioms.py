@@ -28,6 +28,7 @@ from thetahat.algebra.functions import (
 from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import eq, indicator
 from thetahat.algebra.terms import (
+    ANY_SIGN,
     E_BASE,
     HALF,
     NEGATIVE,
@@ -48,6 +49,7 @@ from thetahat.algebra.terms import (
     Sign,
     Sym,
     Term,
+    exp,
     fresh,
     has_sign,
     is_call,
@@ -220,6 +222,8 @@ def _of_several(generators: list[Term], facts: Facts) -> Iterator[Term]:
     for total in sums:
         for member in members:
             yield from _member_and_sum(member, total, facts)
+            if isinstance(member, Ranked) and total.body != member.array[total.variable]:
+                yield from _extreme_and_sum(member, total, generators, facts)
     for lower, upper in permutations([member for member in members if isinstance(member, Ranked)], 2):
         yield from _between_extremes(lower, upper, sums, facts)
     for span in dict.fromkeys((total.low, total.high) for total in sums):
@@ -272,6 +276,33 @@ def _member_and_sum(member: Member, total: Binder, facts: Facts) -> Iterator[Ter
         yield has_sign(
             total - member - (count - 1) * known.low, _gap(known.strict and facts.knows(count > 1))
         )
+
+
+def _extreme_and_sum(extreme: Ranked, total: Binder, generators: list[Term], facts: Facts) -> Iterator[Term]:
+    """A strictly monotone function of a draw is at its greatest and its least at the extremes."""
+    known, x = facts.arrays[extreme.array], fresh()
+    function = total.body.subs({extreme.array[total.variable]: x})
+    if function.random or function.has(total.variable) or not function.has(x) or known.indices:
+        return
+    bound = function.subs({x: extreme})
+    if (total.low, (total.high,)) != (ONE, known.shape) or extreme.rank not in (ONE, total.high):
+        return
+    if bound not in generators and 1 / bound not in generators:
+        return
+    way = _direction(function, x, facts.evident(extreme.array[ONE]) == POSITIVE, facts)
+    if way in (POSITIVE, NEGATIVE):
+        gap = (total.high * bound - total) * (1 if (way == POSITIVE) == (extreme.rank != ONE) else -1)
+        yield has_sign(gap, _gap(known.continuous and facts.knows(total.high > 1)))
+
+
+def _direction(function: Term, x: Sym, positive: bool, facts: Facts) -> int:
+    """The signs of the slope of a logarithm, a power or an exponential, where it exists."""
+    if function == log(x):
+        return POSITIVE
+    count = powers_of(function)[1][0][1]
+    if function == exp(count) and not (count / x).has(x):
+        return facts.evident(count / x)
+    return facts.evident(count) if positive and function == x**count and not count.has(x) else ANY_SIGN
 
 
 def _between_extremes(least: Ranked, greatest: Ranked, sums: list[Binder], facts: Facts) -> Iterator[Term]:
