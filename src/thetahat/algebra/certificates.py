@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 MOST_CHANGES = 40
 MOST_DETOURS = 2
 MOST_TERMS = 3000
+MOST_FACT_TERMS = 200
 _SETTLED = (0, NEGATIVE, NULL, POSITIVE)
 
 
@@ -79,7 +80,8 @@ class _State:
         for number, (poly, strict) in enumerate(self.facts):
             if number != without:
                 new = _put(poly, place, top, bottom)
-                if new is poly or not state.implies(new, strict):
+                # Leaving a fact out is always safe.
+                if new is poly or (len(new) <= MOST_FACT_TERMS and not state.implies(new, strict)):
                     facts.append((new, strict))
         facts += [fact for fact in more if not state.implies(*fact)]
         return _State(_put(self.goal, place, top, bottom), tuple(facts), state.floors)
@@ -127,7 +129,7 @@ def sign(term: Term, conditions: list[Sign], facts: Facts) -> int:
     known = []
     for condition in conditions:
         poly = polynomial(condition.term)
-        if condition.signs != NONZERO and len(poly) < 200:
+        if condition.signs != NONZERO and len(poly) <= MOST_FACT_TERMS:
             known += [(poly, condition.signs == POSITIVE)] + [(-poly, False)] * (condition.signs == NULL)
     known.sort(
         key=lambda fact: (
@@ -275,4 +277,5 @@ def _put(poly: Poly, place: int, top: Poly, bottom: Poly) -> Poly:
     total, scale = coefficients.pop(), bottom
     while coefficients:
         total, scale = total * top + coefficients.pop() * scale, scale * bottom
+    spend(len(total) * int(degree) // 4)
     return total

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from thetahat.algebra import smt
+from thetahat.algebra.budget import capped
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Singular, Stuck, TooLarge
@@ -44,6 +45,7 @@ from thetahat.algebra.terms import (
 
 MOST_CASES = 200
 MOST_DEPTH = 2
+MOST_STEPS_OF_ANALYSIS = 250_000
 
 
 def proves(condition: Term, facts: Facts) -> bool:
@@ -106,7 +108,7 @@ class _Prover:
         left = None
         for goal in ordered[: 1 if self.quick else 2]:
             supposed = [negate(part) for part in parts if part != goal]
-            restated = [other for each in supposed for other in _restatements(facts.rewrite(each), facts)]
+            restated = [other for each in supposed for other in restatements(facts.rewrite(each), facts)]
             left = self.attack(goal, facts.plus(*restated, *supposed), depth)
             if left is None:
                 break
@@ -171,11 +173,12 @@ class _Prover:
         if type(goal) is not Sign or goal.term.plain:
             return False
         try:
-            return self._by_powers(goal, facts, depth) or any(
-                (depth > 0 and by_induction(goal, x, facts, partial(self._shows, depth=depth)))
-                or self._by_slope(goal, x, facts, depth)
-                for x in goal.term.symbols[: 0 if self.quick or signs in (NULL, NONZERO) else 3]
-            )
+            with capped(MOST_STEPS_OF_ANALYSIS // (5 if self.quick else 1)):
+                return self._by_powers(goal, facts, depth) or any(
+                    (depth > 0 and by_induction(goal, x, facts, partial(self._shows, depth=depth)))
+                    or self._by_slope(goal, x, facts, depth)
+                    for x in goal.term.symbols[: 0 if self.quick or signs in (NULL, NONZERO) else 3]
+                )
         except TooLarge:
             raise
         except Stuck:
@@ -183,7 +186,7 @@ class _Prover:
 
     def _by_powers(self, goal: Sign, facts: Facts, depth: int) -> bool:
         """Compare two positive sides by their squares, or by their logarithms."""
-        return any(self._shows(other, facts, depth) for other in _restatements(goal, facts))
+        return any(self._shows(other, facts, depth) for other in restatements(goal, facts))
 
     def _by_slope(self, goal: Sign, x: Sym, facts: Facts, depth: int) -> bool:
         """A function that rises from a constant lower bound of x stays above its value there."""
@@ -203,7 +206,7 @@ class _Prover:
         return self._shows(has_sign(first, goal.signs), facts, 0) and self._shows(slope >= 0, inside, depth)
 
 
-def _restatements(condition: Term, facts: Facts) -> Iterator[Term]:
+def restatements(condition: Term, facts: Facts) -> Iterator[Term]:
     """The same comparison of two sides that are not negative, between their squares or their logarithms."""
     if type(condition) is not Sign or condition.term.plain:
         return

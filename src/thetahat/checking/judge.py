@@ -10,6 +10,7 @@ from typing import Any
 
 from sympy import Basic, preorder_traversal
 
+from thetahat.algebra.analysis import proves_by_calculus
 from thetahat.algebra.budget import MOST_STEPS, allowance, metered
 from thetahat.algebra.context import Context
 from thetahat.algebra.facts import Facts
@@ -35,6 +36,7 @@ from thetahat.theory.writer import Writer
 
 _WEAKEST_FIRST = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.CONDITIONAL, Verdict.PROVED)
 MOST_SPECIAL_POINTS = 18
+STEPS_AT_A_POINT = 100_000
 
 
 def check(subject: Any, *links: Link, assuming: Any = ()) -> Result:
@@ -139,11 +141,13 @@ class _Trial:
         found = self._counterexample(finding, facts, 30, 70) if computable else self._at_special_points(case)
         if found is not None:
             return found
+        if proves_by_calculus(finding.condition, facts):
+            return True
         left_open = open_case(finding.condition, facts)
         if left_open is None:
             return True
         found = self._counterexample(finding, left_open, 10, 30, solver=True)
-        return found or (computable and self._at_special_points(case)) or False
+        return found or (computable and self._at_special_points(case, STEPS_AT_A_POINT // 10)) or False
 
     def _counterexample(
         self, finding: Finding, facts: Facts, simple: int, varied: int, *, solver: bool = False
@@ -158,7 +162,7 @@ class _Trial:
     def _is_empty(self, case: Case[Finding]) -> bool:
         return bool(case.path) and some_point(self.setting, case.facts) is None and is_impossible(case.facts)
 
-    def _at_special_points(self, case: Case[Finding]) -> Counterexample | None:
+    def _at_special_points(self, case: Case[Finding], steps: int = STEPS_AT_A_POINT) -> Counterexample | None:
         """With numbers for the symbols and a real law for `AnyLaw`, methods apply that do not in general."""
         bound = self._bound_symbols()
         names = [name for name in self.setting.names.symbols.values() if name not in bound]
@@ -174,16 +178,14 @@ class _Trial:
             key = (values, str(laws))
             if (values or laws) and key not in seen and len(seen) < MOST_SPECIAL_POINTS:
                 seen.add(key)
-                found = self._at_point(values, laws, witness)
+                found = self._at_point(values, laws, steps)
                 if found is not None:
                     return found
         return None
 
-    def _at_point(
-        self, values: tuple[Any, ...], laws: dict[Any, Any], witness: Witness
-    ) -> Counterexample | None:
+    def _at_point(self, values: tuple[Any, ...], laws: dict[Any, Any], steps: int) -> Counterexample | None:
         try:
-            with allowance(100_000):
+            with allowance(steps):
                 trial = _Trial(self.claim, laws) if laws else self
                 for case in trial.setting.cases(trial._examine, *values):
                     found = trial._settle(case)

@@ -39,9 +39,10 @@ SIGN_CERTIFICATE = theorem(
     "sign_certificate",
     "by the sign of the difference",
     """A comparison holds if a rigorous enclosure shows it; or if, after a change of variables that covers the
-    allowed points, all coefficients of the difference have one sign; or if z3 finds its negation impossible.
-    Generators enter with their supports and with the Cauchy–Schwarz, Jensen, Bernoulli and tangent-line
-    inequalities.""",
+    allowed points, all coefficients of the difference have one sign; or if it holds at the global minimum in
+    one symbol; or if a monotone difference has that sign at the end of its range; or by induction on an
+    integer; or if z3 finds its negation impossible. Generators enter with their supports and with the
+    Cauchy–Schwarz, Jensen, Bernoulli and tangent-line inequalities.""",
 )
 EXACT_POINT = theorem(
     "exact_counterexample",
