@@ -178,6 +178,8 @@ def _asymptotic_variance(query: q.AsymptoticVar, scope: Scope) -> Value:
             values, tails = np.array(
                 [each(query.size) * _variance_by_one_draw(query, each) for each in scopes]
             ).T
+            if tails[2] > 0.1 * values[2]:
+                raise Unreliable("the law's tails are too heavy")
             found, error = extrapolated(list(values), 2e-3 * abs(values[2]) + 1e-9)
             return found, error + tails[2]
         # Quantiles, since the limit law has a variance even where the statistic has none.
