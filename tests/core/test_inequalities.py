@@ -10,6 +10,8 @@ from sympy import (
     Sum,
     digamma,
     exp,
+    factorial,
+    gamma,
     harmonic,
     log,
     sqrt,
@@ -79,3 +81,38 @@ def test_the_derivative_of_an_integral_in_its_limit(audited):
     area = Integral(exp(-(t**2)), (t, 0, 2 * x))
     audited(Derivative(area, x), equals(2 * exp(-4 * x**2)))
     assert check(Derivative(area, x), equals(exp(-4 * x**2))).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("smaller", "larger", "least"),
+    [(factorial(n), n**n, 2), (2**n, factorial(n), 4), (n**2, 2**n, 5), (harmonic(n), 1 + log(n), 2)],
+    ids=str,
+)
+def test_induction_from_the_least_size(audited, smaller, larger, least):
+    audited(smaller, less_than(larger), [n >= least])
+    assert check(smaller, less_than(larger), assuming=[n >= least - 1]).verdict == "refuted"
+
+
+def test_induction_stops_where_the_range_does():
+    assert check(factorial(n), at_most(10**n)).verdict != "proved"
+
+
+def test_half_step_of_the_gamma_function(audited):
+    ratio = (gamma(a + 1) / gamma(a + Rational(1, 2))) ** 2
+    audited(ratio, at_least(a + Rational(1, 4)))
+    audited(ratio, at_most(a + Rational(1, 3)))
+    assert check(ratio, at_most(a + Rational(3, 10))).verdict != "proved"
+
+
+def test_average_of_a_monotone_function_is_between_the_extremes(audited):
+    average = X.mean(lambda u: exp(-u))
+    audited(average, less_than(exp(-X.min())), [n >= 2])
+    assert check(average, less_than(exp(-X.min()))).verdict == "refuted"
+    assert check(average, at_most(exp(-X.max()))).verdict == "refuted"
+
+
+def test_equations_solved_by_taking_logarithms():
+    median = Eq(1 - exp(-((a / lam) ** v)), Rational(1, 2))
+    assert check(median, iff(Eq(a, lam * log(2) ** (1 / v)))).verdict == "proved"
+    assert check(exp(-lam * x) < p, iff(x > -log(p) / lam)).verdict == "proved"
+    assert check(exp(-lam * x) < p, iff(x < -log(p) / lam)).verdict == "refuted"

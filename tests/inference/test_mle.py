@@ -36,6 +36,7 @@ from thetahat import (
     Finite,
     Gamma,
     Geometric,
+    Hypergeometric,
     Laplace,
     Normal,
     P,
@@ -333,3 +334,25 @@ def test_each_line_of_the_solution_is_proved(query):
     for step in lines:
         left = left if step.left is None else step.left
         assert verdict(left, step.right, n >= 2) == "proved", step
+
+
+def test_capture_and_recapture():
+    X = Variable("X", Hypergeometric(population=N, successes=m, draws=k))
+    result = check(MLE(N, X, known=[m, k]), equals(floor(m * k / X)), assuming=[X > 0])
+    assert result.verdict == "conditional"  # two sizes tie where the ratio is whole
+    sizes = np.arange(27, 200)
+    assert sizes[np.argmax(stats.hypergeom.pmf(3, sizes, 20, 10))] == 20 * 10 // 3
+
+
+def test_shape_beside_an_end_of_the_support(audited):
+    X = sample(Density(a * x ** (a - 1) / b**a, (x, 0, b)))
+    right = 1 / (log(X.max()) - X.mean(log))
+    audited(MLE(a, X), equals(right), [n >= 2])
+    assert verdict(MLE(a, X), right) == "conditional"
+    assert verdict(MLE(a, X), -1 / X.mean(log), n >= 2) == "refuted"
+
+
+def test_supports_that_differ_from_draw_to_draw(audited):
+    X = Sample("X", lambda i: Uniform(0, i * theta), 3)
+    audited(MLE(theta, X), equals(Max(X[1], X[2] / 2, X[3] / 3)))
+    assert verdict(MLE(theta, X), X.max() / 3) == "refuted"

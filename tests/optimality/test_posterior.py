@@ -1,5 +1,6 @@
+import numpy as np
 import pytest
-from scipy import integrate
+from scipy import integrate, stats
 from sympy import Max, Rational, exp, symbols, tanh
 
 import thetahat as th
@@ -56,3 +57,28 @@ def test_prior_outside_the_parameter_space_proves_nothing():
 
 def test_posterior_mean_is_a_statistic(audited):
     audited(th.Bias(PosteriorMean(lam, K, prior={lam: GAMMA}), lam), equals((a - b * lam) / (n + b)))
+
+
+def test_prior_that_depends_on_another_parameter():
+    X = Sample("X", th.Normal(mu, var=v), n)
+    subject = PosteriorMean(v, X, prior={mu: th.Normal(0, var=v), v: th.InverseGamma(shape=2, scale=1)})
+    scale = 1 + (X.sum(lambda t: t**2) - X.sum() ** 2 / (n + 1)) / 2
+    assert check(subject, equals(scale / (1 + n / 2))).verdict == "proved"
+    assert check(subject, equals(scale / (2 + n / 2))).verdict == "refuted"
+
+    rng = np.random.default_rng(2)
+    variances = 1 / rng.gamma(2, size=10**6)
+    weights = stats.norm.pdf(1, rng.normal(0, variances**0.5), variances**0.5)
+    found = derive(estimate(subject, {X: [1]})).value
+    assert float(found) == pytest.approx(np.average(variances, weights=weights), rel=0.02)
+
+
+def test_priors_may_not_depend_on_each_other():
+    subject = PosteriorMean(mu, Z, prior={mu: th.Normal(c, var=1), c: th.Normal(mu, var=1)})
+    assert check(subject, equals(Z)).verdict == "undecided"
+
+
+def test_prior_on_a_number_of_trials(audited):
+    eggs = symbols("M", integer=True, nonnegative=True)
+    hatched = Variable("H", th.Binomial(eggs, p))
+    audited(PosteriorMean(eggs, hatched, prior={eggs: th.Poisson(lam)}), equals(hatched + lam * (1 - p)))

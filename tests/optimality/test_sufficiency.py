@@ -1,5 +1,5 @@
 import pytest
-from sympy import Abs, Eq, Max, Tuple, exp, log, symbols
+from sympy import Abs, Eq, Max, Min, Piecewise, Tuple, exp, factorial, log, oo, symbols
 
 import thetahat as th
 from thetahat import Sample, check, is_sufficient_for
@@ -14,6 +14,16 @@ B, Z = Sample("B", th.Bernoulli(p), 3), th.Variable("Z", th.Normal(0, var=v))
 H = Sample("H", th.Finite({0: (1 - p) ** 2, 1: 2 * p * (1 - p), 2: p**2}), n)
 T = Sample("T", th.DiscreteUniform(1, N), k, replace=False)
 LONG = Sample("L", th.Poisson(lam), 10**6)
+KINKED = Sample(
+    "K", th.Density(Piecewise((exp(-x / a), x > 0), (exp(x / b), True)) / (a + b), (x, -oo, oo)), n
+)
+COUNT = (1 - p) * exp(-lam) * lam**x / factorial(x)
+INFLATED = Sample("I", th.Mass(Piecewise((p + (1 - p) * exp(-lam), Eq(x, 0)), (COUNT, True)), (x, 0, oo)), n)
+SPACED = Sample("S", lambda j: th.Density(exp(j * mu - x), (x, j * mu, oo)), 2)
+
+
+def is_zero(draw):
+    return Piecewise((1, Eq(draw, 0)), (0, True))
 
 
 @pytest.mark.parametrize(
@@ -32,6 +42,8 @@ LONG = Sample("L", th.Poisson(lam), 10**6)
         (Z, [], Abs(Z), Z * 0 + 1),
         (H, [], H.sum(), H.max()),
         (T, [], T.max(), T.mean()),
+        (KINKED, [], Tuple(KINKED.sum(), KINKED.sum(Abs)), KINKED.sum(Abs)),
+        (SPACED, [], Min(SPACED[1], SPACED[2] / 2), SPACED.min()),
         (LONG, [], LONG.mean(), LONG.max()),
     ],
     ids=str,
@@ -58,3 +70,9 @@ def test_statistic_may_not_hold_an_unknown():
     result = check(X.sum(lambda t: (t - mu) ** 2), is_sufficient_for(X))
     assert result.verdict == "refuted"
     assert "not a statistic" in str(result.counterexample)
+
+
+def test_count_of_zeros_in_a_zero_inflated_law():
+    link = is_sufficient_for(INFLATED)
+    assert check(Tuple(INFLATED.sum(), INFLATED.sum(is_zero)), link, assuming=[p < 1]).verdict == "proved"
+    assert check(INFLATED.sum(), link, assuming=[p < 1]).verdict == "refuted"

@@ -3,7 +3,7 @@ from itertools import permutations, product
 
 import pytest
 from scipy import integrate, stats
-from sympy import IndexedBase, Max, Rational, Sum, exp, log, oo, sqrt, symbols
+from sympy import IndexedBase, Max, Piecewise, Rational, Sum, exp, log, oo, pi, sqrt, symbols
 
 import thetahat as th
 from thetahat import UMVUE, Sample, check, derive, equals, estimate
@@ -88,8 +88,7 @@ def test_small_samples_have_no_best_estimator():
 def test_incomplete_families_prove_nothing():
     shifted, curved = Sample("U", th.Uniform(mu, mu + 1), n), Sample("X", th.Normal(theta, sd=theta), n)
     claims = [
-        (UMVUE(theta, U), (n + 1) * U.max() / n, [theta > 1]),
-        (UMVUE(N, T), T.max() + T.max() / k - 1, [k + 5 <= N]),
+        (UMVUE(d - c, V), (n + 1) * (V.max() - V.min()) / (n - 1), [n >= 2, d > c + 1]),
         (UMVUE(mu, shifted), (shifted.min() + shifted.max() - 1) / 2, []),
         (UMVUE(theta, curved), curved.mean(), []),
     ]
@@ -99,8 +98,61 @@ def test_incomplete_families_prove_nothing():
 
 @pytest.mark.parametrize("subject", [UMVUE(N, T), UMVUE(lam**2, K), UMVUE(mu**2, X)], ids=str)
 def test_each_line_of_the_solution_is_true(subject):
-    lines = [step for step in derive(subject).steps if step.left is not None]
+    found = derive(subject)
+    lines = [step for step in found.steps if step.left is not None]
     assert len(lines) >= 3
     for step in lines:
         link = th.has_law(step.right) if step.relation == "~" else equals(step.right)
-        assert check(step.left, link, assuming=list(step.where)).verdict == "proved", str(step)
+        assert check(step.left, link, assuming=[*found.conditions, *step.where]).verdict == "proved", str(
+            step
+        )
+
+
+@pytest.mark.parametrize(
+    ("subject", "right", "hypotheses"),
+    [
+        (UMVUE(theta, U), (n + 1) * U.max() / n, []),
+        (UMVUE(p * (1 - p), B), B.var(ddof=1), [n >= 2]),
+        (UMVUE(exp(-lam), K), (1 - 1 / n) ** K.sum(), [n >= 2]),
+        (UMVUE(lam, W), (n - 1) / W.sum(), [n >= 5]),
+    ],
+    ids=str,
+)
+def test_numerics_agree(audited, subject, right, hypotheses):
+    audited(subject, equals(right), hypotheses)
+
+
+def test_support_that_cannot_shrink_past_a_point(audited):
+    usual, hypotheses = (n + 1) * U.max() / n, [theta >= 1]
+    best = Piecewise((1, U.max() <= 1), (usual, True))
+    assert check(UMVUE(theta, U), equals(best), assuming=hypotheses).verdict == "proved"
+    assert check(UMVUE(theta, U), equals(usual), assuming=hypotheses).verdict == "refuted"
+    assert check(UMVUE(theta, U), equals(best)).verdict == "refuted"
+    audited(th.E(best), equals(theta), hypotheses)
+
+
+def test_probability_by_conditioning_is_unbiased_by_quadrature():
+    draws = Sample("G", th.Gamma(shape=Rational(3, 2), rate=lam), 3)
+    formula = derive(UMVUE(th.P(draws[1] > 1), draws)).value
+    (total,) = formula.atoms(type(draws.sum()))
+    mean, _ = integrate.quad(
+        lambda t: float(formula.xreplace({total: Rational(t)})) * stats.gamma.pdf(t, 4.5), 1, 30, epsrel=1e-4
+    )
+    assert mean == pytest.approx(stats.gamma.sf(1, 1.5), rel=1e-3)
+
+
+def test_normal_density_at_a_point(audited):
+    draws = Sample("X", th.Normal(mu, var=1), n)
+    share = (n - 1) / n
+    best = exp(-((c - draws.mean()) ** 2) / (2 * share)) / sqrt(2 * pi * share)
+    assert check(UMVUE(th.PDF(draws[1], c), draws), equals(best), assuming=[n >= 2]).verdict == "proved"
+    audited(th.E(best), equals(exp(-((c - mu) ** 2) / 2) / sqrt(2 * pi)), [n >= 2])
+
+
+def test_a_multiple_that_may_be_zero_may_have_an_estimator():
+    assert check(UMVUE(c * exp(p), B), equals(0)).verdict != "refuted"
+
+
+def test_long_sample():
+    waits = Sample("W", th.Exponential(rate=lam), 10**6)
+    assert check(UMVUE(exp(-lam), waits), equals(Max(0, 1 - 1 / waits.sum()) ** (10**6 - 1)))

@@ -129,7 +129,7 @@ def _of_one(generator: Term, facts: Facts, far: bool) -> Iterator[Term]:
 
 
 def each_bound(end: Term, function: Function) -> tuple[Term, ...]:
-    """The finite bounds that an end of a range, which may be the maximum or minimum of several, stands for."""
+    """The finite bounds that an end of a range stands for. It may be the maximum or minimum of several."""
     return () if is_infinite(end) else end.children if is_call(end, function) else (end,)
 
 
@@ -370,6 +370,9 @@ def _monotone(first: Term, second: Term, facts: Facts) -> Iterator[Term]:
             (4 * x + 1) * second**2 < 4 * x**2 * first**2,
             (3 * x + 1) * second**2 > 3 * x**2 * first**2,
         )
+        yield 4 * second**2 > (4 * x - 1) * first**2
+        if facts.knows(2 * x >= 1):
+            yield 6 * second**2 < (6 * x - 1) * first**2
     rising = first.function in (erf, atan, gamma_cdf, beta_cdf)
     if first.function is log or (first.function is polygamma and first.arguments[0] == 0):
         rising = facts.knows(x > 0) and facts.knows(y > 0)

@@ -36,7 +36,7 @@ def parts_in(function: Term, x: Sym, facts: Facts) -> dict[Term, Term]:
 
 
 def peak_of(parts: Mapping[Term, Term], x: Sym, sign: Callable[[Term], int]) -> Peak | None:
-    """`parts` maps functions of x to their coefficients. `sign` gives the signs that one of those may have."""
+    """`parts` maps functions of x to their coefficients. `sign` gives the signs that one may have."""
     others = [each for each in parts if each != log(x)]
     if log(x) not in parts:
         if not parts.keys() <= {x, x**2} or sign(parts.get(x**2, ZERO)) != NEGATIVE:

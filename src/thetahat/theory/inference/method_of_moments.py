@@ -108,7 +108,9 @@ def solve_moments(experiment: Experiment, context: Context) -> tuple[Solution, l
     task, fixed = without_equations(Task(ZERO, tuple(experiment.symbols), experiment.space, Goal()), context)
     if not task.variables:
         return fixed, []
-    equations = moment_equations(task, [model.subs({**fixed}) for model in experiment.models], context)
+    equations = moment_equations(
+        task, [model.subs(dict(fixed.items())) for model in experiment.models], context
+    )
     # A solution need not be a whole number.
     real = {x: fresh(x.name.split("#")[0]) if x.integer else x for x in task.variables}
     summaries = Summaries()
@@ -174,7 +176,7 @@ def _by_moments(node: queries.MoM, read: Reader, context: Context) -> Term:
     experiment = experiment_of(node, read, context)
     target = Target(node.target, experiment, read)
     values, equations = solve_moments(experiment, context)
-    value = target.at({true: values[experiment.candidates[true]] for true in target.unknowns}, context)  # type: ignore[index]
+    value = target.at({true: values[x] for true, x in experiment.scalars}, context)
     if read.bound or read.stand_ins:
         context.cite(MOMENT_EQUATIONS)
         return value

@@ -26,7 +26,7 @@ from thetahat.algebra.optimisation.profiling import (
 from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.solving import NoClosedForm
-from thetahat.algebra.terms import Array, Sym, Term, add, is_call, mul, power, powers_of, summands
+from thetahat.algebra.terms import E_BASE, Array, Sym, Term, add, is_call, mul, power, powers_of, summands
 from thetahat.laws.written import ByFormula, Finite
 from thetahat.syntax import queries
 from thetahat.theory.inference.incidental import Rows, without_rows
@@ -187,7 +187,8 @@ def _spreads(part: LogLikelihood, experiment: Experiment, task: Task, context: C
     for piece in summands(part.body) if model.shape else ():
         factors = [pair for pair in powers_of(piece)[1] if pair[0].has(entry.array)]
         spread = mul(*(power(*pair) for pair in factors))
-        if not spread.has(*unknowns):
+        # The logarithm of a mixture has no one sign, and the search for one is long.
+        if not spread.has(*unknowns) or any(_is_log_of_curve(base) for base, _ in factors):
             continue
         inside = model.inside(entry, ranging(unknowns, task.conditions, context))
         way = next((way for way in (1, -1) if inside.knows(way * spread >= 0)), None)
@@ -201,6 +202,10 @@ def _spreads(part: LogLikelihood, experiment: Experiment, task: Task, context: C
             yield total > 0
         else:
             yield total >= 0
+
+
+def _is_log_of_curve(term: Term) -> bool:
+    return is_call(term, log) and any(part is E_BASE for part in term.walk())
 
 
 def _are_distinct(count: Term, part: LogLikelihood, context: Context) -> bool:

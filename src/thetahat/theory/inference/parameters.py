@@ -44,6 +44,11 @@ class Experiment:
         return [each for each in self.candidates.values() if isinstance(each, Sym)]
 
     @property
+    def scalars(self) -> list[tuple[Term, Sym]]:
+        """Each true parameter that is no array, with its candidate."""
+        return [(a, b) for a, b in self.candidates.items() if isinstance(a, Term) and isinstance(b, Sym)]
+
+    @property
     def arrays(self) -> list[Array]:
         return [each for each in self.candidates.values() if isinstance(each, Array)]
 

@@ -75,7 +75,7 @@ class Summaries:
         return replace(task, function=function.subs(names), lemmas=kept)
 
     def _in_counts(self, task: Task, context: Context) -> Task | None:
-        """For data that are a few integers. Their bounds in the true parameters would only slow the search."""
+        """For data that are a few integers. Their bounds in the true parameters only slow the search."""
         terms = [task.function, *task.conditions]
         draws = list(
             dict.fromkeys(p for each in terms for p in each.walk() if isinstance(p, Member) and p.random)

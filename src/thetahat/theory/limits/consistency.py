@@ -51,7 +51,7 @@ def _is_concave(part: LogLikelihood, x: Sym, stretch: Term, context: Context) ->
 
 
 def _is_shifted_and_scaled(part: LogLikelihood, names: Sequence[Sym], context: Context) -> bool:
-    """Whether they are the location, the scale or both of a density that is log-concave or has a rational score."""
+    """Whether they shift or rescale a density that is log-concave or has a rational score."""
     law, y = part.model.law, fresh()
     if law.discrete or len(names) > 2 or part.support or not all(map(is_infinite, law.support())):
         return False

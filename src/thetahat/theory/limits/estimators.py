@@ -63,7 +63,7 @@ IMPLICIT_MOMENTS = theorem(
 
 
 class LargeSampleReader(Reader):
-    """Reads an estimate by its linear part if need be. That says nothing of its moments, so queries get none."""
+    """Reads an estimate by its linear part if need be. That says nothing of its moments."""
 
     @classmethod
     def of(cls, read: Reader) -> Reader:
@@ -114,8 +114,8 @@ def _by_linear_part(
     if errors is None:
         raise Stuck("the estimating equations may be singular")
     estimates = {
-        true: shown.ESTIMATE(found.at_truth(x) + error, size, _name(node, x, read))
-        for (true, x), error in zip(found.candidates.items(), errors, strict=True)
+        true: shown.ESTIMATE(true + error, size, _name(node, x, read))
+        for (true, x), error in zip(found.scalars, errors, strict=True)
     }
     return Target(node.target, found, read).at(estimates, context)
 

@@ -52,7 +52,7 @@ def is_true(condition: Term, point: Values) -> bool:
 
 
 class Flat:
-    """In a long sample, one symbol stands for all the draws but the first few. `repeats` says for how many."""
+    """In a long sample, one symbol stands for all draws but the first few. `repeats` says for how many."""
 
     def __init__(
         self, given: list[Term], parts: Sequence[LogLikelihood], copy: Copy, context: Context

@@ -76,9 +76,8 @@ class Information:
         self.moved = moved
         self.minors: list[Term] = []  # the leading ones of the matrix, if they were shown to be positive
         if found.arrays:
-            raise Stuck(
-                f"no rule for the information about all of {found.arrays[0].name.split('#')[0]}: list a design in known="
-            )
+            name = found.arrays[0].name.split("#")[0]
+            raise Stuck(f"no rule for the information about all of {name}: list a design in known=")
         # An equation between parameters is no reason to hold one of them still.
         space = [each for each in found.space if not (isinstance(each, Sign) and each.signs == NULL)]
         self.experiment, self.context = replace(found, space=tuple(space)), context
@@ -89,8 +88,8 @@ class Information:
             self.parts = [self._regular(model) for model in found.models]
 
     def at_truth(self, term: Term) -> Term:
-        point = {x: self.moved.get(true, true) for true, x in self.experiment.candidates.items()}  # type: ignore[arg-type]
-        return self.context.facts.substituted(term.subs(point))  # type: ignore[arg-type]
+        point = {x: self.moved.get(true, true) for true, x in self.experiment.scalars}
+        return self.context.facts.substituted(term.subs(point))
 
     def _regular(self, model: Model) -> LogLikelihood:
         names, context, found = self.experiment.symbols, self.context, self.experiment

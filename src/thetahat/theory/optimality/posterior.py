@@ -273,7 +273,7 @@ def _weighted(kernel: Kernel, context: Context) -> Term:
 def _explain(kernel: Kernel, top: Term, bottom: Term, read: Reader, context: Context) -> None:
     (span,) = kernel.ranges
     over = sum_over if span.x.integer else integral_over
-    first = Naming(
+    first: Any = Naming(
         "the posterior is proportional to {}, the likelihood times the prior", [kernel.weight], read
     )
     for body, value, reason in (
@@ -281,4 +281,4 @@ def _explain(kernel: Kernel, top: Term, bottom: Term, read: Reader, context: Con
         (kernel.target * kernel.weight, top, "the same, weighted by the target"),
     ):
         if body != ZERO:
-            context.cite(BAYES, partial(over, span.x, body, span.low, span.high), value, reason=reason)  # type: ignore[arg-type]
+            context.cite(BAYES, partial(over, span.x, body, span.low, span.high), value, reason=reason)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from thetahat.algebra.facts import Facts
@@ -28,7 +28,7 @@ from thetahat.laws.written import Finite
 
 MOST_UNROLLED = 60
 MOST_CELLS = 12
-_JOIN = {"sum": add, "product": mul, "all": all_of}
+_JOIN: dict[str, Callable[..., Term]] = {"sum": add, "product": mul, "all": all_of}
 
 
 def draw_in(binder: Binder, models: Sequence[Model]) -> tuple[Model, Entry, Term] | None:

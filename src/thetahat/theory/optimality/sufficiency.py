@@ -50,7 +50,8 @@ MOST_OUTCOMES = 1100
 
 @examines(Relation.IS_SUFFICIENT_FOR)
 def _is_sufficient_for(line: Basic, link: Link, read: Reader, context: Context) -> Finding:
-    samples = tuple(link.right)
+    assert isinstance(link.right, Tuple)
+    samples: tuple[Sample, ...] = link.right.args
     unknowns = unknowns_of(samples, link.known, read, context)
     while True:
         finding = _examine(line, samples, unknowns, read, context)
@@ -61,7 +62,7 @@ def _is_sufficient_for(line: Basic, link: Link, read: Reader, context: Context) 
 
 
 def _fix_sizes(samples: Sequence[Sample], read: Reader, context: Context) -> bool:
-    """Take each of the least few sizes as a case of its own. False if they were fixed already, or are large."""
+    """Take each of the least few sizes as a case. False if they were fixed already, or are large."""
     sizes = [size for sample in samples for size in read.model(sample, context).shape]
     names = list(dict.fromkeys(name for size in sizes for name in size.symbols))
     for name in names:
@@ -114,12 +115,12 @@ def _examine(
     if _determine(given, needed, [part.model for part in parts], copy):
         cite_likelihood(samples, copy.at_truth(list(every.values())), read, context)
         shown = [each for each in needed if not copy.is_unknown(each)]
-        reason = (
+        reason: Any = (
             Naming(FACTORISATION.reason, shown, read)
             if shown and shown == needed and not any(map(is_condition, needed))
             else "the factorisation theorem"
         )
-        context.cite(FACTORISATION, reason=reason)  # type: ignore[arg-type]
+        context.cite(FACTORISATION, reason=reason)
         return Finding(TRUE)
     for part in (every[sample] for sample in whole):
         if any(each.has(part.model.array) for each in given) or any(map(copy.is_unknown, part.support)):
@@ -129,7 +130,7 @@ def _examine(
 
 
 def _needed(parts: Sequence[LogLikelihood], copy: Copy) -> list[Term]:
-    """What the likelihood depends on. Those that hold parameters must be determined at every value of them."""
+    """What the likelihood depends on. One that holds parameters is needed at every value of them."""
     found = factorise(parts, copy)
     return [*found.statistics, *(statistic for _, statistic in found.tangled), *found.conditions]
 

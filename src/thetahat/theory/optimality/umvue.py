@@ -100,7 +100,8 @@ def _best(node: queries.UMVUE, goal: Term, experiment: Experiment, read: Reader,
     if not moved:
         cite_likelihood(node.data, copy.at_truth(parts), read, context)
     rule = establish_completeness(found, copy)
-    context.cite(rule, reason=Naming(rule.reason, found.statistics, read))  # type: ignore[arg-type]
+    named: Any = Naming(rule.reason, found.statistics, read)
+    context.cite(rule, reason=named)
 
     def certified(propose: partial[Proposal | None]) -> Proposal | None:
         with quietly(context):

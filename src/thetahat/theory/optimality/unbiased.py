@@ -147,7 +147,7 @@ class Stages:
                     self.goal = choice(edge.side * (name - first) > 0, self.goal, value)
 
     def _normal_means(self) -> None:
-        """The maximiser of a quadratic log-likelihood is normal, with the inverse curvature as its variance."""
+        """A quadratic log-likelihood's maximiser is normal, with the inverse curvature as variance."""
         context, ends = self.context, [edge.parameter for edge in self.found.edges]
         for x in self.copy.experiment.symbols:
             if x in ends:

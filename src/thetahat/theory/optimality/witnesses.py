@@ -122,7 +122,8 @@ class _Search:
                 if self._confirm(self._pair(old, data)):
                     self.context.cite(TWO_SAMPLES)
                     sets = f"{self._data(old)} and {self._data(data)}"
-                    return f"the data {sets} give it one value, but different likelihood ratios for {self._named()}"
+                    ratios = f"different likelihood ratios for {self._named()}"
+                    return f"the data {sets} give it one value, but {ratios}"
             alike.append((data, value))
             spread = len(set(data.values())) >= min(len(data), MOST_MOVED)
             if within and spread and ranks_tried < 3 and len(self.flat.continuous) > 1:
@@ -199,7 +200,7 @@ class _Search:
         if len(functions) > MOST_MOVED or not is_true(all_of(*found), self.known):
             return None
         columns = flat.continuous[:MOST_MOVED] + flat.continuous[MOST_MOVED:][-MOST_MOVED // 2 :]
-        columns += [x for x in flat.order(data).values() if x in flat.continuous and x not in columns]  # type: ignore[misc]
+        columns += [x for x in flat.continuous if x in flat.order(data).values() and x not in columns]
         slopes = {x: [diff(each, x).subs(numbers) for each in functions] for x in columns}
         # A draw that moves an order statistic is likely to be needed.
         columns.sort(key=lambda x: -sum(each != 0 for each in slopes[x]))
