@@ -1,7 +1,6 @@
 """7.1 Bias, variance and mean squared error"""
 
 from sympy import Derivative, Eq, Integral, Rational, Symbol, log
-
 from thetahat import (
     CDF,
     MSE,

@@ -1,7 +1,6 @@
 """7.2 The divisor of the sample variance"""
 
 from sympy import Rational, Sum, Symbol, gamma, sqrt
-
 from thetahat import (
     MSE,
     AnyLaw,

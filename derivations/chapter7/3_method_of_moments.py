@@ -1,7 +1,6 @@
 """7.3 The method of moments"""
 
 from sympy import Eq, Rational, Symbol
-
 from thetahat import (
     Derivation,
     E,

@@ -1,7 +1,6 @@
 """7.4 Maximum likelihood"""
 
 from sympy import Derivative, Eq, Integral, Rational, Sum, Symbol, binomial, exp, factorial, log, oo, pi, sqrt
-
 from thetahat import (
     MLE,
     PDF,
@@ -185,7 +184,7 @@ def tank_maximum(d: Derivation) -> None:
     d.assume(k <= j, j <= N)
     M = d.let("M", X.max())
     d.ask(r"Find $P(M \le j)$ and $P(M = j)$.")
-    d.show(P(j >= M), equals(binomial(j, k) / binomial(N, k), "all $k$ numbers are at most $j$"))
+    d.show(P(M <= j), equals(binomial(j, k) / binomial(N, k), "all $k$ numbers are at most $j$"))
     d.show(P(Eq(M, j)), equals(binomial(j - 1, k - 1) / binomial(N, k), "one is $j$, the others are lower"))
 
 

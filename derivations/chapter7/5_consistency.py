@@ -1,7 +1,6 @@
 """7.5 Consistency"""
 
 from sympy import Abs, IndexedBase, Sum, Symbol
-
 from thetahat import (
     MLE,
     MSE,
@@ -83,7 +82,7 @@ def maximum_consistent(d: Derivation) -> None:
     d.show(Bias(M, theta), less_than(0))
     d.show(
         P(Abs(M - theta) > eps),
-        equals(P(theta - eps > M), "$M$ never overshoots"),
+        equals(P(M < theta - eps), "$M$ never overshoots"),
         equals(((theta - eps) / theta) ** n, "every draw must fall short"),
         tends_to(0, n),
     )

@@ -1,7 +1,6 @@
 """Exercises"""
 
 from sympy import Derivative, Eq, IndexedBase, Rational, Sum, Symbol, binomial, factorial, log, sqrt
-
 from thetahat import (
     MLE,
     MSE,

@@ -1,7 +1,6 @@
 """Likelihoods with edges, kinks and ties"""
 
 from sympy import Abs, Derivative, IndexedBase, Max, Rational, Sum, Symbol, log, pi, sqrt
-
 from thetahat import (
     MLE,
     MSE,

@@ -1,7 +1,6 @@
 """Estimates with no closed form"""
 
 from sympy import Derivative, Symbol, log, polygamma
-
 from thetahat import (
     MLE,
     Cauchy,
@@ -46,8 +45,7 @@ def cauchy_location(d: Derivation) -> None:
     d.plot(
         estimate(LogLikelihood(X), draws),
         (theta, -10, 10),
-        mark=5.22,
-        caption="A climb from the sample mean ends on the wrong peak.",
+        mark=estimate(MLE(theta, X), draws),
+        caption="A climb from the sample mean, 1.25, ends on the wrong peak.",
     )
     d.show(estimate(MLE(theta, X), draws), rounds_to("5.22"))
-    d.show(estimate(X.mean(), draws), equals(1.25))

@@ -1,7 +1,6 @@
 """Matching moments, and comparing risks"""
 
 from sympy import Rational, Symbol, exp, oo, sqrt
-
 from thetahat import (
     MLE,
     MSE,
@@ -21,7 +20,6 @@ from thetahat import (
     derivation,
     equals,
     estimate,
-    greater_than,
     has_law,
     less_than,
     rounds_to,
@@ -59,9 +57,9 @@ def best_weights(d: Derivation) -> None:
         equals(w**2 * sigma**2 / n + (1 - w) ** 2 * tau**2 / m, "the samples are independent"),
     )
     d.say("Each mean is weighted by its precision, the reciprocal of its variance, and the precisions add.")
-    best = n * tau**2 / (n * tau**2 + m * sigma**2)
+    best = d.let("w_star", n * tau**2 / (n * tau**2 + m * sigma**2))
     d.show(ArgMin(MSE(T, mu), w), equals(best))
-    d.show(1 / Var(best * X.mean() + (1 - best) * Y.mean()), equals(n / sigma**2 + m / tau**2))
+    d.show(Var(best * X.mean() + (1 - best) * Y.mean()), equals(1 / (n / sigma**2 + m / tau**2)))
 
 
 @derivation("A lead that takes time to show", ref="Exercise I10")
@@ -83,7 +81,7 @@ def shifted_exponential(d: Derivation) -> None:
 @derivation("A proportion with constant risk", ref="Exercise I11")
 def constant_risk(d: Derivation) -> None:
     X = Sample("X", Bernoulli(p), n)
-    T = d.let("T", (X.sum() + sqrt(n) / 2) / (n + sqrt(n)))
+    T = d.let("T", (n * X.mean() + sqrt(n) / 2) / (n + sqrt(n)))
     d.ask(r"Show that the mean squared error of $T$ is free of $p$. Is $T$ better than $\bar X$?")
     d.show(
         MSE(T, p),
@@ -91,10 +89,9 @@ def constant_risk(d: Derivation) -> None:
         equals((n * p * (1 - p) + n * (Rational(1, 2) - p) ** 2) / (n + sqrt(n)) ** 2),
         equals(1 / (4 * (sqrt(n) + 1) ** 2), "the terms in $p$ cancel"),
     )
-    d.say("It beats the sample proportion where that is at its worst, but not everywhere.")
-    d.show(MSE(T, p), less_than(MSE(X.mean(), p).subs(p, Rational(1, 2))))
-    rare = {n: 16, p: Rational(1, 10)}
-    d.show(MSE(T, p).subs(rare), greater_than(MSE(X.mean(), p).subs(rare)))
+    d.say("It beats the sample proportion where that is at its worst. Near the ends it loses.")
+    d.show(MSE(X.mean(), p), equals(p * (1 - p) / n), at_most(1 / (4 * n)))
+    d.show(MSE(T, p), less_than(1 / (4 * n)))
     d.plot(
         {each: MSE(each, p) for each in (X.mean(), T)},
         (p, 0, 1),

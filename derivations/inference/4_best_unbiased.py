@@ -1,7 +1,6 @@
 """Information, sufficiency and the best unbiased estimator"""
 
 from sympy import Derivative, Symbol, Tuple
-
 from thetahat import (
     CRLB,
     UMVUE,
@@ -31,22 +30,15 @@ def exponential_information(d: Derivation) -> None:
     X = Sample("X", Exponential(rate=lam), n)
     d.assume(n >= 3)
     d.ask(r"Find the information about $\lambda$, and the Cramér–Rao bound for the mean $1/\lambda$.")
-    d.show(
-        Fisher(lam, X),
-        equals(Var(Derivative(LogLikelihood(X), lam)), "the variance of the score"),
-        equals(Var(n / lam - X.sum())),
-        equals(n / lam**2),
-    )
-    d.show(
-        CRLB(1 / lam, X),
-        equals(Derivative(1 / lam, lam) ** 2 / Fisher(lam, X)),
-        equals(1 / (n * lam**2)),
-        equals(Var(X.mean()), "so the sample mean is efficient"),
-    )
+    d.derive(CRLB(1 / lam, X))
+    d.say("The information is also the variance of the score. The sample mean meets the bound.")
+    d.show(Fisher(lam, X), equals(Var(Derivative(LogLikelihood(X), lam))))
+    d.show(Var(X.mean()), equals(CRLB(1 / lam, X)))
     d.ask(r"Does any unbiased estimator of $\lambda$ itself reach its bound?")
     d.say("The total is complete, so its one unbiased function is the best. Even that falls short.")
-    d.show(UMVUE(lam, X), equals((n - 1) / X.sum()))
-    d.show(Var((n - 1) / X.sum()), equals(lam**2 / (n - 2)), greater_than(CRLB(lam, X)))
+    best = d.let("lam_tilde", (n - 1) / X.sum())
+    d.show(UMVUE(lam, X), equals(best))
+    d.show(Var(best), equals(lam**2 / (n - 2)), greater_than(CRLB(lam, X)))
 
 
 @derivation("The price of a nuisance parameter", ref="Exercise I13")

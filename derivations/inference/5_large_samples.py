@@ -1,7 +1,6 @@
 """Large samples"""
 
 from sympy import Symbol, pi
-
 from thetahat import (
     PDF,
     AsymptoticVar,
@@ -30,11 +29,7 @@ def delta_method(d: Derivation) -> None:
     V = d.let("V", S / X.mean())
     d.ask("Find the limit of the coefficient of variation $V$, and its asymptotic variance.")
     d.show(V, tends_to(sigma / mu, n, "a continuous function of consistent estimators"))
-    d.show(
-        AsymptoticVar(S, n),
-        equals(AsymptoticVar(X.var(ddof=1), n) / (2 * sigma) ** 2, r"the root has slope $1/(2\sigma)$"),
-        equals(sigma**2 / 2),
-    )
+    d.derive(AsymptoticVar(S, n))
     d.say(r"$S$ and $\bar X$ are independent, so each adds its own variance times its squared slope.")
     d.show(
         AsymptoticVar(V, n),

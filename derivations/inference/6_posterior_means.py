@@ -1,7 +1,6 @@
 """Posterior means"""
 
 from sympy import Rational, Symbol
-
 from thetahat import (
     MSE,
     Bernoulli,
@@ -27,15 +26,13 @@ mu, m = Symbol("mu", real=True), Symbol("m", real=True)
 def beta_prior(d: Derivation) -> None:
     X = Sample("X", Bernoulli(p), n)
     T = d.let("T", X.sum())
-    d.ask("Give $p$ a beta prior with parameters $a$ and $b$. Find the posterior mean, and its limit.")
+    d.ask("Find the posterior mean of $p$, and its limit.")
     d.say("The prior times the likelihood is again a beta kernel, with the successes and failures added.")
+    w = d.let("w", n / (a + b + n))
     d.show(
         PosteriorMean(p, X, prior={p: Beta(a, b)}),
         equals((a + T) / (a + b + n)),
-        equals(
-            n / (a + b + n) * X.mean() + (a + b) / (a + b + n) * a / (a + b),
-            "between the sample's mean and the prior's",
-        ),
+        equals(w * X.mean() + (1 - w) * a / (a + b), "between the sample's mean and the prior's"),
         tends_to(p, n, "the data outweigh the prior"),
     )
     d.ask("With a flat prior, what do we make of five successes in five trials?")
@@ -47,9 +44,7 @@ def beta_prior(d: Derivation) -> None:
 @derivation("A normal prior for a mean", ref="Exercise I18")
 def normal_prior(d: Derivation) -> None:
     X = Sample("X", Normal(mu, sd=sigma), n)
-    d.ask(
-        r"With $\sigma$ known, give $\mu$ a normal prior with mean $m$ and variance $\tau^2$. Estimate $\mu$."
-    )
+    d.ask(r"Find the posterior mean of $\mu$, with $\sigma$ known.")
     d.say(r"Completing the square in $\mu$ weighs the sample and the prior by their precisions.")
     w = d.let("w", n * tau**2 / (n * tau**2 + sigma**2))
     T = d.let("T", w * X.mean() + (1 - w) * m)

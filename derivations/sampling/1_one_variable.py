@@ -1,7 +1,6 @@
 """The law of one observation"""
 
 from sympy import Integral, Sum, Symbol, exp, factorial, oo
-
 from thetahat import (
     Density,
     Derivation,
@@ -33,8 +32,8 @@ def own_density(d: Derivation) -> None:
     d.show(E(X**2), equals(Integral(x**2 * density, (x, 0, oo))), equals(6 * theta**2))
     d.show(Var(X), equals(E(X**2) - E(X) ** 2), equals(2 * theta**2))
     d.ask("How likely is $X$ to exceed its own mean?")
-    d.show(P(t < X), equals((1 + t / theta) * exp(-t / theta), "by parts"))
-    d.show(P(2 * theta < X), equals(3 * exp(-2)), rounds_to("0.406"))
+    d.show(P(X > t), equals((1 + t / theta) * exp(-t / theta), "by parts"))
+    d.show(P(X > 2 * theta), equals(3 * exp(-2)), rounds_to("0.406"))
     d.ask("Find the moment generating function.")
     d.say("It is finite only while the density falls faster than $e^{tx}$ grows.")
     d.assume(t < 1 / theta)
@@ -46,19 +45,17 @@ def no_memory(d: Derivation) -> None:
     X = Variable("X", Exponential(rate=lam))
     d.ask("A part has lasted until time $s$. How likely is it to last $t$ more, and how long will it live?")
     d.show(
-        P(s + t < X, given=s < X),
-        equals(P(s + t < X) / P(s < X), "the first event implies the second"),
+        P(X > s + t, given=X > s),
+        equals(P(X > s + t) / P(X > s), "the first event implies the second"),
         equals(exp(-lam * t)),
-        equals(P(t < X)),
+        equals(P(X > t)),
     )
     d.say("A used part is as good as a new one, so a whole mean life still lies ahead of it.")
-    d.show(E(X, given=s < X), equals(s + 1 / lam))
+    d.show(E(X, given=X > s), equals(s + 1 / lam))
     d.ask("Another part was found dead at time $s$. When did it fail, on average?")
-    d.show(
-        E(X, given=s >= X),
-        equals(Integral(x * lam * exp(-lam * x), (x, 0, s)) / P(s >= X)),
-        equals(1 / lam - s / (exp(lam * s) - 1), "by parts"),
-    )
+    d.derive(E(X, given=X <= s))
+    d.say("So the mean life is cut by an amount that fades as the inspection comes later.")
+    d.show(E(X, given=X <= s), equals(1 / lam - s / (exp(lam * s) - 1)), less_than(E(X)))
 
 
 @derivation("Counts whose zeros go unrecorded", ref="Exercise S3")

@@ -1,7 +1,6 @@
 """Moments of sample moments"""
 
 from sympy import Sum, Symbol
-
 from thetahat import AnyLaw, Bias, Cov, Derivation, E, Sample, Var, derivation, equals
 
 n, m, i, j = (Symbol(name, integer=True, positive=True) for name in "nmij")

@@ -1,7 +1,6 @@
 """Order statistics"""
 
 from sympy import Eq, Rational, Sum, Symbol
-
 from thetahat import (
     Beta,
     Cov,
@@ -87,11 +86,11 @@ def best_die(d: Derivation) -> None:
     d.say("Rolls can tie, so we difference the distribution function instead of differentiating it.")
     d.show(
         P(Eq(M, k)),
-        equals(P(k >= M) - P(k - 1 >= M)),
+        equals(P(M <= k) - P(M <= k - 1)),
         equals((k / 6) ** n - ((k - 1) / 6) ** n, "every roll must be that low"),
     )
     d.show(
         E(M), equals(6 - Sum((j / 6) ** n, (j, 1, 5)), "the sum of the tail probabilities"), tends_to(6, n)
     )
-    d.ask("How much does a second die add to the 3.5 that one gives?")
+    d.ask("One die gives 3.5 on average. What does the better of two give?")
     d.show(E(M).subs(n, 2), equals(Rational(161, 36)), rounds_to("4.47"))

@@ -1,7 +1,6 @@
 """The laws of statistics"""
 
 from sympy import Abs, Symbol, log, sqrt
-
 from thetahat import (
     Beta,
     ChiSquared,

@@ -1,7 +1,6 @@
 """Finite populations and linear models"""
 
 from sympy import IndexedBase, Sum, Symbol
-
 from thetahat import (
     Cov,
     Derivation,
@@ -55,11 +54,7 @@ def regression_slope(d: Derivation) -> None:
         equals(Sum((x[i] - centre) * (alpha + beta * x[i]), (i, 1, n)) / spread),
         equals(beta, r"the deviations from $\bar x$ sum to zero"),
     )
-    d.show(
-        Var(slope),
-        equals(Sum((x[i] - centre) ** 2 * sigma**2, (i, 1, n)) / spread**2, "the responses are independent"),
-        equals(sigma**2 / spread),
-    )
+    d.derive(Var(slope))
     d.show(slope, has_law(Normal(beta, var=sigma**2 / spread), "it is linear in normal draws"))
     d.show(Cov(Y.mean(), slope), equals(0))
     d.ask(r"Find the variance of the fitted intercept $\bar Y - \hat\beta \bar x$.")
@@ -79,10 +74,10 @@ def analysis_of_variance(d: Derivation) -> None:
     group = Sum(X[i, r], (r, 1, n)) / n
     W = d.let("W", Sum((X[i, j] - group) ** 2, (j, 1, n), (i, 1, k)))
     B = d.let("B", n * Sum((group - X.mean()) ** 2, (i, 1, k)))
+    centre = d.let("mubar", Sum(mu[r], (r, 1, k)) / k)
     d.ask("Show that $W$, within the groups, and $B$, between them, make up the whole sum of squares.")
     d.show(Sum((X[i, j] - X.mean()) ** 2, (j, 1, n), (i, 1, k)), equals(W + B, "the cross terms cancel"))
     d.ask("Find the expected mean squares. What does their ratio detect?")
     d.show(E(W / (k * (n - 1))), equals(sigma**2, "each group has $n - 1$ degrees of freedom"))
-    centre = d.let("mubar", Sum(mu[r], (r, 1, k)) / k)
     d.show(E(B / (k - 1)), equals(sigma**2 + n * Sum((mu[i] - centre) ** 2, (i, 1, k)) / (k - 1)))
     d.say("The two agree if the groups share one mean, and otherwise the second is larger.")

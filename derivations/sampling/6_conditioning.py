@@ -1,7 +1,6 @@
 """Conditioning on a statistic"""
 
 from sympy import Eq, Symbol, exp
-
 from thetahat import Derivation, E, P, Poisson, Sample, Uniform, Var, derivation, equals, less_than
 
 n = Symbol("n", integer=True, positive=True)

@@ -1,10 +1,10 @@
 """Tables and plots, as the quantities that the engine must derive for them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
-from sympy import Basic, Derivative, Expr, Integral, Product, Rational, S, Sum, Symbol
+from sympy import Basic, Derivative, Expr, Integral, Product, Rational, S, Sum, Symbol, floor
 
 from thetahat.errors import InputError
 from thetahat.syntax.observed import Observed
@@ -13,6 +13,7 @@ from thetahat.syntax.samples import Statistic
 from thetahat.syntax.values import as_expr, is_condition, typed_decimal
 
 MOST_DIGITS = 50
+MARK_STEPS = 10**6  # along the axis
 _OF_THE_DATA = (MLE, MoM, UMVUE, PosteriorMean, Likelihood, LogLikelihood)
 Setting = tuple[tuple[Symbol, Expr], ...]
 
@@ -24,6 +25,7 @@ class Quantity:
     written: Expr
     expression: Expr
     hypotheses: tuple[Basic, ...]
+    rounded: bool = False
 
 
 Cell: TypeAlias = str | Expr | Quantity
@@ -71,7 +73,7 @@ def read_table(
         cells = [_text_or_expr(cell, "a cell") for cell in _listed(row, f"row {number} of d.table")]
         if len(cells) != len(heads):
             raise InputError(f"row {number} of d.table has {len(cells)} cells, and the header {len(heads)}")
-        body.append(tuple(_quantity(c, setting, hypotheses) if _is_computed(c) else c for c in cells))
+        body.append(tuple(_cell(cell, setting, digits, hypotheses) for cell in cells))
     return Table(heads, tuple(body), setting, digits, caption)
 
 
@@ -104,7 +106,24 @@ def read_plot(
         if is_random(curve.expression):
             raise InputError(f"{curve.written} is random: plot its mean, or estimate(...) of it at data")
     marked = None if mark is None else _quantity(as_expr(mark, "mark="), setting, hypotheses)
+    if marked and marked.expression.has(Observed) and not variable.is_integer:
+        marked = _rounded(marked, (high - low) / MARK_STEPS)
     return Plot(drawn, variable, low, high, setting, marked, log, label, caption)
+
+
+def _cell(cell: str | Expr, setting: Setting, digits: int | None, hypotheses: tuple[Basic, ...]) -> Cell:
+    if not _is_computed(cell):
+        return cell
+    found = _quantity(cell, setting, hypotheses)
+    fits = found.expression.atoms(MLE, MoM) if isinstance(cell, Observed) else ()
+    numeric = fits and not any(each.is_Symbol for fit in fits for each in fit.known)
+    return _rounded(found, Rational(1, 10**digits)) if numeric and digits is not None else found
+
+
+def _rounded(quantity: Quantity, unit: Expr) -> Quantity:
+    """An estimate may have no closed form, but the nearest multiple of `unit` has."""
+    nearest = floor(quantity.expression / unit + S.Half, evaluate=False) * unit
+    return replace(quantity, expression=nearest, rounded=True)
 
 
 def _listed(value: Any, role: str) -> list[Any]:

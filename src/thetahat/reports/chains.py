@@ -1,5 +1,6 @@
 """Links, verdicts and the engine's steps, as the rows of a displayed chain."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,12 +15,16 @@ from thetahat.reports.breaking import width_of
 from thetahat.reports.models import law_phrase
 from thetahat.reports.notation import Notation, nodes_in
 from thetahat.reports.prose import listing, literal
+from thetahat.reports.renaming import renamed
 from thetahat.reports.sections import Block, Erratum, Failure, Mark, Row, Working
+from thetahat.reports.symbols import name_to_latex
 from thetahat.syntax.links import Link, Relation
 from thetahat.syntax.names import Named
 
 # A chain without remarks stays on one line up to this many ems.
 ONE_LINE = 26
+# A reason with more letters is not said twice in a row.
+LONG_REASON = 30
 _SIGNS = {
     Relation.EQUALS: "=",
     Relation.DIFFERS_FROM: r"\ne",
@@ -69,8 +74,8 @@ def _row(result: Result, notation: Notation) -> Row:
 def shown_chain(results: Sequence[Result], notation: Notation) -> Working:
     rows = [_row(result, notation) for result in results]
     for place, before in enumerate(results[:-1], 1):
-        # After a decimal or a law, the chain goes on from the line before it, which must be said again.
-        if before.claim.link.relation not in _ASIDES:
+        # After a decimal, a law or a failure, the line that the chain goes on from must be said again.
+        if before and before.claim.link.relation not in _ASIDES:
             rows[place] = replace(rows[place], left="")
     return _working(rows, _summary(rows))
 
@@ -117,9 +122,7 @@ def rejected_claim(result: Result, notation: Notation) -> list[Block]:
 def derived_chain(derived: Derived, notation: Notation, defined: Sequence[Named] = ()) -> Working:
     names = [node for node in nodes_in([*defined, derived.expression]) if isinstance(node, Named)]
     outcome = Step("", "", derived.expression, right=derived.value)
-    outcome, *steps = (
-        _with_names(list(filter(is_random, names)), step) for step in (outcome, *derived.steps)
-    )
+    outcome, *steps = (renamed(step, names) for step in (outcome, *derived.steps))
     subject, value = notation.latex(outcome.left), notation.latex(outcome.right)
     rows = step_rows(steps, derived.expression, notation)
     if len(rows) > 1 and rows[-1].left and _conclusion(rows[:-1]) == _conclusion(rows[-1:]):
@@ -139,20 +142,9 @@ def _conclusion(rows: Sequence[Row]) -> str:
     return _summary(formulas[starts[-1] :]) if starts else ""
 
 
-def _with_names(names: list[Named], step: Step) -> Step:
-    """The engine sees through the author's names for statistics, and the reader should still get them."""
-    renaming = {old: name for name in names for old in (name, name.value)}
-    left, right = (
-        side.xreplace(renaming) if isinstance(side, Basic) else side for side in (step.left, step.right)
-    )
-    where = tuple(condition.xreplace(renaming) for condition in step.where)
-    # A step that says what a name means must keep the meaning.
-    return step if left == right else replace(step, left=left, right=right, where=where)
-
-
 def step_rows(steps: Sequence[Step], subject: Basic, notation: Notation) -> list[Row]:
     rows: list[Row] = []
-    before = None
+    before, said = None, ""
     for step in steps:
         if step.right is None:
             rows.append(Row("", "", "", _sentence(step.reason)))
@@ -161,7 +153,9 @@ def step_rows(steps: Sequence[Step], subject: Basic, notation: Notation) -> list
         line = (left, step.right, *step.where)
         with notation.setting(slashes=True):
             where = listing([f"${text}$" for text in notation.joined_conditions(step.where, line)] or [""])
-        reason = ", ".join(filter(None, [step.reason, where and f"for {where}"]))
+        words = "likewise" if step.reason == said and len(said) > LONG_REASON else step.reason
+        said = step.reason
+        reason = ", ".join(filter(None, [words, where and f"for {where}"]))
         sign = sign_of(step.relation, before if left is None else left)
         left_side = "" if left is None else notation.latex(left, *line)
         right = step.right
@@ -229,9 +223,22 @@ def counterexample_sentence(example: Counterexample, notation: Notation, claim: 
         limit = claim is not None and claim.link.relation is Relation.TENDS_TO
         left, right = (_value(side, notation) for side in (example.left, example.right))
         found.append(f"the left side {'tends to' if limit else 'is'} {left} and the right side is {right}")
-    found += [literal(example.note)] * bool(example.note)
+    found += [_with_mathematics(example.note, example)] * bool(example.note)
     text = ", ".join(filter(None, [*places, "; ".join(found)]))
     return _sentence(text) if places or example.left is not None else _sentence_as_typed(example.note)
+
+
+def _with_mathematics(note: str, example: Counterexample) -> str:
+    """A note that gives the symbols other values, or lists data, has those set as mathematics."""
+    names = "|".join(re.escape(str(name)) for name in example.point if name.is_Symbol) or "(?!)"
+    number = r"-?\d+(?:/\d+)?(?!\.?[\w*/])"
+    pieces = re.split(rf"((?<![\w^*/])(?:{names}) = {number}|(?<!\w)\({number}(?:, {number})+\))", note)
+
+    def typeset(piece: str) -> str:
+        name, sign, value = piece.rpartition(" = ")
+        return f"${name and name_to_latex(name)}{sign}{value}$"
+
+    return "".join(typeset(piece) if place % 2 else literal(piece) for place, piece in enumerate(pieces))
 
 
 def _value(number: Basic, notation: Notation) -> str:

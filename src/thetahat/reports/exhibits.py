@@ -36,7 +36,8 @@ def table_blocks(table: Table, outcomes: Outcomes, notation: Notation) -> list[B
             return "undecided"
         proviso = outcome.conditions and f" if {conditions_phrase(outcome.conditions, notation)}"
         exact, decimal = notation.inline(outcome.value)[1:-1], _decimal(outcome.value, table.digits)
-        shown = decimal.strip(" =") if decimal and width_of(exact) > WIDEST_EXACT else exact + decimal
+        brief = decimal and (cell.rounded or width_of(exact) > WIDEST_EXACT)
+        shown = decimal.strip(" =") if brief else exact + decimal
         return f"${shown}${proviso or ''}"
 
     rows = tuple(tuple(map(text_of, row)) for row in table.rows)

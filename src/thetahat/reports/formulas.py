@@ -6,12 +6,34 @@ from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any
 
-from sympy import Add, Basic, Dummy, Expr, Integer, Mul, Pow, Rational, S, Symbol, denom, exp, factorial, log
+from sympy import (
+    Add,
+    Basic,
+    Dummy,
+    Expr,
+    Integer,
+    Mul,
+    Pow,
+    Rational,
+    S,
+    Symbol,
+    denom,
+    exp,
+    factorial,
+    floor,
+    log,
+)
 from sympy.core.relational import Relational
 from sympy.printing.latex import LatexPrinter
 
 from thetahat.reports.ordering import is_negative, is_operator, is_statistical, ordered_factors, ordered_terms
-from thetahat.reports.regrouping import common_number, factors_of, with_roots_gathered
+from thetahat.reports.regrouping import (
+    common_number,
+    factors_of,
+    with_powers_gathered,
+    with_roots_gathered,
+    with_shares_gathered,
+)
 from thetahat.reports.symbols import name_to_latex, with_subscript
 
 _TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin|left)(?![a-z])")
@@ -40,6 +62,7 @@ class FormulaPrinter(LatexPrinter):
         super().__init__()
         self.slashes = False  # in an exponent or a fraction, a/b reads better than a second storey
         self.letters: dict[Dummy, str] = {}
+        self.running: frozenset[str] = frozenset()  # the indices of the sums around
 
     @contextmanager
     def setting(self, **values: Any) -> Iterator[None]:
@@ -89,7 +112,7 @@ class FormulaPrinter(LatexPrinter):
         if common_number(total) != 1:
             return self._product(factors_of(total))
         latex = ""
-        for term in ordered_terms(total.args):
+        for term in with_shares_gathered(ordered_terms(total.args)):
             factors = factors_of(term)
             text = self._unsigned_product(factors) if term.is_Mul or is_negative(term) else self._print(term)
             if term.is_Add or (not is_negative(term) and text.startswith("-")):
@@ -112,13 +135,15 @@ class FormulaPrinter(LatexPrinter):
                 below += [Integer(factor.q)] * (factor.q != 1)
             elif factor.is_Number:
                 above.append(abs(factor))
-            elif factor.is_Pow and is_negative(factor.exp):
+            elif factor.is_Pow and (is_negative(factor.exp) or _falls(factor)):
                 below.append(
                     factor.base if factor.exp == -1 else Pow(factor.base, -factor.exp, evaluate=False)
                 )
             else:
                 above.append(factor)
-        above, below = map(ordered_factors, with_roots_gathered(above, below))
+        above, below = (
+            ordered_factors(with_powers_gathered(side)) for side in with_roots_gathered(above, below)
+        )
         # In x · n x^(n-1)/θ^n, the first x is what a density is weighted by.
         bases = [factor.as_base_exp()[0] for factor in above]
         weight = next(
@@ -151,7 +176,7 @@ class FormulaPrinter(LatexPrinter):
         beside = [f for f in above if is_operator(f) or (isinstance(f, exp) and not denom(f.args[0]).is_Atom)]
         if not any(is_statistical(factor) or factor.has(log) for factor in below):
             late = [factor for factor in above if is_statistical(factor) or isinstance(factor, log)]
-            if len(late) < len(above):
+            if len(late) < len(above) or any(is_operator(part) for f in late for part in f.args):
                 beside = [factor for factor in above if factor in late or factor in beside]
         return beside
 
@@ -231,6 +256,10 @@ class FormulaPrinter(LatexPrinter):
         primes = "'" * int(order) if order in (0, 1, 2) else f"^{{({self.small(order)})}}"
         return called(r"\psi" + primes, self._print(call.args[1]))
 
+    def _print_harmonic(self, call: Any, exp: Any = None) -> str:
+        order = "".join(f"^{{({self.small(each)})}}" for each in call.args[1:] if each != 1)
+        return f"H_{{{self.small(call.args[0])}}}{order}"
+
     def _print_log(self, call: Any, exp: Any = None) -> str:
         inside = call.args[0]
         bare = (
@@ -254,12 +283,10 @@ class FormulaPrinter(LatexPrinter):
 
     def _print_Abs(self, call: Any, exp: Any = None) -> str:
         inside = call.args[0]
-        if (
-            inside.is_Add
-            and all(map(is_negative, filter(is_statistical, inside.args)))
-            and is_statistical(inside)
-        ):
-            inside = -inside  # SymPy picks the sign by its own order
+        for factor in Mul.make_args(inside):
+            random = list(filter(is_statistical, factor.args))
+            if factor.is_Add and random and all(map(is_negative, random)):
+                inside = inside.xreplace({factor: -factor})  # SymPy picks the sign by its own order
         return fenced(self._print(inside), r"\lvert ", r"\rvert ").strip()
 
     def _print_floor(self, call: Any, exp: Any = None) -> str:
@@ -294,7 +321,8 @@ class FormulaPrinter(LatexPrinter):
         signs = (
             f"{sign}_{{{self.small(i)}={self.small(low)}}}^{{{self.small(high)}}}" for i, low, high in ranges
         )
-        return f"{' '.join(signs)} {self.operand(body)}"
+        with self.setting(running=self.running | {str(index) for index, _, _ in ranges}):
+            return f"{' '.join(signs)} {self.operand(body)}"
 
     def _print_Sum(self, total: Any) -> str:
         return self.over_ranges(r"\sum", total.function, total.limits[::-1])
@@ -327,7 +355,9 @@ class FormulaPrinter(LatexPrinter):
 
     def _print_Derivative(self, derivative: Any) -> str:
         letter = r"\partial" if len(derivative.variable_count) > 1 else "d"
-        return f"{self.differential(derivative, letter)} {self.operand(derivative.expr)}"
+        inner = self.operand(derivative.expr)
+        slashed = self.slashes and denom(derivative.expr) != 1
+        return f"{self.differential(derivative, letter)} {fenced(inner) if slashed else inner}"
 
     def _print_Subs(self, node: Any) -> str:
         return self.evaluated_at(self._print(node.expr), dict(zip(node.variables, node.point, strict=True)))
@@ -341,6 +371,10 @@ class FormulaPrinter(LatexPrinter):
     # Conditions
 
     def _print_Relational(self, relation: Relational) -> str:
+        for whole, half in (relation.args, relation.args[::-1]) if relation.rel_op in ("==", "!=") else ():
+            if isinstance(whole, floor) and whole.args == (half,) and (2 * half).is_integer:
+                parity = "even" if relation.rel_op == "==" else "odd"
+                return rf"{self._print(2 * half)} \text{{ {parity}}}"
         if hasattr(relation, "gts") and is_statistical(relation.rhs) and not is_statistical(relation.lhs):
             relation = relation.reversed  # SymPy turns events round
         return f"{self._print(relation.lhs)} {_SIGNS[relation.rel_op]} {self._print(relation.rhs)}"
@@ -378,6 +412,12 @@ class FormulaPrinter(LatexPrinter):
 
     def _print_Tuple(self, items: Any) -> str:
         return fenced(self.commas(items))
+
+
+def _falls(power: Pow) -> bool:
+    """Whether it is like 2^((1 - n)/2), which a book puts below the line."""
+    moving = [term for term in Add.make_args(power.exp) if not term.is_Number]
+    return power.base.is_Integer and bool(moving) and all(map(is_negative, moving))
 
 
 def _meet(low: Basic, high: Basic) -> bool:

@@ -11,6 +11,7 @@ from thetahat.checking.derivation import Chain, Definition, Hypotheses, Question
 from thetahat.checking.exhibits import Plot, Quantity, Table
 from thetahat.checking.results import Derived
 from thetahat.reports.notation import Notation, nodes_in
+from thetahat.reports.renaming import with_normal_cdf
 from thetahat.syntax.observed import Observed
 from thetahat.syntax.samples import samples_in
 
@@ -83,7 +84,8 @@ def formulas_of(item: Item, *, with_steps: bool = False) -> list[Any]:
     elif isinstance(entry, Request):
         found.append(entry.expression)
         if with_steps and isinstance(item.outcome, Derived):
-            found += [item.outcome.value, *(side for s in item.outcome.steps for side in (s.left, s.right))]
+            sides = [item.outcome.value, *(side for s in item.outcome.steps for side in (s.left, s.right))]
+            found += map(with_normal_cdf, sides)
     elif isinstance(entry, Table):
         found += [cell for row in (entry.header, *entry.rows) for cell in row]
     elif isinstance(entry, Plot):

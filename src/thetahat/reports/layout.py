@@ -117,7 +117,8 @@ def _broken(left: str, row: Row, margin: float, room: float, start: str = "") ->
     if not row.right:
         return [Line("", "", room, row)]
     first, *rest = lines_of(f"{marked_relation(row)} {row.right}", room - margin - width_of(start))
-    texts = [start + first, *(rf"\qquad {text}" for text in rest)]
+    indent = rf"\hphantom{{{start}}} " * bool(start)
+    texts = [start + first, *(rf"{indent}\qquad {text}" for text in rest)]
     return [
         Line(left * (not place), text, room - margin - width_of(text), row if place == len(rest) else None)
         for place, text in enumerate(texts)

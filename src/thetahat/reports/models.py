@@ -19,6 +19,13 @@ _SIGNS = (
     ("nonpositive", r"\le"),
     ("nonzero", r"\ne"),
 )
+_GLOSSARY = {
+    "known": "A parameter after a bar is known.",
+    "AsymptoticVar": "AVar is the variance of the normal limit, scaled by the sample size.",
+    "harmonic": r"$H_m^{(r)} = \sum_{j=1}^m 1/j^r$, and $H_m = H_m^{(1)}$.",
+    "polygamma": r"$\psi$ is the digamma function.",
+    "Phi": r"$\Phi$ is the standard normal distribution function.",
+}
 _ORDINALS = {
     1: "first",
     2: "second",
@@ -127,7 +134,10 @@ def spelled_statistic(node: Basic, notation: Notation) -> str:
 
 def notation_sentences(nodes: Sequence[Basic], notation: Notation) -> list[str]:
     """The meaning of each sign among `nodes` on which books differ."""
-    variances = [node.sample.var(ddof=node.ddof) for node in nodes if isinstance(node, samples.Spread)]
+    spreads = sorted(
+        (node for node in nodes if isinstance(node, samples.Spread)), key=lambda s: s.sample.serial
+    )
+    variances = [node.sample.var(ddof=node.ddof) for node in spreads]
     signs = [f"${notation.latex(each)} = {spelled_statistic(each, notation)}$" for each in variances]
     ranked = samples.SampleMax | samples.SampleMin | samples.OrderStatistic
     for sample in (node.sample for node in nodes if isinstance(node, ranked)):
@@ -142,6 +152,16 @@ def notation_sentences(nodes: Sequence[Basic], notation: Notation) -> list[str]:
     ):
         sentences.append(f"Treat {listing(known)} as known.")
     return sentences
+
+
+def glossary_sentences(nodes: Sequence[Basic]) -> list[str]:
+    """The meaning of the signs that not every reader will know."""
+    kinds = [type(node).__name__ for node in nodes]
+    if any(
+        isinstance(each, Symbol) and not each.is_integer for n in nodes for each in getattr(n, "known", ())
+    ):
+        kinds.append("known")
+    return [words for kind, words in _GLOSSARY.items() if kind in kinds]
 
 
 def prior_sentence(prior: Prior, notation: Notation) -> str:

@@ -49,8 +49,11 @@ class Notation(FormulaPrinter):
         self.data_names = {node.name for node in nodes if isinstance(node, Sample)}
         named = (node for node in nodes if isinstance(node, Named) and not isinstance(node.value, Spread))
         self.names = {name_to_latex(node.name) for node in named} | self.data_names
-        targets = {node.target for node in nodes if isinstance(node, queries.Bias | queries.MSE)}
+        errors = [node for node in nodes if isinstance(node, queries.Bias | queries.MSE)]
+        targets = {node.target for node in errors if not node.carried.changes()} or {e.target for e in errors}
         self.target = targets.pop() if stated and len(targets) == 1 else None
+        known = (each for node in nodes if isinstance(node, Query) for each in getattr(node, "known", ()))
+        self.designs = {each.label for each in known if not isinstance(each, Symbol)}
         self.data_stated = stated
         self.changed: dict[Basic, Basic] = {}  # by `subs`, in the query around the one being printed
         self.observed: frozenset[Sample] = frozenset()
@@ -110,7 +113,7 @@ class Notation(FormulaPrinter):
 
     def running_indices(self, sample: Sample, body: Basic = S.Zero) -> list[Symbol]:
         taken = {each.name for each in nodes_in([body, *sample.shape]) if isinstance(each, Symbol)}
-        taken |= set(self.letters.values())
+        taken |= {*self.letters.values(), *self.running}
         indices = []
         for _ in sample.shape:
             indices.append(Symbol(_free_letter("ijlrs", taken), integer=True))
@@ -120,7 +123,10 @@ class Notation(FormulaPrinter):
     def _over_draws(self, sign: str, node: Aggregate) -> str:
         indices = self.running_indices(node.sample, node.body)
         body = node.body.xreplace({node.element: Draw(node.sample, *indices)})
-        ranges = [(index, S.One, size) for index, size in zip(indices, node.sample.shape, strict=True)]
+        ranges = [
+            (index, S.One, size.subs(self.changed))
+            for index, size in zip(indices, node.sample.shape, strict=True)
+        ]
         return self.over_ranges(sign, body, ranges)
 
     def _print_SampleSum(self, node: Aggregate) -> str:
@@ -212,7 +218,9 @@ class Notation(FormulaPrinter):
         return self.evaluated_at(latex, changes) if changes else latex
 
     def _given(self, inside: str, given: Tuple) -> str:
-        return rf"{inside} \mid {self.commas(given)}" if given else inside
+        conditions = self.commas(given)
+        bar = r"\;\Big|\;" if fenced(inside + conditions).startswith(r"\left") else r"\mid"
+        return f"{inside} {bar} {conditions}" if given else inside
 
     def _query_E(self, query: Any) -> str:
         return called("E", self._given(self._print(query.statistic), query.given), "[", "]")
@@ -229,7 +237,8 @@ class Notation(FormulaPrinter):
         return called("P", self._given(self._print(query.event), query.given))
 
     def _query_Bias(self, query: Any) -> str:
-        target = "" if query.target == self.target else f"; {self.small(query.target)}"
+        unsaid = self.target is not None and query.target == self.target.subs(self.changed)
+        target = "" if unsaid else f"; {self.small(query.target)}"
         return called(rf"\operatorname{{{type(query).__name__}}}", self._print(query.statistic) + target)
 
     _query_MSE = _query_Bias
@@ -298,8 +307,18 @@ class Notation(FormulaPrinter):
     def _query_AsymptoticVar(self, query: Any) -> str:
         return called(r"\operatorname{AVar}", self._print(query.statistic))
 
+    def _parameters(self, likelihood: Any) -> list[Basic]:
+        return [each for each in parameters_of(likelihood.data) if each not in self.designs]
+
+    def _primes(self, node: Any) -> str:
+        """The primes of a likelihood's derivative by its only parameter. Empty for anything else."""
+        if not node.is_Derivative or not isinstance(node.expr, _LIKELIHOODS) or len(node.variable_count) > 1:
+            return ""
+        variable, order = node.variable_count[0]
+        return "'" * int(order) if order in (1, 2, 3) and self._parameters(node.expr) == [variable] else ""
+
     def _likelihood(self, query: Any, primes: str = "", at: Any = ()) -> str:
-        changes, parameters = query.carried.changes() | dict(at), parameters_of(query.data)
+        changes, parameters = query.carried.changes() | dict(at), self._parameters(query)
         inside = ", ".join(self.small(changes.pop(each, each)) for each in parameters)
         data = self._which_data(query.data)
         letter = "L" if isinstance(query, queries.Likelihood) else r"\ell"
@@ -312,7 +331,7 @@ class Notation(FormulaPrinter):
             return self.differential(derivative, "d", " " + self._print(inner))
         if not isinstance(inner, _LIKELIHOODS):
             return super()._print_Derivative(derivative)
-        if primes := _primes(derivative):
+        if primes := self._primes(derivative):
             return self._likelihood(inner, primes)
         return self.differential(derivative, r"\partial") + r"\," + self._print(inner)
 
@@ -320,7 +339,7 @@ class Notation(FormulaPrinter):
         inner, at = node.expr, zip(node.variables, node.point, strict=True)
         if isinstance(inner, _LIKELIHOODS):
             return self._likelihood(inner, at=at)
-        if primes := _primes(inner):
+        if primes := self._primes(inner):
             return self._likelihood(inner.expr, primes, at)
         return super()._print_Subs(node)
 
@@ -396,14 +415,6 @@ def parameters_of(data: Sequence[Sample]) -> list[Basic]:
             ):
                 found.append(symbol)
     return [each for each in found if not each.is_integer] or found
-
-
-def _primes(node: Any) -> str:
-    """The primes of a likelihood's derivative by its only parameter. Empty for anything else."""
-    if not node.is_Derivative or not isinstance(node.expr, _LIKELIHOODS) or len(node.variable_count) > 1:
-        return ""
-    variable, order = node.variable_count[0]
-    return "'" * int(order) if order in (1, 2, 3) and parameters_of(node.expr.data) == [variable] else ""
 
 
 def _is_presentable(name: str) -> bool:

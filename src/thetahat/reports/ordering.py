@@ -15,6 +15,7 @@ from sympy import (
     Sum,
     Symbol,
     binomial,
+    denom,
     exp,
     log,
     preorder_traversal,
@@ -24,7 +25,7 @@ from thetahat.reports.symbols import is_greek
 from thetahat.syntax.names import Named
 from thetahat.syntax.observed import Observed
 from thetahat.syntax.queries import Bias, Cov, E, Query, Var
-from thetahat.syntax.samples import Aggregate, Element, SampleMean, Statistic
+from thetahat.syntax.samples import Aggregate, Element, SampleMean, Statistic, samples_in
 
 _VARIABLES = "tuwxyz"
 
@@ -55,14 +56,13 @@ def ordered_terms(terms: Sequence[Expr]) -> list[Expr]:
     found = sorted(terms, key=_term_key)
     if len(found) == 2 and is_operator(found[0]) and found[1].is_Atom and not is_negative(found[1]):
         return found[::-1]  # b + Σ x, where Σ x + b could be misread
-    if is_negative(found[0]) and not is_negative(found[-1]) and not any(map(is_statistical, found)):
-        return found[::-1]
-    if (
-        len(found) > 2
-        and not any(map(is_statistical, found))
-        and len(set().union(*(term.free_symbols for term in found))) == 1
-    ):
-        return found  # a polynomial keeps its order
+    if not any(map(is_statistical, found)):
+        if len(found) == 2 and found[1] == 1 and not denom(found[0]).is_Number:
+            return found[::-1]  # 1 + t/θ
+        if len(set().union(*(term.free_symbols for term in found))) == 1:
+            rising = is_negative(found[0]) and not is_negative(found[-1])
+            if rising or len(found) > 2:
+                return found[::-1] if rising else found  # a polynomial keeps its order
     first = next((term for term in found if not is_negative(term)), found[0])
     found.remove(first)
     return [first, *found]
@@ -73,7 +73,10 @@ def _term_key(term: Expr) -> tuple[Any, ...]:
     kinds = [_kind(factor.base if factor.is_Pow else factor) for factor in factors]
     bare = term.as_coeff_Mul()[1]
     degree = max(map(_degree, filter(is_statistical, factors)), default=_degree(term))
-    return term.is_Number, min(kinds), term.has(Indexed), -degree, _size(bare), str(bare)
+    samples = [sample.serial for sample in samples_in(term)]
+    # The least draw comes before the greatest.
+    text = str(bare).replace(".min(", ".least(")
+    return term.is_Number, min(kinds), term.has(Indexed), -degree, samples, _size(bare), text
 
 
 def _kind(node: Basic) -> int:
@@ -132,7 +135,7 @@ def _rank(factor: Expr, base: Expr) -> int:
         return 14
     if is_statistical(base):
         return 13 if base.has(Query) and not isinstance(base, Named) else 12 if base.is_Add else 11
-    if factor.is_number and not base.is_Function:
+    if base.is_number and not base.is_Function:
         return 1 if base.is_Number else 2
     counts = all(symbol.is_integer for symbol in base.free_symbols)
     if isinstance(base, Symbol):

@@ -2,9 +2,10 @@
 
 from math import gcd
 
-from sympy import Add, Expr, Integer, Mul, Pow, Rational, S, log
+from sympy import Add, Expr, Indexed, Integer, Mul, Pow, Rational, S, log
 
 from thetahat.reports.ordering import is_negative, is_operator
+from thetahat.syntax.samples import Draw
 
 
 def factors_of(node: Expr, *, among_others: bool = False) -> list[Expr]:
@@ -18,6 +19,8 @@ def factors_of(node: Expr, *, among_others: bool = False) -> list[Expr]:
     numbers = [term.as_coeff_Mul()[0] for term in total.args]
     if common == 1 and among_others and all(number.is_Integer for number in numbers):
         common = Integer(gcd(*map(int, numbers)) or 1)
+    if among_others and all(map(is_negative, total.args)):
+        common = -common
     return [node] if common == 1 else [common**power, Add(*(term / common for term in total.args)) ** power]
 
 
@@ -35,6 +38,33 @@ def common_number(total: Add) -> Rational:
         return numbers.pop() or S.One
     divisors = {number.q for number in numbers}
     return Rational(1, divisors.pop()) if len(divisors) == 1 else S.One
+
+
+def with_shares_gathered(terms: list[Expr]) -> list[Expr]:
+    """SymPy spreads the 1/2 of x - (y + z)/2 over y and z. This gathers it again."""
+    shares: dict[Expr, list[Expr]] = {}
+    for term in terms:
+        share, rest = term.as_coeff_Mul()
+        if share.is_Rational and not share.is_Integer and isinstance(rest, Draw | Indexed):
+            shares.setdefault(share, []).append(term)
+    for share, group in shares.items():
+        if 1 < len(group) < len(terms):
+            whole = Mul(share, Add(*(term / share for term in group)), evaluate=False)
+            terms = [whole if term is group[0] else term for term in terms if term not in group[1:]]
+    return terms
+
+
+def with_powers_gathered(factors: list[Expr]) -> list[Expr]:
+    """SymPy turns (2πv)^(n/2) into three powers. This turns it back."""
+    for first in factors:
+        if first.is_Pow and first.base.is_number and not first.exp.is_Number:
+            group = [
+                each for each in factors if each.is_Pow and each.exp == first.exp and each.base.is_positive
+            ]
+            if len(group) > 1:
+                whole = Pow(Mul(*(each.base for each in group), evaluate=False), first.exp, evaluate=False)
+                return [whole, *(each for each in factors if each not in group)]
+    return factors
 
 
 def with_roots_gathered(above: list[Expr], below: list[Expr]) -> tuple[list[Expr], list[Expr]]:

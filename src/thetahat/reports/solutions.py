@@ -1,5 +1,6 @@
 """A checked derivation as blocks of book notation, with each model stated before its use."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise, takewhile
 from pathlib import Path
@@ -24,6 +25,8 @@ from thetahat.syntax.samples import Sample, Statistic
 
 # A definition wider than this many ems is displayed.
 WIDEST_INLINE = 18
+# So is one with cases, or with a sum or a fraction inside a fraction or brackets.
+_STOREYS = re.compile(r"\\begin|\\frac\{[^{}]*\\sum|\\sum.*\\left\(.*\\frac")
 
 
 def section_of(checked: Checked) -> Section:
@@ -115,6 +118,9 @@ class _Typesetter:
         formulas = [formula for item in self.items[start:end] for formula in formulas_of(item)]
         sentences += self._ranges([*new, *standing, *formulas], standing)
         sentences += models.notation_sentences(self._signs_about(samples), notation)
+        if not start:
+            printed = (formula for item in self.items for formula in formulas_of(item, with_steps=True))
+            sentences += models.glossary_sentences(list(nodes_in(printed)))
         if not start and notation.target is not None:
             sentences.append(f"The quantity to estimate is {notation.inline(notation.target)}.")
         return " ".join(filter(None, sentences))
@@ -126,6 +132,8 @@ class _Typesetter:
         assumed = [
             each for each in standing if not any(each in (p > 0, p < 1) for p in chances if p.is_Symbol)
         ]
+        # That a size is a positive integer goes without saying.
+        self.declared.update(size for sample in samples for size in sample.shape)
         symbols = [each for each in models.declared_symbols(formulas + laws) if each not in self.declared]
         self.declared.update(symbols)
         ranges = models.ranges_sentence(symbols, chances, self.notation)
@@ -149,7 +157,7 @@ class _Typesetter:
         yield from self._data([entry.named for entry in entries])
         self.defined |= {entry.named.name: entry.named for entry in entries}
         equations = list(map(equation, entries))
-        if any(r"\begin" in each or width_of(each) > WIDEST_INLINE for each in equations):
+        if any(_STOREYS.search(each) or width_of(each) > WIDEST_INLINE for each in equations):
             yield Paragraph("Let $$" + r", \qquad ".join(equations) + ".$$")
         else:
             inline = []

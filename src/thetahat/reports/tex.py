@@ -12,7 +12,7 @@ from thetahat.reports.tex_text import bookmark, escaped, foreign_characters, pro
 # Ems in a line, less the indent: of our page, and of the narrowest standard class.
 ROOM, ROOM_IN_FRAGMENT = 39.0, 30.5
 ROWS_ON_A_PAGE = 28
-CONTENTS_PAGE = range(25, 53)  # this many entries fill a page of their own
+CONTENTS_PAGE = 25  # this many entries get pages of their own
 SMALL = 0.86  # the size of a reason
 
 PREAMBLE = r"""\documentclass[11pt,a4paper]{article}
@@ -66,9 +66,9 @@ def tex_of(report: Report, figure_path: Callable[[Figure], str]) -> str:
     front += rf"\medskip\hatAside{{{key}}}" if key else ""
     front += "\\end{center}\n"
     if len(report.sections) >= CONTENTS_FROM and report.solutions:
-        front += "{\\setlength{\\parskip}{0pt}\\footnotesize\\tableofcontents}\n" + "\\clearpage\n" * (
-            len(report.sections) + len(report.parts) in CONTENTS_PAGE
-        )
+        front += "{\\setlength{\\parskip}{0pt}\\footnotesize\\tableofcontents}\n"
+        if len(report.sections) + len(report.parts) >= CONTENTS_PAGE:
+            front = f"\\pagenumbering{{roman}}\n{front}\\clearpage\\pagenumbering{{arabic}}\n"
     codes = (f"{ord(character):04X}" for character in foreign_characters(front + text))
     stand_ins = "".join(
         rf"\ifdefined\DeclareUnicodeCharacter\DeclareUnicodeCharacter{{{code}}}{{[U+{code}]}}\fi" + "\n"
@@ -93,6 +93,11 @@ def _verdict(mark: Mark) -> str:
     return rf"\hatAside{{{mark}}}" if quiet else rf"\hatAlert{{\footnotesize\bfseries {mark}}}"
 
 
+def _narrowest(reason: str) -> float:
+    """The least width that a reason can be wrapped to, since its formulas do not break."""
+    return max([8, *(SMALL * width_of(formula) + 1 for formula in reason.split("$")[1::2])])
+
+
 class _Page:
     def __init__(self, room: float, figure_path: Callable[[Figure], str]) -> None:
         self.room, self.figure_path = room, figure_path
@@ -112,7 +117,14 @@ class _Page:
                 text += "\n\n" * (before is not None)
             else:
                 text += "\n" if isinstance(before, blocks.Paragraph | blocks.Working) else "\n\\noindent\n"
-            text += self.block(block).strip()
+            latex = self.block(block).strip()
+            if (
+                section.blocks[-2:-1] == (block,)
+                and latex.endswith("flalign*}")
+                and _is_short(section.blocks[-1])
+            ):
+                latex = rf"\begingroup\postdisplaypenalty=10000 {latex}\endgroup"
+            text += latex
         return text
 
     def block(self, block: Block) -> str:
@@ -129,7 +141,7 @@ class _Page:
             case blocks.Failure(mark, text):
                 return rf"\hatBar{{{AMBER}}}{{\hatAlert{{\textbf{{{mark.capitalize()}.}}}} {prose(text)}}}"
             case blocks.Heading(text):
-                return rf"\subsubsection*{{{prose(text.replace('$$', '$'))}}}"
+                return rf"\subsubsection*{{\mdseries\itshape {prose(text.replace('$$', '$'))}}}"
             case blocks.Grid():
                 starts = range(0, len(block.rows), ROWS_ON_A_PAGE)
                 pages = [replace(block, rows=block.rows[start : start + ROWS_ON_A_PAGE]) for start in starts]
@@ -175,14 +187,14 @@ class _Page:
             yield True, rf"{formula} \tag*{{{mark}}}"
         elif needed <= spare:
             yield True, rf"{formula} \tag*{{\hatAside{{{reason}}}\enspace{mark}}}"
-        elif spare >= 8 and needed <= 2.6 * spare:
-            width = min(spare, max(needed / 1.7, 8))
+        elif spare >= (least := _narrowest(row.reason)) and needed <= 2.6 * spare:
+            width = min(spare, max(needed / 1.7, least))
             yield True, rf"{formula} \tag*{{\hatWrapped{{{width:.1f}em}}{{{reason}}}\enspace{mark}}}"
         else:
             yield True, formula
             yield True, rf"&&& \tag*{{\hatWrapped{{{room - 17:.0f}em}}{{{reason}}}\enspace{mark}}}"
         if row.note:
-            yield False, rf"{{\small {prose(row.note)}}}"
+            yield False, rf"{{\small\rule{{0pt}}{{1.3em}}{prose(row.note)}}}"
 
     def table(self, grid: blocks.Grid) -> str:
         header, *rows = (
@@ -208,6 +220,11 @@ class _Page:
         place = rf"\parbox[t]{{5em}}{{\raggedright\hatAside{{{escaped(finding.place)}}}}}"
         body = rf"\parbox[t]{{\dimexpr\linewidth-10.5em}}{{\raggedright {claim}{notes}}}"
         return rf"\noindent{place}{body}\hfill{_verdict(finding.mark)}\smallskip"
+
+
+def _is_short(block: Block) -> bool:
+    """Whether it would look lost at the top of a page."""
+    return isinstance(block, blocks.Paragraph) or (isinstance(block, blocks.Working) and len(block.rows) == 1)
 
 
 def _centred(content: str, caption: str) -> str:

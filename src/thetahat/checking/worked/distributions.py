@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Mul, Piecewise
+from sympy import Mul, Piecewise, erf
 
 from thetahat.checking.worked.outline import Part
 from thetahat.checking.worked.shapes import (
@@ -15,8 +15,9 @@ from thetahat.checking.worked.shapes import (
     statistics_in,
 )
 from thetahat.checking.worked.solver import Solver, Tactics
+from thetahat.laws import Normal
 from thetahat.syntax.links import Relation
-from thetahat.syntax.queries import CDF, PDF, E, Var, unnamed
+from thetahat.syntax.queries import CDF, PDF, E, P, Var, unnamed
 from thetahat.syntax.samples import (
     SampleMax,
     SampleMin,
@@ -42,6 +43,14 @@ def _by_known_law(query: E | Var, solver: Solver) -> Part | None:
     own = Part((replace(last, left=query.statistic),))
     name = "variance" if isinstance(query, Var) else "mean"
     return solver.chain(query, [*laws[:-1], own], last=f"the {name} of that law", gist="from its law")
+
+
+@TACTICS.tells(P, CDF)
+def _by_standardising(query: P | CDF, solver: Solver) -> Part | None:
+    laws = [each for each in solver.chains(query) if isinstance(each.value, Normal)]
+    if len(laws) != 1 or not solver.value(query).has(erf) or (isinstance(query, P) and query.given):
+        return None
+    return solver.chain(query, laws, last="standardising", gist="by the normal law")
 
 
 @TACTICS.tells(PDF)

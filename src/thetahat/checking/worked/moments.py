@@ -183,8 +183,10 @@ def _term_by_term(query: E | Var, solver: Solver) -> Part | None:
         return None
     kind, rule = type(query), LINEARITY
     if kind is Var:
-        if draw is None or not (apart and draw.sample.replace):
+        if draw is None or not apart:
             return None
+        if not draw.sample.replace:
+            return _without_replacement(query, weight, total, draw, solver)
         weight, rule = weight**2, INDEPENDENT_VARIANCES
     line = weight * Sum(kind(term), *total.limits), rule
     if draw is not None and apart and not draw.sample.indices:
@@ -202,6 +204,15 @@ def _term_by_term(query: E | Var, solver: Solver) -> Part | None:
     return solver.chain(
         query, [], line, (weight * Sum(each, *total.limits), MOMENTS, f"the {name} of each term")
     )
+
+
+def _without_replacement(query: Var, weight: Expr, total: Sum, draw: Draw, solver: Solver) -> Part:
+    ((_, low, high),) = total.limits
+    first, second = (total.function.xreplace({draw: draw.sample[place]}) for place in (1, 2))
+    count, spread, shared = high - low + 1, Var(first), Cov(first, second)
+    line = weight**2 * count * spread + weight**2 * count * (count - 1) * shared
+    reason = "all draws have one variance, and all pairs one covariance"
+    return solver.chain(query, [moment(spread, solver), solver.part(shared)], (line, COVARIANCE, reason))
 
 
 def _decomposed(subject: Query, statistic: Expr, target: Expr, solver: Solver) -> Part | None:

@@ -206,6 +206,10 @@ class Solver:
 
     def _without_cases(self, step: Step, subject: Basic) -> Step:
         """If the value has one form, a line that holds only for some parameters is no part of its story."""
+        step = replace(
+            step,
+            where=tuple(c for c in step.where if {c, getattr(c, "reversed", c)}.isdisjoint(self.hypotheses)),
+        )
         if isinstance(self.value(subject), Piecewise):
             return step
         own = subject.free_symbols

@@ -125,6 +125,8 @@ def _in_fractions(term: Term, facts: Facts) -> Term:
     pieces = summands(total)
     if not any(powers_of(piece)[1][1:] or not piece.plain for piece in pieces):
         return term
+    if len(pieces) > 2 and weight.q != 1:
+        return term
     divisor = mul(Num(weight), *below)
     ways = [
         rest * add(*(_with_short_exponents(piece * share, facts) for piece in pieces))
