@@ -25,8 +25,8 @@ from thetahat.algebra.functions import (
     polygamma,
     sin,
 )
-from thetahat.algebra.indexed import is_finite_sum
-from thetahat.algebra.logic import eq, indicator
+from thetahat.algebra.indexed import is_finite_sum, is_total
+from thetahat.algebra.logic import all_of, eq, indicator
 from thetahat.algebra.terms import (
     ANY_SIGN,
     E_BASE,
@@ -224,6 +224,8 @@ def _of_several(generators: list[Term], facts: Facts) -> Iterator[Term]:
             yield from _member_and_sum(member, total, facts)
             if isinstance(member, Ranked) and total.body != member.array[total.variable]:
                 yield from _extreme_and_sum(member, total, generators, facts)
+    for member in members:
+        yield from _apart_from_the_rest(member, sums, facts)
     for lower, upper in permutations([member for member in members if isinstance(member, Ranked)], 2):
         yield from _between_extremes(lower, upper, sums, facts)
     for span in dict.fromkeys((total.low, total.high) for total in sums):
@@ -305,6 +307,19 @@ def _direction(function: Term, x: Sym, positive: bool, facts: Facts) -> int:
     return facts.evident(count) if positive and function == x**count and not count.has(x) else ANY_SIGN
 
 
+def _apart_from_the_rest(member: Member, sums: list[Binder], facts: Facts) -> Iterator[Term]:
+    """Samuelson's inequality, which is Cauchy–Schwarz for the other draws."""
+    array, shape = member.array, facts.arrays[member.array].shape
+    powers = {
+        k: total
+        for total in sums
+        for k in (1, 2)
+        if total.body == array[total.variable] ** k and (total.low, (total.high,)) == (ONE, shape)
+    }
+    if len(powers) == 2 and facts.knows(all_of(member.indices[0] >= 1, member.indices[0] <= shape[0])):
+        yield (shape[0] - 1) * (powers[2] - member**2) >= (powers[1] - member) ** 2
+
+
 def _between_extremes(least: Ranked, greatest: Ranked, sums: list[Binder], facts: Facts) -> Iterator[Term]:
     """The sum of (X[i] - min) (max - X[i]) is not negative."""
     array, shape = least.array, facts.arrays[least.array].shape
@@ -331,9 +346,13 @@ def _gram(sums: list[Binder], facts: Facts) -> Iterator[Term]:
             if all(len(row) == size for row in rows):
                 yield _determinant(rows) >= 0
     for body, total in totals.items():
-        if is_call(body, log) and body.children[0] in totals and facts.knows(high >= low):
-            count = totals[ONE]
-            yield count * log(totals[body.children[0]] / count) >= total
+        count = totals[ONE]
+        for other in totals if is_call(body, log) and facts.knows(high >= low) else ():
+            order = next((k for k in (1, -1, 2) if other == body.children[0] ** k), None)
+            if order is not None:
+                yield count * log(totals[other] / count) >= order * total
+        if is_call(body, absolute) and is_total(body.children[0]):
+            yield count * sum_over(index, body.children[0] ** 2, low, high) >= total**2
         if body != ONE and body**2 in totals and not facts.evident(body) & NEGATIVE:
             yield total**2 >= totals[body**2]
             known = facts.arrays.get(body.array) if type(body) is Entry else None

@@ -93,7 +93,11 @@ def maximise_jointly(task: Task, context: Context) -> Maximiser:
         return Maximiser()
     if len(task.variables) == 1:
         return _first_over(task.variables[0], task, context)
-    return context.first(*(partial(_first_over, x, task, context) for x in task.variables))
+    # One that the data bound is most often best at that bound, whatever the others are.
+    order = sorted(
+        task.variables, key=lambda x: not any(each.random and each.has(x) for each in task.conditions)
+    )
+    return context.first(*(partial(_first_over, x, task, context) for x in order))
 
 
 def interior(conditions: Iterable[Term]) -> list[Term]:

@@ -9,7 +9,6 @@ from itertools import combinations
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.functions import maximum, minimum
 from thetahat.algebra.logic import all_of, ne
 from thetahat.algebra.optimisation.intervals import interval_of
 from thetahat.algebra.questions import continuity
@@ -44,9 +43,7 @@ def cut_off(found: Factorisation, copy: Copy) -> Factorisation:
     ends, facts = interval.ends(-edge.side), context.facts.plus(*_spread_out(copy))
     if others or len(ends) != 1 or facts.knows(edge.side * (edge.statistic - ends[0].value) >= 0):
         return found
-    stop = ends[0].value
-    statistic = (maximum if edge.side > 0 else minimum)(edge.statistic, stop)
-    return replace(found, edges=(replace(edge, statistic=statistic, stop=stop),))
+    return replace(found, edges=(replace(edge, stop=ends[0].value),))
 
 
 def establish_completeness(found: Factorisation, copy: Copy) -> Rule:
@@ -139,10 +136,10 @@ def _require_shrinking(found: Factorisation, copy: Copy) -> None:
     facts, between, moved = copy.context.facts, [], {}
     for edge in found.edges:
         x = moved[edge.parameter] = fresh(integer=edge.parameter.integer)
-        if x.integer and not facts.is_integer(edge.statistic):
+        if x.integer and not facts.is_integer(edge.sufficient):
             raise Stuck("the support grows in jumps, so {} is not shown to be complete", edge.statistic)
         smooth = all(facts.arrays[array].continuous for array in edge.statistic.arrays if array.random)
-        gap = edge.side * (x - edge.statistic)
+        gap = edge.side * (x - edge.sufficient)
         between += [gap > 0 if smooth else gap >= 0, edge.side * (edge.parameter - x) >= 0]
     inner = Context(facts.plus(*_spread_out(copy), *between, varying=moved.values()), copy.context.run)
     for condition in copy.experiment.space:

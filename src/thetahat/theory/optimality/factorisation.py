@@ -145,8 +145,13 @@ class Edge:
     parameter: Sym
     side: int
     statistic: Term
-    # Set if the space stops short there, and the statistic was cut off at it.
-    stop: Term | None = None
+    stop: Term | None = None  # where the space stops short, if it does
+
+    @property
+    def sufficient(self) -> Term:
+        if self.stop is None:
+            return self.statistic
+        return (maximum if self.side > 0 else minimum)(self.statistic, self.stop)
 
 
 @dataclass(frozen=True)
@@ -165,7 +170,7 @@ class Factorisation:
 
     @property
     def statistics(self) -> list[Term]:
-        return [*(edge.statistic for edge in self.edges), *(statistic for _, statistic in self.naturals)]
+        return [*(edge.sufficient for edge in self.edges), *(statistic for _, statistic in self.naturals)]
 
 
 def factorise(parts: Sequence[LogLikelihood], copy: Copy) -> Factorisation:

@@ -128,9 +128,8 @@ class Stages:
         if edges[0].stop is None:
             context.learn(*(each.subs(names) for each in self.copy.experiment.space if each.has(*names)))
         if (stop := edges[0].stop) is not None:
-            name, (own,) = names[edges[0].parameter], (e for e in edges[0].statistic.children if e != stop)
+            name = names[edges[0].parameter]
             self.goal = choice(edges[0].side * (name - stop) > 0, self.goal, at_least.subs({name: stop}))
-            self.values[name] = own
         elif len(edges) == 1 and edges[0].parameter.integer and not self.found.naturals:
             self._at_first_value(edges[0], names[edges[0].parameter], at_least)
         self.level = self.level.subs(names)
