@@ -14,6 +14,7 @@ from thetahat.reading.formulas.layout import Statement
 from thetahat.reading.meaning.scope import Scope
 from thetahat.reading.outcomes import SUFFIXES, CheckedDocument, DocumentError, Outcome
 from thetahat.reading.prose import cues
+from thetahat.reading.prose.bayes import take_worded_prior
 from thetahat.reading.prose.chains import Chain
 from thetahat.reading.prose.data import note_data
 from thetahat.reading.prose.estimators import note_method
@@ -22,6 +23,7 @@ from thetahat.reading.prose.introductions import name_statistics
 from thetahat.reading.prose.models import SIMS, take_symbolic_model
 from thetahat.reading.prose.passage import Passage, Progress
 from thetahat.reading.prose.sentences import Sentence, sentences
+from thetahat.reading.prose.worded_claims import check_worded_claims
 from thetahat.reading.prose.worded_laws import families_in
 from thetahat.reading.prose.worded_models import take_worded_models
 from thetahat.reading.source.latex import LatexReader
@@ -63,7 +65,7 @@ def check(path: str | PathLike[str], judge: Callable[[Claim], Result]) -> Checke
 
 def _relate(parts: list[Sentence | Heading | Directive | Gap]) -> None:
     """Tells each sentence of its neighbours. A wrong formula is often shown on purpose, beside a warning."""
-    last, under_warning = Sentence(), False
+    last, under_warning, asked = Sentence(), False, False
     for part in parts:
         if isinstance(part, Heading) and part.level < ITEM:
             under_warning = bool(cues.DISOWNS.search(part.title))
@@ -73,8 +75,21 @@ def _relate(parts: list[Sentence | Heading | Directive | Gap]) -> None:
             announced = not last.statements and bool(cues.DISOWNS.search(last.text[-300:]))
             part.disowned = under_warning or announced
             last.disowned |= bool(cues.RETRACTS.match(part.text[:200]))
+            asked = last.text.rstrip().endswith("?") or (asked and _is_bare(last))
+            if (
+                asked
+                and _is_bare(last)
+                and _is_bare(part)
+                and last.statements[0].texts(0) == part.statements[0].texts(0)
+            ):
+                last.disowned = part.disowned = True  # the answers to choose from
+            part.disowned |= bool(re.fullmatch(r"\W*Definition\b[^§]{0,40}", last.text))
             last.next_words, last.next_statements = part.text[:200], part.statements[:3]
             last = part
+
+
+def _is_bare(sentence: Sentence) -> bool:
+    return bool(re.fullmatch(r"\W*§0\W*", sentence.text))
 
 
 def _blocks(path: Path) -> Iterator[Block]:
@@ -141,6 +156,7 @@ def _read(passage: Passage) -> None:
             ),
         )
     take_worded_models(passage)
+    take_worded_prior(passage)
     note_data(passage)
     note_method(passage)
     for group in _groups(passage):
@@ -149,6 +165,9 @@ def _read(passage: Passage) -> None:
                 with _contained(passage, number):
                     _statement(passage, number)
                 passage.done.add(number)
+                take_worded_prior(passage)
+    take_worded_prior(passage)
+    check_worded_claims(passage)
     note_method(passage)
     scope.end_sentence()
 

@@ -13,6 +13,7 @@ from sympy import (
     Max,
     Min,
     Piecewise,
+    Pow,
     Product,
     Rational,
     Sum,
@@ -43,6 +44,7 @@ class Stance:
     supposed: bool = False
     identity: bool = False  # presented as a value or an identity
     hedge: str = ""  # why it may not be asserted as it stands
+    law_hedge: str = ""  # the same, if it depends on a law
     insisted: bool = False  # by a directive
     arguments: frozenset[str] = frozenset()  # of the function that the chain is about
     about_moment: bool = False  # the chain starts from an expectation or the like
@@ -58,6 +60,8 @@ def data_of(value: Basic | Law) -> set[object]:
     """The samples and entries whose values it depends on, as opposed to their laws."""
     if isinstance(value, Law):
         return set()
+    if isinstance(value, PDF | CDF):
+        return data_of(value.args[1])
     if isinstance(value, Query) and not (
         type(value).__name__ in ("MLE", "MoM", "PosteriorMean")
         or not all(map(is_condition, getattr(value, "given", ())))
@@ -80,7 +84,7 @@ def is_equation(posed: Posed, stance: Stance) -> bool:
     if stance.insisted:
         return False
     if not (letters_of(left) | letters_of(right) or samples_in(left, right)):
-        return False
+        return not stance.continues and all(tree.kind == "num" for tree in posed.trees)  # in other units
     if posed.trees[0].kind == "num" and not stance.continues:
         return True
     computed = left.has(Query, Derivative, Integral, Limit)
@@ -105,7 +109,12 @@ def _is_simplified(posed: Posed, stance: Stance) -> bool:
     """A formula followed by a shorter one in the same letters, with nothing solved for afterwards."""
     before, after = (sum(1 for _ in tree.walk()) for tree in posed.trees)
     same_letters = letters_of(posed.left) == letters_of(posed.right)
-    return stance.stands_alone and same_letters and before > max(after, 8) and posed.trees[1].root is None
+    return (
+        stance.stands_alone
+        and same_letters
+        and before > max(after, 8)
+        and not (posed.trees[1].root or posed.trees[1].kind == "add")
+    )
 
 
 def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bool]:
@@ -162,7 +171,12 @@ def needs_unsaid_range(posed: Posed) -> str:
     if posed.trees[1].has("infinity") and not posed.trees[1].has("name") and letters_of(posed.left):
         return "divergence is mostly claimed for a range of its letters only"
     for side in (posed.left, posed.right):
-        parts = side.atoms(Abs, Max, Min, floor) if isinstance(side, Basic) else ()
+        parts = side.atoms(Abs, Max, Min, floor) if isinstance(side, Basic) else set()
+        parts |= (
+            {each for each in side.atoms(Pow) if _is_root_of_a_square(each)}
+            if isinstance(side, Basic)
+            else set()
+        )
         if any(letters_of(part) and not samples_in(part) for part in parts):
             return "it may be meant for a range of its letters only"
     if (
@@ -172,6 +186,12 @@ def needs_unsaid_range(posed: Posed) -> str:
     ):
         return "it may be meant for one of the cases only"
     return ""
+
+
+def _is_root_of_a_square(value: Pow) -> bool:
+    return (
+        value.exp == Rational(1, 2) and value.base.is_Pow and value.base.exp == 2 and value.base.base.is_Add
+    )
 
 
 def about_special_data(posed: Posed) -> str:
@@ -187,6 +207,8 @@ def about_any_law(posed: Posed, stance: Stance) -> str:
     """A claim about a variable of no named law may rest on what the prose said of it."""
     builder = posed.builder
     vague = [model for model in builder.samples.values() if model.is_arbitrary]
+    if builder.learnt.joint and builder.scope.covariances:
+        return ""  # the counterexample has all the moments that were declared
     if not (vague or builder.learnt.joint) or (
         isinstance(posed.right, Basic) and not (posed.left.has(Query) or posed.right.has(Query))
     ):
@@ -233,7 +255,8 @@ def within_rounding(posed: Posed, question: Question, result: Result) -> str:
     )
     if not (decimals or rough or whole):
         return ""
-    if rough and posed.left.has(P, CDF):
+    normal = all(model.spec.family.name == "Normal" for model in posed.builder.samples.values())
+    if rough and posed.left.has(P, CDF) and not normal:
         return "it may be an approximation of the law"
     printed = printed_decimal(posed.trees[1]) or printed_decimal(posed.trees[0])
     found = result.counterexample
@@ -270,7 +293,7 @@ def within_rounding(posed: Posed, question: Question, result: Result) -> str:
     slack = max(
         slack,
         0.002 * abs(left) * rough,
-        0.12 * min(abs(left), abs(1 - left)) * posed.left.has(erf),
+        0.12 * min(abs(left), abs(1 - left)) * posed.left.has(erf, P, CDF),
         0.99 * bool(whole),
     )
     percent = "percent" in posed.builder.scope.topics or any(

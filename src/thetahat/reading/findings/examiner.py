@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from sympy import Abs, Basic, Derivative, Dummy
+from sympy import Abs, Basic, Derivative, Dummy, Function, Pow, S
 from sympy.core.function import AppliedUndef
 
 from thetahat.checking.results import Claim, Result, Verdict
@@ -14,12 +14,13 @@ from thetahat.reading.findings.alarms import Stance
 from thetahat.reading.findings.trials import Finding, Trial, failed, held, readable, understanding
 from thetahat.reading.formulas.families import DENSITY, MASS
 from thetahat.reading.formulas.nodes import Choices, Node, readings
-from thetahat.reading.meaning.builder import Setting
+from thetahat.reading.meaning.builder import Setting, over
 from thetahat.reading.meaning.posing import Posed, Poser, Question, printed_decimal
 from thetahat.reading.meaning.scope import Scope, fact_key
 from thetahat.reading.outcomes import Outcome
 from thetahat.reading.source.tokens import Unreadable
-from thetahat.syntax.queries import Query
+from thetahat.syntax.links import Relation
+from thetahat.syntax.queries import MSE, E, Query, Var
 from thetahat.syntax.samples import samples_in
 
 MOST_READINGS = 16
@@ -219,7 +220,7 @@ class Examiner:
                 and all(str(symbol) in side for side in sides)
                 and not fact.values[0].has("name")
             )
-            if kept and self.scope.paragraph != fact.paragraph:
+            if kept and self.scope.paragraph != fact.paragraph and not fact.lasting:
                 why = f"it holds for {fact.text} (line {fact.line}), but not in general"
                 return Finding(
                     Outcome.UNDECIDED, why, directive=f"let {fact.text}", understood=understanding(tried)
@@ -243,6 +244,21 @@ class Examiner:
             if self._ask(replace(claim, link=replace(claim.link, right=other))).verdict in _WEAKEST_FIRST[2:]:
                 return True
         return self.trial(replace(question, relation="\\ne"), setting).holds
+
+    def _agree_in_the_limit(self, trial: Trial) -> bool:
+        """Whether a moment, in a part on large samples, may be right to first order."""
+        assert trial.posed and trial.result is not None
+        claim, left = trial.result.claim, trial.posed.left
+        sizes = [size for sample in samples_in(left) for size in sample.shape[:1] if size.is_Symbol]
+        if "large samples" not in self.scope.topics or not sizes or not left.has(E, Var, MSE):
+            return False
+        if all(power.exp.is_Integer and power.exp > 0 for power in left.atoms(Pow) if samples_in(power)) and (
+            not any(samples_in(each) for each in left.atoms(Function))
+        ):
+            return False  # nobody approximates the moments of a polynomial
+        ratio = replace(claim, left=over(left, trial.posed.right))
+        limit = replace(claim.link, relation=Relation.TENDS_TO, right=S.One, variable=sizes[0])
+        return self._ask(replace(ratio, link=limit)).verdict is not Verdict.REFUTED
 
     def _inequation(self, question: Question, stance: Stance, plain: Trial) -> Finding:
         """Authors mostly mean "not always equal", which only an identity contradicts."""
@@ -272,6 +288,11 @@ class Examiner:
             return withheld(stance.hedge)
         if trial.doubts:
             return withheld(*trial.doubts[0])
+        if trial.posed.left.has(Query) or not isinstance(trial.posed.right, Basic):
+            if stance.law_hedge:
+                return withheld(stance.law_hedge)
+            if question.relation == "=" and self._agree_in_the_limit(trial):
+                return withheld("it may be meant for large samples")
         used = [self.scope.facts[key] for key in trial.posed.touched if key in setting.facts]
         if any(fact.changed for fact in used) and not (
             plain.fails and not alarms.unmatched(plain.posed, question, stance)[0]

@@ -148,6 +148,13 @@ class Cursor:
                 raise Unreadable(f"{mark} is used twice on {shown(node.text)}")
             elif set(script) == {"'"}:
                 primes += len(script)
+            elif (
+                node.text in ("x", "y", "X", "Y")
+                and not node.sub
+                and script[::2] == ("(", ")")
+                and script[1] in "ij1nmN"
+            ):
+                node = node._replace(sub=script[1:2])  # the draws are numbered above, as in machine learning
             elif _is_mark(script):
                 node = node._replace(text=f"{node.text}^{''.join(script).replace('@', '')}")
             else:

@@ -28,12 +28,20 @@ FAMILIES = (
     Family(
         "Normal",
         "n|normal|norm|gaussian",
-        "normal(?:ly)?|gaussian",
+        r"normal(?:ly|s)?|gaussian|(?-i:N)(?=\()",
         ("mean var", "mean sd"),
         _ANY,
         letters="\\mu \\sigma",
     ),
-    Family("Bernoulli", "bernoulli|bern|ber|be", "bernoulli", ("p",), ("0", "1"), True, letters="p"),
+    Family(
+        "Bernoulli",
+        "bernoulli|bern|ber|be",
+        r"bernoulli|bern?(?= ?[(§])",
+        ("p",),
+        ("0", "1"),
+        True,
+        letters="p",
+    ),
     Family(
         "NegativeBinomial",
         "negativebinomial|negbin|negbinom|nb|nbin|nbinom",
@@ -44,9 +52,22 @@ FAMILIES = (
         settled=False,
         letters="r p",
     ),
-    Family("Binomial", "binomial|binom|bin|bi|b", "binomial(?:ly)?", ("trials p",), ("0", "trials"), True),
     Family(
-        "Poisson", "poisson|poiss|pois|poi|po|p", "poisson", ("mean",), _POSITIVE, True, letters="\\lambda"
+        "Binomial",
+        "binomial|binom|bin|bi|b",
+        r"binomial(?:ly)?|bin(?:om)?(?= ?\()",
+        ("trials p",),
+        ("0", "trials"),
+        True,
+    ),
+    Family(
+        "Poisson",
+        "poisson|poiss|pois|poi|po|p",
+        r"poisson|pois?(?= ?[(§])",
+        ("mean",),
+        _POSITIVE,
+        True,
+        letters="\\lambda",
     ),
     Family(
         "Hypergeometric",
@@ -62,9 +83,19 @@ FAMILIES = (
         "Geometric", "geometric|geom|geo", "geometric(?:ally)?", ("p =trials", "p =failures"), ("1", ""), True
     ),
     Family("DiscreteUniform", "discreteuniform|du|dunif", "discrete uniform", ("a b",), ("a", "b"), True),
-    Family("Uniform", "uniform|unif|uni|u", "uniform(?:ly)?", ("a b",), ("a", "b")),
     Family(
-        "Exponential", "exponential|expon|expo|exp|e", "exponential(?:ly|s)?", ("rate", "mean"), _POSITIVE
+        "Uniform",
+        "uniform|unif|uni|u",
+        r"uniform(?:ly)?|flat(?= prior)|unif(?= ?[(§\[])",
+        ("a b",),
+        ("a", "b"),
+    ),
+    Family(
+        "Exponential",
+        "exponential|expon|expo|exp|e",
+        r"exponential(?:ly|s)?|(?-i:Exp)(?= ?[(§]| with)",
+        ("rate", "mean"),
+        _POSITIVE,
     ),
     Family(
         "InverseGamma",
@@ -179,7 +210,8 @@ def spec_of(family: Family, positional: list[Node], named: dict[str, Node]) -> S
 def _role_of(word: str, family: Family) -> str:
     """The role that a word fills in this family, or "" if it only describes the law."""
     roles = {role for form in family.forms for role in form.split()}
-    return next((role for role in ROLE_WORDS[word].split() if role in roles), "")
+    fitting = ROLE_WORDS[word].split() + ["p"] * (word == "mean" and family.name == "Bernoulli")
+    return next((role for role in fitting if role in roles), "")
 
 
 def _normal(family: Family, options: list[dict[str, Node]]) -> Spec:

@@ -227,6 +227,11 @@ class Parser(CalculusParser):
         return product_of(factors)
 
     def _operator(self) -> Node | None:
+        if (
+            self.texts[self.at : self.at + 3] in (("@D", "^", "2"), ("D", "^", "2"))
+            and self.peek(3) in BRACKETS
+        ):
+            self.texts = (*self.texts[: self.at], "@Var", *self.texts[self.at + 3 :])
         text, start = self.peek(), self.at
         operator = OPERATORS.get(text.removeprefix("@").lower(), "")
         if (

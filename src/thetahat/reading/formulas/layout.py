@@ -44,7 +44,7 @@ class Statement:
 
     def place(self, link: int) -> Token:
         """Where a link's right side starts."""
-        return (self.sides[link + 1] or [self.relations[link]])[0]
+        return (self.sides[link + 1] or self.relations[link:] or self.relations)[0]
 
     def latex(self, first: int, last: int) -> str:
         parts = [spelled([token.source for token in self.sides[first]])]
@@ -53,7 +53,15 @@ class Statement:
         return " ".join(parts).strip()
 
     def add(self, token: Token, depth: int) -> None:
-        if token.text in RELATIONS and depth == 0:
+        # In `\theta \mid X = x \sim ...` the first sign is a part of the condition.
+        given = token.text == "=" and not self.relations and {"|", "\\mid"} & set(self.texts(0)[1:4])
+        given = (
+            given
+            and self.texts(0).count("|") < 2
+            and "(" not in self.texts(0)[:3]
+            and "[" not in self.texts(0)[:3]
+        )
+        if token.text in RELATIONS and depth == 0 and not given:
             if self.relations and not self.sides[-1] and self.relations[-1].text == token.text:
                 return  # repeated at the start of the next row
             self.relations.append(token)
@@ -129,9 +137,25 @@ class _Layout:
             tables += (text in ("\\cases", "\\matrix")) - (text in ("\\endcases", "\\endmatrix"))
             if text == "\\\\" and tables <= 0 and following in RELATIONS:
                 depth = 0  # a bracket left open costs its own side only
+            if (
+                text == "\\implies"
+                and self.current
+                and not self.current.relations
+                and following in ("N", "@N")
+            ):
+                token, text = token._replace(text="\\dto"), "\\dto"
             if depth == 0 and self.separates(at, text, following):
                 continue
             if tables <= 0 and text in ("&", "\\\\", "\\quad"):
+                continue
+            if (
+                tables <= 0
+                and text[0] == '"'
+                and self.current
+                and self.tokens[at - 1].text.isdigit()
+                and depth
+            ):
+                self.current.unsure.add(len(self.current.sides) - 1)  # a unit
                 continue
             self.statement(text).add(token, depth)
             depth = max(depth + (text in OPENERS) - (text in CLOSERS), 0)

@@ -70,10 +70,12 @@ class Builder:
         self.seen: set[str] = set()
         self.touched: dict[Node, None] = {}  # the facts that bear on the link
         self.samples: dict[Sample, Model] = {}
+        self.joined: dict[Model, None] = {}  # the variables that may depend on each other
         self.implied: dict[Basic, None] = {}  # hypotheses that the notation implies
         self.doubts: dict[str, str] = {}  # why it may not be refuted, and the directive that would help
         self.law_doubts: dict[str, str] = {}  # the same, for a link that depends on a law
         self.provisos: dict[str, str] = {}  # what a proof takes for granted, and the directive
+        self.spreads = False  # it holds a standard error
         self.decimals: list[str] = []
 
     @classmethod

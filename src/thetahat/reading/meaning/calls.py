@@ -20,6 +20,7 @@ from thetahat.syntax import queries
 from thetahat.syntax.samples import Draw, Sample, samples_in
 
 LOG_LIKELIHOODS = {"\\ell", "l", "@LL", "@loglik", "\\ell_n", "l_n"}
+LOG_LIKELIHOOD = Node("model function", "LogLikelihood")
 LIKELIHOODS = {"L", "L_n", "@lik"}
 INFORMATIONS = {"I", "I_n", "I_1", "i", "I_X", "J"}
 
@@ -40,6 +41,12 @@ def _call(builder: Builder, node: Node) -> Expr:
     )
     if function.label in ("B", "b") and estimator and not definition:
         return builder.number(Node("op", "Bias", tuple(arguments)))
+    if function.label == "R" and not definition and "squared loss" in builder.scope.topics:
+        rules = [each for each in arguments if builder.scope.holds_data(each)]
+        if len(rules) == 1 and len(arguments) <= 2 and not order:
+            return builder.number(
+                Node("op", "MSE", (*rules, *(each for each in arguments if each not in rules)))
+            )
     if not definition or definition.density_of:
         for meaning in (_special, _of_a_law, _of_a_variable, _of_the_model):
             if (not order or meaning is _of_the_model) and (value := meaning(builder, node)) is not None:
@@ -171,7 +178,7 @@ def _of_a_variable(builder: Builder, node: Node) -> Expr | None:
     if any(each.indices for each in samples):
         return None
     note_dependence(builder, [statistic], measured=False)
-    if not function.sub and function.label not in builder.scope.functions:
+    if not function.sub and function.label not in builder.scope.functions and not _is_parametrised(node):
         builder.doubt(
             f"{function.label} is taken to belong to {subject.label}", f"let {function.label}(x) = ..."
         )
@@ -184,6 +191,12 @@ def _of_a_variable(builder: Builder, node: Node) -> Expr | None:
         )
     keep_in_support(builder, statistic, point)
     return (queries.CDF if function.text == "F" else queries.PDF)(statistic, point)
+
+
+def _is_parametrised(call: Node) -> bool:
+    """`f(X_i; \\theta)` can only be the density of one draw. `f(x; \\theta)` may be that of the sample."""
+    point = call.args[1]
+    return call.args[0].text == "f" and len(call.args) > 2 and bool(point.sub or point.text.isupper())
 
 
 def model_function(builder: Builder, call: Node) -> Node | None:

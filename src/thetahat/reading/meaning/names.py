@@ -10,7 +10,7 @@ from thetahat.reading.formulas.grammar import parse
 from thetahat.reading.formulas.nodes import INDEX_LETTERS, NOTHING, Node, make, name, squared
 from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.builder import Builder, over, power, root_of
-from thetahat.reading.meaning.samples import arbitrary, draw_of, moment_named, sample_of
+from thetahat.reading.meaning.samples import arbitrary, draw_of, sample_of
 from thetahat.reading.meaning.scope import FAVOURED, SIZE, Definition, Model
 from thetahat.reading.source.tokens import Unreadable
 
@@ -75,7 +75,7 @@ def _name(builder: Builder, node: Node) -> Expr:
         raise Unreadable("matrices and vectors are not read")
     if (square := defined_square(builder, node)) is not None:
         return root_of(square)
-    for meaning in (_defined, _entry_by_definition, moment_named, _drawn, _barred, _sum_of_products):
+    for meaning in (_defined, _entry_by_definition, _drawn, _barred, _sum_of_products):
         if (value := meaning(builder, node)) is not None:
             return value
     if node.label in scope.functions and scope.functions[node.label] not in builder.expanding:
@@ -265,6 +265,8 @@ def _statistic(builder: Builder, node: Node) -> Expr:
     if not model.shape and node.text != "mean":
         raise Unreadable("it is not clear which sample is meant")
     sample = sample_of(builder, model, many=True)
+    if node.text == "plug-in variance":
+        return sample.var(ddof=S.Zero)
     if node.text in ("variance", "sd", "unbiased variance"):
         divisor_n = node.text != "unbiased variance" and builder.conventions.pick(
             (model, "divisor", FAVOURED, *node.sub)

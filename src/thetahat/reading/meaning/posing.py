@@ -18,6 +18,7 @@ from thetahat.reading.formulas.nodes import INDEX_LETTERS, INFINITY, NOTHING, ZE
 from thetahat.reading.formulas.spelling import ORDERS
 from thetahat.reading.meaning import arithmetic  # noqa: F401
 from thetahat.reading.meaning.builder import Again, Builder, Learnt, Setting, over, root_of
+from thetahat.reading.meaning.joint import declared_moments
 from thetahat.reading.meaning.queries import note_dependence
 from thetahat.reading.meaning.samples import law_of, sample_of
 from thetahat.reading.meaning.scope import FAVOURED, Scope
@@ -98,6 +99,8 @@ def _posed(builder: Builder, question: Question, first: Node, second: Node) -> P
         or right.has(Query)
     ):
         builder.doubts |= builder.law_doubts
+    if builder.spreads and (not second.has("name") or builder.scope.holds_data(second)):
+        builder.doubt("a standard error may be an estimate of it", "claim")
     samples = _restricting_samples(builder)
     hypotheses = _hypotheses(builder, question)
     claims = [
@@ -320,7 +323,11 @@ def _hypotheses(builder: Builder, question: Question) -> tuple[Basic, ...]:
         except (Unreadable, InputError):
             builder.doubts, builder.provisos, builder.samples = state
             builder.doubt("a hypothesis on its letters was not read", "assume ...")
-    found |= builder.implied
+    found |= builder.implied | dict.fromkeys(declared_moments(builder))
+    if builder.setting.charitable:
+        chances = [builder.symbols[each] for each in ("p", "q", "\\rho") if each in builder.symbols]
+        for below_one in (Lt(each, 1, evaluate=False) for each in chances if not each.is_integer):
+            found[below_one], builder.provisos[str(below_one)] = None, ""
     if question.generous:
         found |= dict.fromkeys(_unsaid(builder))
     return tuple(each for each in found if each is not S.true)
@@ -343,9 +350,4 @@ def _unsaid(builder: Builder) -> list[Basic]:
     return [
         *(Ge(size, 3, evaluate=False) for size in sizes),
         *(Ne(one, other, evaluate=False) for one, other in combinations(indices, 2)),
-        *(
-            Lt(symbols[label], 1, evaluate=False)
-            for label in ("p", "q", "\\rho")
-            if label in symbols and not symbols[label].is_integer
-        ),
     ]

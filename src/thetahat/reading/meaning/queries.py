@@ -7,6 +7,7 @@ from thetahat.reading.formulas.families import Spec
 from thetahat.reading.formulas.nodes import Node, make, name, squared
 from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.builder import Again, Builder, negative, over, plus, power, root_of, times
+from thetahat.reading.meaning.joint import SOURCE
 from thetahat.reading.meaning.samples import law_of, option_of, sample_of, support_of
 from thetahat.reading.source.tokens import Unreadable
 from thetahat.syntax import queries
@@ -67,7 +68,7 @@ def _moment(builder: Builder, operator: str, parts: list[Expr], given: list[Expr
     if operator in ("E", "Var", "Cov"):
         return getattr(queries, operator)(*parts, given=given)
     if operator == "SD":
-        builder.doubt("a standard error may be an estimate of it", "claim")
+        builder.spreads = True
         return root_of(queries.Var(first, given=given))
     if given:
         raise Unreadable(f"a conditional {operator} is not read")
@@ -115,7 +116,7 @@ def note_dependence(builder: Builder, parts: list[Expr], *, measured: bool) -> N
         raise Again
     if len({model.name.label for model in models}) < len(models):
         raise Unreadable("a variable and a sample of it are used together")
-    if builder.learnt.joint and models and any(each.name.startswith("omega") for each in samples_in(*parts)):
+    if builder.learnt.joint and models and any(each.name.startswith(SOURCE) for each in samples_in(*parts)):
         apart, unsaid = True, []
     within = any(
         model.shape and (model.is_arbitrary or "dependence" in builder.scope.topics) for model in unsaid
@@ -144,8 +145,8 @@ def _probability(builder: Builder, items: list[Node], given: list[Node]) -> Expr
     if not samples_in(parts[0]):
         raise Unreadable("nothing in the event is known to be random")
     note_dependence(builder, parts, measured=False)
-    if len(parts[0].args) == 2 and parts[0].is_Relational:
-        for statistic, point in (parts[0].args, parts[0].args[::-1]):
+    for part in (each for each in parts if each.is_Relational):
+        for statistic, point in (part.args, part.args[::-1]):
             keep_in_support(builder, statistic, point)
     return queries.P(parts[0], given=parts[1:] or None)
 

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from sympy import Basic, Expr, Function, Le, S, oo
+from sympy import Basic, Expr, Le, S, oo
 
 from thetahat import laws
 from thetahat.reading.formulas.families import ANY, DENSITY, FINITE, INTEGER_ROLES, MASS, Spec
 from thetahat.reading.formulas.nodes import Node, name
 from thetahat.reading.formulas.spelling import shown_name
-from thetahat.reading.meaning.builder import Builder, plus, root_of
+from thetahat.reading.meaning.builder import Builder
+from thetahat.reading.meaning.joint import jointly
 from thetahat.reading.meaning.scope import SIZE, Model
 from thetahat.reading.source.tokens import Unreadable
 from thetahat.syntax.law import Law
@@ -94,7 +95,7 @@ def sample_of(builder: Builder, model: Model, *, many: bool = False, quietly: bo
 
 def draw_of(builder: Builder, model: Model, positions: tuple[Expr, ...] = ()) -> Expr:
     if model.is_arbitrary and not (model.shape or positions) and builder.learnt.joint:
-        return _jointly(builder, model)
+        return jointly(builder, model)
     sample = sample_of(builder, model, many=bool(positions))
     if not sample.shape:
         return Draw(sample)
@@ -122,29 +123,6 @@ def arbitrary(builder: Builder, letter: Node, *, many: bool) -> Model:
     model.doubt = "" if plain else f"the law of {shown_name(letter.label)} is not given"
     model.independent = builder.scope.sentence - builder.scope.independence_said < 4
     return model
-
-
-def _jointly(builder: Builder, model: Model) -> Expr:
-    """Variables that may depend on each other in any way are functions of one variable."""
-
-    def source(label: str) -> Expr:
-        return Draw(sample_of(builder, arbitrary(builder, name(label), many=False), quietly=True))
-
-    builder.doubt(model.doubt)
-    builder.doubt("the joint law is not given" * bool(model.spec.options[0]), "model ... independent")
-    if builder.setting.witness:
-        return plus(source("\\omega"), source(f"\\omega{model.name.label}"))
-    return Function(shown_name(model.name.label), real=True)(source("\\omega"))
-
-
-def moment_named(builder: Builder, node: Node) -> Expr | None:
-    """Where joint laws hide a declared mean or variance, its letter stands for that moment."""
-    for model in builder.scope.models.values() if builder.learnt.joint else ():
-        for role, value in model.spec.options[0].items() if model.is_arbitrary and not model.shape else ():
-            if value.root == node and role in ("mean", "var"):
-                moment = builder.number(Node("op", "E" if role == "mean" else "Var", (model.name,)))
-                return moment if value == node else root_of(moment)
-    return None
 
 
 def support_of(builder: Builder, spec: Spec, option: dict[str, Node]) -> tuple[Expr, Expr]:

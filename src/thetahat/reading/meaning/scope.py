@@ -63,6 +63,7 @@ class Fact:
     paragraph: int
     kind: str = "value"  # or "stated", or "slip" if its chain was refuted
     changed: bool = False  # it had another value before
+    lasting: bool = False  # past its section
 
 
 @dataclass(eq=False)
@@ -105,6 +106,7 @@ class Scope:
     facts: dict[Node, Fact] = field(default_factory=dict)
     hypotheses: list[Hypothesis] = field(default_factory=list)
     priors: dict[Node, Spec] = field(default_factory=dict)
+    covariances: dict[tuple[Model, Model], tuple[str, Node]] = field(default_factory=dict)  # "Cov" or "Corr"
     # What each estimator is said to estimate, and the upper limit of the sums over each indexed letter.
     targets: list[Node] = field(default_factory=list)
     extents: dict[str, Node] = field(default_factory=dict)
@@ -124,6 +126,7 @@ class Scope:
     sentence: int = 0
     listed: tuple[Node, int] | None = None  # the last mention such as `X_1, \dots, X_n`, and its sentence
     numbered: tuple[Node, int] | None = None  # the size of a population numbered from 1, and its sentence
+    drifted: int = -1  # the last paragraph whose words may have changed the model or an estimator
     writes_variances: bool = False  # as in `N(\mu, \sigma^2)`
     independence_said: int = -10  # the last sentence that spoke of it
 
@@ -241,10 +244,11 @@ class Scope:
         """A new section keeps the model. A new exercise keeps it too, but only to prove with."""
         self.part += 1
         self.independence_said = -10
-        for table in (self.facts, self.used, self.rounded, self.extents):
+        self.facts = {key: fact for key, fact in self.facts.items() if fact.lasting}
+        for table in (self.used, self.rounded, self.extents):
             table.clear()
         self.hypotheses = [each for each in self.hypotheses if each.lasting]
-        self.topics -= {"numbers", "matrices", "special data", "percent", "pi"}
+        self.topics -= {"numbers", "matrices", "special data", "percent", "pi", "large samples"}
         if unrelated and not (self.models and all(model.general for model in self.models.values())):
             self._begin_epoch()
             for names in (self.topics, self.positive, self.constants):
@@ -276,6 +280,11 @@ class Scope:
             self.definitions[left] = definition
             self.models.pop((root.label, False), None)
             self.functions.pop(root.label, None)
+
+    def relate(self, first: Model, second: Model, operator: str, value: Node) -> None:
+        first.independent = second.independent = False
+        self.covariances[first, second] = operator, value
+        trim(self.covariances)
 
     def note(self, left: Node, fact: Fact) -> None:
         key = fact_key(left)

@@ -18,6 +18,7 @@ from thetahat.reading.meaning.posing import (
 from thetahat.reading.meaning.scope import Hypothesis
 from thetahat.reading.outcomes import Outcome
 from thetahat.reading.prose import cues
+from thetahat.reading.prose.bayes import check_posterior, is_written_out, posterior_parameter
 from thetahat.reading.prose.data import check_summary
 from thetahat.reading.prose.definitions import EQUALITIES, Definer
 from thetahat.reading.prose.densities import take_density
@@ -142,6 +143,9 @@ class Chain(Definer):
             )
         if left == DOTS and link:
             question, left = replace(question, left=statement.texts(link - 1)), self.trees[link - 1]
+        parameter = posterior_parameter(self.scope, self.subject) if relation == "\\propto" else None
+        if parameter and right and is_written_out(self.scope, right) and not is_written_out(self.scope, left):
+            return check_posterior(passage, number, link, parameter, right)
         if relation in _NOT_READ:
             return only(Outcome.UNREAD, _NOT_READ[relation])
         if relation in (*SIMS, "\\dto") or (

@@ -30,6 +30,7 @@ SUPPOSES = _words(
     r"|requir\w+|wants?"
     r"|must|should|would|whether|impos\w+|condition|constraint|hypothes\w+|forc\w+|ensur\w+|demand\w*"
     r"|in order|until"
+    r"|goal|aim|hop(?:e|es|ing)|ideally|desir\w+|had (?:it|we)"
     r"|so that|let|equat\w+|match\w*|solv\w+|set|setting|means"
 )
 CHOOSES = _words(r"choos\w+|chosen|choice|pick\w*|find|select\w*|determin\w+|adjust\w*|tun\w+|seek|solv\w+")
@@ -37,7 +38,7 @@ SOLVES = _words(
     r"solv\w+|solution to|equat\w+|match\w*|set|setting|rearrang\w+|satisf\w+|stationary|critical"
     r"|vanish\w*|roots?"
     r"|to zero|condition|constraint|cross\w*|ties?|break[- ]even|cross-multipl\w+|equivalent\w*|is where"
-    r"|occurs?"
+    r"|occurs?|obeys?|meets?|intersect\w*|fixed points?|coincide\w*"
 )
 RESTRICTED_AFTER = re.compile(
     r"^\W*(?:⇔|(?!(?:which|and|so) (?!holds|is true|happens|only))(?:\w+ ){0,2}(?:iff|if|when|only|unless|requires|forces|at|under(?! (?:either|both|any|all|every|this|the model)))\b)"
@@ -47,6 +48,8 @@ DISOWNS = _words(
     r"wrong\w*|incorrect\w*|mistake\w*|erroneous\w*|tempt\w+|naively|false(?! (?:pos|neg|disc|alarm))"
     r"|falsely|fallacy|misconception"
     r"|contradict\w+|impossible|absurd|nonsense|(?:many|some|several) of you (?:\w+ )?(?:wrote|said|claimed|put)"
+    r"|(?:common|typical|frequent|classic) (?:error|slip|trap)s?|deduct\w*|(?:no|partial) (?:credit|marks?)"
+    r"|(?:points?|marks?) off|forgot\w*|forgetting|first (?:got|wrote|attempt|try)"
     r"|pitfall|typo|flaw\w*|(?:not|n't) (?:true|hold|the case|correct|right|valid|so)|might (?:think|guess"
     r"|expect|hope)"
     r"|students? (?:\w+ )?(?:claims?|writes?|wrote|argues?)|disprove|(?:find|spot) the (?:error|slip)"
@@ -67,6 +70,7 @@ RETRACTS = re.compile(
 ROUGHLY = _words(
     r"approx\w*|asymptotically|roughly|large(?:[- ]samples?| §\d+| n)|is large|first[- ]order|leading"
     r"|ignor\w+|neglect\w*"
+    r"|up to (?:an? |the )?(?:\w+ )?(?:constants?|terms?|factors?)|dropp\w+|omitt\w+|discard\w+|apart from"
     r"|heuristic\w*|taylor|in the limit|small §\d+"
 )
 # These make a moment or a law approximate, but leave algebra exact.
@@ -81,13 +85,23 @@ IN_A_CASE = re.compile(
     r"| independence| regularity| linear| add| multipl)",
     re.IGNORECASE,
 )
-# Words that change the situation for one statement, with no formula to say how.
+# Words that change the model or an estimator with no formula to say how: for a statement, for the rest of
+# the paragraph, and until the next model.
 CHANGES = _words(
-    r"doubl\w+|halv\w+|tripl\w+|quadrupl\w+|rescal\w+|correct(?:ed|ing|ion)|adjust\w+|modif\w+|replac\w+"
-    r"|worst|best case"
-    r"|(?:one|single|two|three|four|five|ten) (?:observation|draw|trial|measurement)s?|fair|would"
-    r"|averaging over|marginal\w*"
-    r"|(?:un)?conditionally|correlat\w+|formally|otherwise|in contrast|at best|at worst"
+    r"doubl(?:e|es|ed|ing)(?! (?:sum|int|exp))|halv\w+|tripl\w+|quadrupl\w+|(?:twice|half|times) as many"
+    r"|worst|best case|at best|fair|diagonal|averaging over|marginal\w*|(?:un)?conditionally|formally"
+)
+DRIFTS = _words(
+    r"what (?:if|happens)|only (?:see|observe|record|keep|count)\w*|(?:could|can|might|may) (?:also|instead) use"
+    r"|(?:multiply|divide|rescale|scale|correct|adjust|shrink|replace) (?:it|this|them|the estimat\w+)"
+    r"|(?:in|with) (?:their|that|the other) (?:notation|convention)|no longer (?:indep|iid|ident|normal)\w*"
+    r"|(?:drop|relax)\w* (?:the )?(?:normality|independence|assumption)"
+)
+SPECIALISES = _words(
+    r"without (?:any )?loss of generality|wlog|(?:may|can|might) (?:as well )?(?:take|assume)"
+)
+OTHER_PRIOR = _words(
+    r"jeffreys|(?:flat|vague|improper|(?:non-?|un)informative|different|another|other|new) prior"
 )
 QUIZZES = _words(r"which of (?:these|the following)|true or false|multiple[- ]choice")
 IDENTITY = re.compile(
@@ -137,6 +151,8 @@ TOPICS = {
     "matrices": _words(r"matri(?:x|ces)"),
     "likelihood": _words(r"likelihood|mles?|score"),
     "information": _words(r"information|fisher|cram[eé]r|crlb"),
+    "squared loss": _words(r"(?:squared?[- ]error|quadratic|squared) loss"),
+    "large samples": _words(r"asymptotic\w*|large[- ]samples?|delta method"),
     "estimation": _words(r"estimat\w+"),
     "sample variance": _words(r"sample (?:variance|standard deviation)"),
     "digamma": _words(r"digamma|trigamma"),

@@ -3,7 +3,7 @@
 import re
 
 from thetahat.reading.findings.alarms import Stance
-from thetahat.reading.formulas.nodes import Node, make, number, squared
+from thetahat.reading.formulas.nodes import Node, make, name, number, squared
 from thetahat.reading.meaning.posing import Question
 from thetahat.reading.prose.passage import Passage, holds, refuted
 from thetahat.reading.prose.sentences import MARK
@@ -29,7 +29,9 @@ def note_data(passage: Passage) -> None:
         return "" if statement.relations else spelled(list(statement.texts(0)))
 
     text = MARK.sub(written, passage.sentence.text[:3000])
-    lists = _LIST.findall(text)
+    # The cells of a table's row are a list too, unless they only number the columns.
+    rows = re.sub(r"(?<=\d) ; (?=-?\d)", ", ", " ".join(text.split()))
+    lists = [each for each in _LIST.findall(rows) if rows == text or not each.startswith("1, 2, 3")]
     if len(lists) == 1 and _OBSERVED.search(text) and not _MORE_TO_IT.search(text):
         earlier = progress.data and passage.scope.sentence - progress.data[1] < 3
         values = [number(each.lstrip("-")) for each in re.findall(_NUMBER, lists[0])]
@@ -46,11 +48,15 @@ def check_summary(passage: Passage, place: int, left: Node, relation: str) -> bo
     right = passage.tree(place, 1)
     if not values or passage.scope.sentence - sentence > 2 or right is None or right.has("name"):
         return False
+    mean = make("div", make("add", *values), number(len(values)))
     body = left.args[0] if left.kind == "sum" else left
     if left.kind == "sum" and body.root and body.root.sub and not body.root.accent:
         summary = make("add", *(values if body.kind == "name" else map(squared, values)))
     elif left.kind == "name" and left.accent == "\\bar":
-        summary = make("div", make("add", *values), number(len(values)))
+        summary = mean
+    elif left == squared(name("s")):
+        squares = (squared(make("add", each, make("neg", mean))) for each in values)
+        summary = make("div", make("add", *squares), number(len(values) - 1))
     else:
         return False
     letter = (body.root or body).letter.lower()

@@ -191,12 +191,14 @@ class Definer:
     def _fact(self, side: int, kind: str = "value", left: Node | None = None) -> Fact:
         statement, named = self.statement, self.trees.index(left) if left else 0
         text = f"{statement.latex(named, named)} = {statement.latex(side, side)}"
+        words = self.passage.sentence.before(self.number)
         return Fact(
             self.passage.trees(self.number, side),
             text,
             statement.place(max(side - 1, 0)).line,
             self.scope.paragraph,
             kind,
+            lasting=bool(cues.SPECIALISES.search(words) or cues.THROUGHOUT.search(words)),
         )
 
     def _define(self, left: Node, sides: list[int]) -> None:

@@ -3,7 +3,7 @@
 import re
 
 from thetahat.reading.formulas.families import DENSITY, MASS, Spec
-from thetahat.reading.formulas.nodes import DOTS, INFINITY, NOTHING, ZERO, Node, make, name
+from thetahat.reading.formulas.nodes import DOTS, INFINITY, NOTHING, TWO, ZERO, Node, make, name
 from thetahat.reading.meaning.arithmetic import is_run, membership
 from thetahat.reading.meaning.scope import Definition
 from thetahat.reading.prose.models import adopt, is_statistic
@@ -28,7 +28,11 @@ def take_density(passage: Passage, number: int, left: Node) -> bool:
         subjects = [Subject(known.name, known.shape, known.indices)] if known else subjects_in(variable)
         if not subjects or variable.kind != "name" or not (known or _DENSITY_WORDS.search(sentence.text)):
             return False
-    elif left.kind != "call" or left.text or len(left.args) < 2 or left.args[0].text not in ("f", "p", "g"):
+    elif left.kind != "call" or left.text or len(left.args) < 2:
+        return False
+    elif left.args[0].text in ("F", "S"):
+        return _take_distribution_function(passage, number, left, subjects)
+    elif left.args[0].text not in ("f", "p", "g"):
         return False
     else:
         function, point = left.args[:2]
@@ -113,6 +117,39 @@ def take_density(passage: Passage, number: int, left: Node) -> bool:
     return True
 
 
+def _take_distribution_function(passage: Passage, number: int, left: Node, subjects: list[Subject]) -> bool:
+    """A law from its distribution or survival function. If that jumps, its slope is no density and proves nothing."""
+    scope, point, formula = passage.scope, left.args[1], passage.tree(number, -1)
+    survival = left.args[0].text == "S"
+    named = re.search(
+        "(?i)survival" if survival else r"(?i)\bcdf\b|distribution function", passage.sentence.between(number)
+    )
+    if not (named and len(subjects) == 1 and formula and point.kind == "name") or is_statistic(
+        passage, subjects[0]
+    ):
+        return False
+    known = scope.model_of(subjects[0].name)
+    spec = _written_law(passage, number, formula, point, discrete=False)
+    if not spec or spec.family is MASS or formula.has("call") or (known and not known.is_arbitrary):
+        return False
+    slope = make("derivative", spec.options[0]["formula"], point)
+    spec = Spec(DENSITY, (spec.options[0] | {"formula": make("neg", slope) if survival else slope},))
+    text = adopt(passage, passage.wording.model(subjects[0], spec), number, report=False)
+    if not survival:
+        scope.define(left, Definition([], (point,), density_of=subjects[0].name))
+    passage.declare_all(number, "a model", text)
+    return True
+
+
+def _is_two_sided(formula: Node, point: Node) -> bool:
+    """Whether the variable stands only inside absolute values and squares, as on the whole line."""
+    if formula.kind == "abs" or (
+        formula.kind == "pow" and formula.args[1] == TWO and formula.args[0] != point
+    ):
+        return True
+    return formula != point and all(_is_two_sided(part, point) for part in formula.args)
+
+
 def _written_law(passage: Passage, number: int, formula: Node, point: Node, *, discrete: bool) -> Spec | None:
     conditions: list[Node] = []
     if formula.kind == "cases":
@@ -138,7 +175,9 @@ def _written_law(passage: Passage, number: int, formula: Node, point: Node, *, d
                 listed = relation.text == "=" and second.kind == "tuple"
                 conditions.append(Node("rel", "\\in" if listed else relation.text, (first, second)))
     ends = {"low": make("neg", INFINITY), "high": INFINITY}
-    found = bool(re.search(r"real line|whole line", sentence.text))
+    found = bool(re.search(r"real line|whole line", sentence.text)) or (
+        not discrete and formula.mentions(point.label) and _is_two_sided(formula, point)
+    )
     while conditions:
         condition = conditions.pop(0)
         if condition.kind == "and":

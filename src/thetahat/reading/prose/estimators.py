@@ -6,7 +6,8 @@ from dataclasses import replace
 from thetahat.reading.findings.alarms import Stance
 from thetahat.reading.findings.ledger import Variants
 from thetahat.reading.formulas.nodes import Node, name, squared
-from thetahat.reading.meaning.calls import INFORMATIONS, LIKELIHOODS, LOG_LIKELIHOODS
+from thetahat.reading.formulas.spelling import OPERATORS
+from thetahat.reading.meaning.calls import INFORMATIONS, LIKELIHOODS, LOG_LIKELIHOOD, LOG_LIKELIHOODS
 from thetahat.reading.meaning.posing import Question, without_constant
 from thetahat.reading.meaning.scope import SIZE
 from thetahat.reading.prose.passage import Passage, holds, refuted
@@ -16,14 +17,19 @@ _ESTIMATORS = {
     "MLE": r"\bmles?\b|\bml\b|maximum[- ]likelihood",
     "MoM": r"\bmom\b|\bmme?\b|method[- ]of[- ]moments?|moment estimat",
     "UMVUE": r"\bu?mvue\b|minimum[- ]variance unbiased",
+    "PosteriorMean": r"posterior mean|bayes(?:ian)? estimat\w+ (?:\S+ ){0,3}(?:squared|quadratic)",
+}
+_FUNCTIONS = {
+    "F": r"\bcdf\b|distribution function",
+    "f": r"\bpdf\b|density",
+    "M": r"\bmgf\b|moment[- ]generating",
 }
 _MAXIMISES = re.compile(r"(?i)\bmaximi[sz]\w+|\b(?:maximum|peaks?|largest) (?:is |occurs )?(?:at|when)\b")
-_LOG_LIKELIHOOD = Node("model function", "LogLikelihood")
 _ONE_DRAW = re.compile(r"single|one observation|per observation")
 _QUALIFIED = re.compile(
     r"(?i)up to a (?:factor|mult)|proportional|twice"
     r"|profil|partial|conditional|marginal|single|one observation|per observation|contribution|negative"
-    r"|average|scaled"
+    r"|average|scaled|divid"
     r"|penali[sz]|restrict|constrain|under |ratio|complete[- ]data|pseudo|quasi|observed information"
     r"|correct|adjust|instead|unbiased version|\bif\b|\bwhen\b"
 )
@@ -43,26 +49,31 @@ def check_named_result(passage: Passage, number: int, left: Node, *, logged: boo
         return []
     if any(node.kind == "call" and node.args[0].label not in ("\\Gamma", "B") for node in right.walk()):
         return []
-    question = _likelihood(passage, number, left, right, words, logged) or _estimator(
-        passage, number, left, right, words
+    question = (
+        _likelihood(passage, number, left, right, words, logged)
+        or _estimator(passage, number, left, right, words)
+        or _of_a_variable(passage, number, left, right)
     )
     stance = stance_of(passage, number, 0)
     around = passage.sentence.around(number)
     if left.kind == "call" and left.args[0].label in {*INFORMATIONS, "f", "p"}:
         around = _ONE_DRAW.sub("", around)
+    around = re.sub(r"under (?:squared|quadratic)", "", around)
     hedge = stance.hedge or ("it may be about a variant" if _QUALIFIED.search(around) else "")
     if question is None:
         # The letters, or an earlier sentence, may say what it is. That is enough to prove it.
         words, hedge = f"likelihood information {progress.method}", "the prose does not name it"
-        question = _likelihood(passage, number, left, right, words, logged) or _estimator(
-            passage, number, left, right, words
+        question = (
+            _likelihood(passage, number, left, right, words, logged)
+            or _estimator(passage, number, left, right, words)
+            or _abbreviation(passage, number, left, right)
         )
     if question is None:
         return []
     if progress.slipped == (scope.epoch, scope.part):
         hedge = "it may follow from an earlier slip"
     sampled = any(model.shape for model in scope.models.values())
-    if question.left == _LOG_LIKELIHOOD and sampled and not _is_summed(passage, right):
+    if question.left == LOG_LIKELIHOOD and sampled and not _is_summed(passage, right):
         hedge = "it may be about one observation"
     variants = passage.examine(question, Stance(continues=True, hedge=hedge))
     if question.relation == "=c" and holds(variants) and _spells_out_constants(question, right, around):
@@ -77,7 +88,7 @@ def _spells_out_constants(question: Question, formula: Node, words: str) -> bool
     letters = {each.root for each in question.variables}
     terms = formula.args if formula.kind == "add" else ()
     free = [term for term in terms if not letters & set(term.names())]
-    return question.left != _LOG_LIKELIHOOD or any(term.has("sum") for term in free)
+    return question.left != LOG_LIKELIHOOD or any(term.has("sum") for term in free)
 
 
 def note_method(passage: Passage) -> None:
@@ -113,14 +124,59 @@ def _likelihood(
             or bool(re.search(r"(?i)log[- ]?likelihood(?: function)?(?: is|,|:)?\s*$", words))
         )
         right = without_constant(right) if logged else Node("function", "log", (right,))
-        return Question(_LOG_LIKELIHOOD, "=c", right, origin, own, observed=True)
+        return Question(LOG_LIKELIHOOD, "=c", right, origin, own, observed=True)
     models = [model for model in passage.scope.models.values() if not model.is_arbitrary]
     if own and logged and label in ("f", "p") and len(models) == 1 and _is_one_draw(passage, left, right):
         density = Node("call", "", (name("f", models[0].name.text), left.args[1]))
         return Question(Node("function", "log", (density,)), "=c", without_constant(right), origin, own)
+    if len(own) == 1 and label in ("U", "S", "s", "u") and re.search(r"(?i)\bscore\b", words):
+        score = Node("derivative", args=(LOG_LIKELIHOOD, own[0]))
+        whole = _is_summed(passage, right) or not any(model.shape for model in models)
+        return Question(score, "=", right, origin, observed=True) if whole else None
     if len(own) == 1 and label in INFORMATIONS and _is_information(passage, right, words):
         sub = left.args[0].sub or (("1",) if _ONE_DRAW.search(words) else ())
         return Question(Node("model function", "Fisher", own, sub), "=", right, origin)
+    return None
+
+
+def _of_a_variable(passage: Passage, number: int, left: Node, right: Node) -> Question | None:
+    """ "Its distribution function is F(y) = ...", "the mgf is M(t) = ..."."""
+    scope = passage.scope
+    if left.kind != "call" or left.text or left.args[0].sub or len(left.args) != 2 or right.has("cases"):
+        return None
+    words, point = passage.sentence.between(number), left.args[1]
+    kinds = [letter for letter, pattern in _FUNCTIONS.items() if re.search(pattern, words, re.IGNORECASE)]
+    owner = re.search(r"\bof §(\d+)[^§]*$", passage.sentence.before(number))
+    variable = passage.tree(int(owner[1]), 0) if owner else name(point.text.upper())
+    singles = [model.name for model in scope.models.values() if not model.shape]
+    if not owner and kinds == ["M"] and len(scope.models) == 1 and not scope.definitions:
+        variable = singles[0] if singles else None
+    if (
+        kinds != [left.args[0].text]
+        or not variable
+        or variable.kind != "name"
+        or variable.sub
+        or variable.accent
+    ):
+        return None
+    if not (scope.definition_of(variable) or (kinds != ["f"] and variable in singles)):
+        return None
+    function = Node("call", "", (name(kinds[0], variable.text), point))
+    return Question(function, "=", right, passage.origin(number, 0))
+
+
+def _abbreviation(passage: Passage, number: int, left: Node, right: Node) -> Question | None:
+    """A bare "MSE = ..." is most often about the last estimator, and "CRLB = ..." about the one parameter."""
+    scope, origin = passage.scope, passage.origin(number, 0)
+    operator = OPERATORS.get(left.text.removeprefix("@").lower(), "") if left.text[:1] == "@" else ""
+    statistics = [
+        key for key, each in scope.definitions.items() if each.values and scope.holds_data(each.values[0])
+    ]
+    if operator in ("Bias", "MSE", "Var") and statistics:
+        return Question(Node("op", operator, (statistics[-1],)), "=", right, origin)
+    unknowns = [each for model in scope.models.values() for each in model.parameters() if each != SIZE]
+    if left.label == "@CRLB" and (targets := scope.targets[-1:] or unknowns[:1]):
+        return Question(Node("estimator", "CRLB", (targets[0],)), "=", right, origin)
     return None
 
 
@@ -161,6 +217,13 @@ def _estimator(passage: Passage, number: int, left: Node, right: Node, words: st
     )
     if len(kinds) != 1 or target is None:
         return None
+    if kinds == ["PosteriorMean"]:
+        mean = Node("op", "E", (target, Node("given", args=(name("@vector:x"),))))
+        return (
+            Question(mean, "=", right, passage.origin(number, 0), observed=True)
+            if target in scope.priors
+            else None
+        )
     known = [each for each in right.names() if each.label in scope.parameters() and each != target]
     known += [name(label) for label in sorted(scope.constants & scope.parameters()) if "_" not in label]
     estimator = Node("estimator", kinds[0], (target if root == left else squared(target), *known))

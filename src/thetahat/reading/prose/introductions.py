@@ -7,9 +7,9 @@ from thetahat.reading.formulas.families import (
     ROLE_WORDS,
     Spec,
 )
-from thetahat.reading.formulas.nodes import Node, name, squared
-from thetahat.reading.meaning.scope import Definition, Fact, Model
-from thetahat.reading.prose.wording import Wording, subjects_in
+from thetahat.reading.formulas.nodes import Node, name, number, squared
+from thetahat.reading.meaning.scope import SIZE, Definition, Fact, Model
+from thetahat.reading.prose.wording import VALUE, Wording, subjects_in
 
 _RANDOM = re.compile(
     r"(?i)\b(?:random (?:variables?|samples?)|rvs?|iid|independent|uncorrelated|sample "
@@ -57,7 +57,11 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
     scope = wording.scope
     for at, subjects in wording.mentions(0, len(wording.text)):
         statement, after = wording.sentence.statements[at], wording.sentence.after(at)
-        if statement.relations and "\\dots" not in statement.texts(-1):
+        if (
+            statement.relations
+            and "\\dots" not in statement.texts(-1)
+            and subjects_in(wording.tree(at)) == subjects
+        ):
             continue
         if re.match(
             r"\s*(?:has|have|is|are|takes?) (?!(?:\w+ ){0,2}(?:indep|uncorr|random|iid|finite|an? estim|§))",
@@ -119,6 +123,9 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
                 )  # a sample of a known variable
                 continue
             moments = _moments(named)
+            fourth = re.search(rf"fourth central moment {VALUE}", words)
+            if fourth and "var" in moments and (value := wording.value(fourth[1])):
+                moments["m4"] = value
             if len(subjects) > 1 and not re.search(
                 r"common|same|each|both|all|iid|identical|means|variances|unbiased", near
             ):
@@ -207,6 +214,9 @@ def name_statistics(wording: Wording) -> list[tuple[int, Node, str]]:
             if root.letter[0] == "\\" and not root.accent:
                 continue
             of = [name(text.upper()) for text in root.sub if scope.sample_of(text)]
+            divisor = re.search(r"(?:divisor|denominator|divid\w+ by) (n-1|n)\b", wording.spelled())
+            if kind == "variance" and divisor:
+                kind = "plug-in variance" if divisor[1] == "n" else "unbiased variance"
             value = Node("statistic", kind, tuple(of[:1]))
         else:
             continue
@@ -216,6 +226,10 @@ def name_statistics(wording: Wording) -> list[tuple[int, Node, str]]:
         if earlier and earlier.epoch != scope.epoch and kind in ("max", "min"):
             scope.define(capital, Definition([value]))  # the same statistic, before it is observed
         found.append((at, tree, kind))
+    size = re.search(r"\b(?:sample of(?: size)?|sample size (?:is|of)) (\d+)\b", wording.text)
+    if size and wording.sentence.statements:
+        line = wording.sentence.statements[0].place(-1).line
+        scope.note(SIZE, Fact([number(size[1])], f"n = {size[1]}", line, scope.paragraph))
     for match in _TARGET.finditer(wording.text):
         target = wording.value(f"§{match[1]}")
         if target and not any(

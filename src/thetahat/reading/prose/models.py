@@ -13,6 +13,7 @@ from thetahat.reading.meaning.samples import sample_of
 from thetahat.reading.meaning.scope import Model
 from thetahat.reading.outcomes import Outcome
 from thetahat.reading.prose import cues
+from thetahat.reading.prose.bayes import check_posterior
 from thetahat.reading.prose.law_syntax import read_law
 from thetahat.reading.prose.passage import Passage
 from thetahat.reading.prose.wording import Subject, is_variable, subjects_in
@@ -125,8 +126,9 @@ def take_symbolic_model(passage: Passage, number: int) -> bool:
     if (node.label in scope.parameters() and not subjects[0].shape and not is_variable(subjects[0])) or (
         "prior" in words and node.text[0] in "\\p"
     ):
-        if given is not None or "posterior" in before:
-            passage.record(number, 0, Finding(Outcome.UNREAD, "a posterior law is not read"))
+        if sides[1] or "posterior" in before:
+            unread = Finding(Outcome.UNREAD, "the law is not one that is read")
+            passage.record(number, 0, check_posterior(passage, number, 0, node, spec) if spec else unread)
             return True
         if spec:
             scope.priors[node] = spec
@@ -166,9 +168,31 @@ def take_symbolic_model(passage: Passage, number: int) -> bool:
     return True
 
 
+def _take_covariance(passage: Passage, number: int, left: Node, right: Node) -> bool:
+    scope = passage.scope
+    pair = [model for each in left.args if (model := scope.models.get((each.label, False)))]
+    fresh = all(
+        each.is_arbitrary and not each.independent and scope.sentence - each.sentence < 2 for each in pair
+    )
+    if (
+        len(set(pair)) != 2
+        or not fresh
+        or right.has("op", "sum", "integral")
+        or (pair[0], pair[1]) in scope.covariances
+    ):
+        return False
+    if not (passage.verb or cues.ASSUMES.search(cues.clause(passage.sentence.before(number)))):
+        return False
+    scope.relate(pair[0], pair[1], left.text, right)
+    passage.declare(number, 0, "a moment of the model")
+    return True
+
+
 def take_moment(passage: Passage, number: int, left: Node, right: Node) -> bool:
     """`E[X_i] = \\mu` gives a moment of a variable that has no named law."""
     scope = passage.scope
+    if left.kind == "op" and left.text in ("Cov", "Corr"):
+        return _take_covariance(passage, number, left, right)
     if (
         left.kind != "op"
         or left.text not in ("E", "Var")
@@ -227,7 +251,7 @@ def take_moment(passage: Passage, number: int, left: Node, right: Node) -> bool:
         model = passage.wording.model(
             subjects[0],
             Spec(ANY, ({role: right},)),
-            "" if passage.verb else "the variable was not introduced",
+            "" if given else "the variable was not introduced",
         )
         scope.add_model(model)
     else:

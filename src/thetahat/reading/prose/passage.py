@@ -6,7 +6,7 @@ from thetahat.reading.findings.alarms import Stance
 from thetahat.reading.findings.examiner import WITHHELD, Examiner
 from thetahat.reading.findings.ledger import Entry, Ledger, Variants
 from thetahat.reading.findings.trials import Finding
-from thetahat.reading.formulas.families import Family
+from thetahat.reading.formulas.families import Family, Spec
 from thetahat.reading.formulas.grammar import parses
 from thetahat.reading.formulas.layout import Statement
 from thetahat.reading.formulas.nodes import Node
@@ -59,6 +59,7 @@ class Passage:
         self.statements = sentence.statements
         self.done: set[int] = set()
         self.laws_named: list[Family] = []  # in words
+        self.priors_named: list[Spec | None] = []
         progress.order += 1
 
     def trees(self, number: int, side: int) -> list[Node]:

@@ -55,6 +55,14 @@ class Sentence:
     def after(self, number: int) -> str:
         return self.text[self.spans[number][1] : self.spans[number][1] + _WINDOW]
 
+    def bearing_on(self, number: int) -> str:
+        """The words around a statement, short of what is then concluded from it."""
+        rest = re.split(
+            r"\b(?:so|hence|thus|therefore|which(?! holds| is valid)|and|but|while|whereas)\b",
+            self.after(number),
+        )
+        return f"{self.before(number)} § {rest[0]}"
+
     def around(self, number: int) -> str:
         return f"{self.before(number)} § {self.after(number)}"
 

@@ -50,7 +50,8 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
     )
     if _only_reports(passage, number, governing):
         governing = ""
-    marked = statement.relations[link].text in ("=!", "=?")
+    relation = statement.relations[link].text if statement.relations else "="
+    marked = relation in ("=!", "=?")
     supposed = marked or (
         bool(cues.SUPPOSES.search(governing))
         and len(statement.relations) == 1
@@ -81,9 +82,9 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
         hedge = "the prose does not seem to assert it"
     elif (
         last and cues.RESTRICTED_AFTER.match(after) and not re.match(r"\W*(?:if|when) §\d+[^§]*$", after)
-    ) or cues.IN_A_CASE.search(sentence.around(number)):
+    ) or cues.IN_A_CASE.search(sentence.bearing_on(number)):
         hedge = "it may be meant under a condition that was not read"
-    elif _is_rough(passage, number, link) and statement.relations[link].text not in (
+    elif _is_rough(passage, number, link) and relation not in (
         "\\approx",
         "\\to",
         "\\dto",
@@ -109,6 +110,9 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
         cues.IDENTITY.search(since)
         or re.search(r"\b(?:identity|show that|prove that|verify that)", before, re.I)
     ) or (len(statement.relations) > 1 and not solving and statement.texts(-1) != ("0",))
+    changed = (
+        cues.CHANGES.search(sentence.bearing_on(number)) or passage.scope.drifted == passage.scope.paragraph
+    )
     moment = subject is not None and subject.kind != "derivative" and subject.has("op")
     return Stance(
         continues,
@@ -116,6 +120,7 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
         bool(supposed or labelled),
         identity,
         hedge,
+        "the prose may have changed the model or the estimator" if changed else "",
         statement.order == "claim",
         arguments,
         moment,
@@ -167,7 +172,7 @@ def _is_worked_out(statement: Statement) -> bool:
 
 
 def _is_rough(passage: Passage, number: int, link: int) -> bool:
-    words, left = passage.sentence.around(number), passage.tree(number, link)
+    words, left = passage.sentence.bearing_on(number), passage.tree(number, link)
     return bool(cues.ROUGHLY.search(words) or (cues.IN_THE_LIMIT.search(words) and left and left.has("op")))
 
 

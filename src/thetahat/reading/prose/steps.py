@@ -52,6 +52,7 @@ def check_step(passage: Passage, number: int, condition: Node) -> bool:
     # An optimum may lie at an end, and may go by another name than the variable.
     renamed = previous.variable and after.args[0].root not in before.names()
     at_an_end = previous.variable and (after.args[1].root or after.args[1].has("extreme"))
+    at_an_end = at_an_end or (previous.variable and not after.args[1].has("name") and len(before.names()) > 1)
     if renamed and previous.variable:
         after = compare(previous.variable, "=", after.args[1])
     statement = passage.statements[number]

@@ -6,13 +6,13 @@ from thetahat.reading.formulas.families import (
     ANY,
     BY_NAME,
     FAMILIES,
-    FINITE,
     ROLE_WORDS,
     Family,
     Spec,
     spec_of,
 )
-from thetahat.reading.formulas.nodes import DOTS, NOTHING, ONE, ZERO, Node, name, squared
+from thetahat.reading.formulas.nodes import ONE, ZERO, Node, name, squared
+from thetahat.reading.formulas.spelling import SYNONYMS
 from thetahat.reading.prose.law_syntax import head_of, read_law, uniform_on
 from thetahat.reading.prose.wording import ROLE, VALUE, Subject, Wording
 
@@ -25,7 +25,7 @@ _PREFIX = re.compile(
     r"|multivariate)[- ]$"
 )
 _NO_LAW = re.compile(
-    r"\W*(?:function|equations?|coefficients?|famil|series|theorem|integral|prior|posterior|approx|converg"
+    r"\W*(?:function|equations?|coefficients?|famil|series|theorem|integral|posterior|approx|converg"
     r"|minim|most|bound"
     r"|kernel|identity|expansion|formula|sum\b|mean\b|decay|growth|fast|term|factor|tail|process|weights?"
     r"|limit|table"
@@ -38,8 +38,6 @@ _PARAMETERS = re.compile(rf"\bparameters?\s+{VALUE}(?:\s*(?:,|and)\s*{VALUE})?")
 _REGION = re.compile(
     rf"\b(?:on|over|in)\s+(?:the \w+ )?(§\d+)|\b(?:between|from)\s+{VALUE}\s+(?:and|to)\s+{VALUE}"
 )
-_ITEMS = r"((?:(?:§\d+|-?\d+(?:[./]\d+)?)(?![\d§])[ ,]*(?:and |or )?)+)"
-_TABLE = re.compile(rf"values? {_ITEMS}with (?:respective )?probabilit\w+ {_ITEMS}")
 _CODED = re.compile(
     r"\b(?:is|be|equals?|value) 1 (?:if|for|when|with)\b.* 0 (?:if|for|when|with|otherwise)\b"
     r"|\b(?:is|be|are|the) (?:an? |the )?indicators? (?:of|that)\b"
@@ -48,15 +46,22 @@ _NUMBERED = re.compile(
     r"\b(?:numbered|labell?ed|numbers(?: \w+){0,2})(?: from)? 1(?: to |,2,\\dots,|,\\dots,)([A-Za-z])\b"
 )
 _COUNTED = re.compile(
-    rf"number of (?:successes|heads) (?:in|among|out of|from) {VALUE} (?:\w+ ){{0,2}}(?:trials|tosses|flips)"
+    rf"(?:number of|counts?(?: the)?)(?: \w+){{1,4}} (?:in|among|out of|from)(?: the| these)? {VALUE}"
+    rf"|\b[Oo]ut of {VALUE}(?: \w+){{1,2}} ?, §\d+"
 )
+
+
+def is_prior(text: str, place: int) -> bool:
+    """Whether the law that is named at a place is that of a parameter."""
+    after = re.match(r"[\w§-]+(?: ?\([^()]*\)| §\d+)? (?:distribution as (?:the|a|our) )?prior", text[place:])
+    return bool(after or re.search(r"(?i)\bprior\b(?:(?! and |[,;]).){0,40}$", text[:place]))
 
 
 def families_in(text: str) -> list[Family]:
     return [
         BY_NAME[str(match.lastgroup)]
         for match in _FAMILY.finditer(text)
-        if not _NO_LAW.match(text[match.end() :])
+        if not _NO_LAW.match(text[match.end() :]) and not is_prior(text, match.start())
     ]
 
 
@@ -76,13 +81,18 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
         )
         start, end = wording.sentence.spans[at]
         plain = statement.sides[0] and _NOT_A_LAW.fullmatch(statement.texts(0)[0])
-        if family and not plain and (spec := read_law(statement.texts(0), wording.scope, wording.text)):
+        announced = re.search(r"\b(?:law|distribution|iid|distributed as)\s*$", wording.text[:start])
+        if (
+            family
+            and (announced or not plain)
+            and (spec := read_law(statement.texts(0), wording.scope, wording.text))
+        ):
             places = [
                 each
                 for each in places
                 if each[2].name not in spec.family.name or not 0 < start - each[1] < 40
             ]
-            if not re.search(r"prior|posterior", wording.text[max(start - 40, 0) : end + 20]):
+            if not re.search(r"posterior", wording.text[max(start - 40, 0) : end + 20]):
                 places.append((start, end, spec.family, spec))
     drawn = re.search(
         r"replacement,? from (?:the \w+ )?§(\d+)|from (?:the \w+ )?§(\d+),? with(?:out)? repl", wording.text
@@ -96,18 +106,14 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
         places.append((drawn.start(), drawn.end(), spec.family, spec))
     if not places and (implied := _zero_or_one(wording) or _numbered_units(wording)):
         places.append((implied[0], implied[0], implied[1].family, implied[1]))
-    if table := _TABLE.search(wording.text):
-        values, chances = (_items(wording, part) for part in table.groups())
-        if 1 < len(values) == len(chances) and DOTS not in values and NOTHING not in values + chances:
-            option = {"values": Node("tuple", args=values), "chances": Node("tuple", args=chances)}
-            places.append((table.start(), table.end(), FINITE, Spec(FINITE, (option,))))
     counted = _COUNTED.search(wording.text)
-    if counted and not any(each[2].name == "Binomial" for each in places):
-        trials, chance = wording.value(counted[1]), _chance(wording)
+    drawn_blind = re.search(r"independen|trials|tosses|flips", wording.text)
+    if counted and drawn_blind and not any(each[2].name != "Bernoulli" for each in places):
+        trials, chance = wording.value(counted[1] or counted[2]), _chance(wording)
         if trials and chance:
             places = [
                 (
-                    counted.start(),
+                    counted.start() if counted[1] else counted.end(),
                     counted.end(),
                     BY_NAME["Binomial"],
                     spec_of(BY_NAME["Binomial"], [trials, chance], {}),
@@ -149,26 +155,31 @@ def _chance(wording: Wording) -> Node | None:
     return next((node for word, node in roles.items() if ROLE_WORDS[word] == "p"), None)
 
 
-def _items(wording: Wording, words: str) -> tuple[Node, ...]:
-    trees = [
-        (wording.tree(int(word[1:])) if word[0] == "§" else wording.value(word)) or NOTHING
-        for word in re.findall(r"§\d+|-?\d+(?:[./]\d+)?", words)
-    ]
-    return tuple(each for tree in trees for each in (tree.args if tree.kind == "tuple" else (tree,)))
-
-
 def _spec_in_words(wording: Wording, family: Family, before: str, words: str) -> Spec | None:
     if family is ANY:
         return None
     if bracket := re.match(r"\s*§(\d+)|\s*\(([^()]*)\)", words):
         statements, texts = wording.sentence.statements, ["("]
-        for piece in re.findall(r"§\d+|[a-z]+|\S", bracket[2] or ""):
+        for piece in re.findall(r"§\d+|[a-z]+|\S", (bracket[2] or "").replace("²", "^2")):
             whole = statements[int(piece[1:])] if piece[0] == "§" else None
-            texts += whole.all_texts() if whole else ["@" + piece] if len(piece) > 1 else [piece]
+            texts += (
+                whole.all_texts()
+                if whole
+                else ["@" + piece]
+                if len(piece) > 1
+                else [SYNONYMS.get(piece, piece)]
+            )
         source = statements[int(bracket[1])].all_texts() if bracket[1] else [*texts, ")"]
         if spec := read_law(tuple(source), wording.scope, before, family):
             return spec
     words = re.split(r"\b(?:then|so|hence|show|let|find)\b|;", words)[0]
+    if (
+        family.name == "Uniform"
+        and words.startswith(" prior")
+        and not _REGION.search(words.replace("prior on", ""))
+    ):
+        chances = any("p" in model.spec.options[0] for model in wording.scope.models.values())
+        return spec_of(family, [ZERO, ONE], {}) if chances or "Bin" in wording.spelled() else None
     if family.name == "Uniform" and (re.search(r"(?i)standard\s*$", before) or "unit interval" in words):
         return spec_of(family, [ZERO, ONE], {})
     if family.name in ("Uniform", "DiscreteUniform"):

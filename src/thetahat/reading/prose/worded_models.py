@@ -7,16 +7,17 @@ from thetahat.reading.findings.ledger import Entry
 from thetahat.reading.formulas.families import ANY, Family, Spec
 from thetahat.reading.meaning.posing import Question
 from thetahat.reading.prose import cues
+from thetahat.reading.prose.finite_laws import take_finite_law
 from thetahat.reading.prose.introductions import arbitrary_models
 from thetahat.reading.prose.law_syntax import head_of
 from thetahat.reading.prose.models import SIMS, adopt, is_statistic, law_hedge
 from thetahat.reading.prose.passage import Passage
 from thetahat.reading.prose.sentences import MARK
-from thetahat.reading.prose.worded_laws import laws_in, usual_law
-from thetahat.reading.prose.wording import Subject, speaks_of_sampling, subjects_in
+from thetahat.reading.prose.worded_laws import is_prior, laws_in, usual_law
+from thetahat.reading.prose.wording import VALUE, Subject, speaks_of_sampling, subjects_in
 
 _TURNS_TO = re.compile(
-    r"(?i)\b(?:for|if|when|in|under|from|consider|suppose|assume|take|now|are|is|follows?|model(?:l?ed)? "
+    r"(?i)\b(?:for|if|when|in|under|from|consider|suppose|assume|take|now|are|is|be|follows?|model(?:l?ed)? "
     r"(?:as|by))\s+(?:(?:an?|the|iid|independent|standard) )*$"
 )
 
@@ -29,6 +30,7 @@ def take_worded_models(passage: Passage) -> None:
         if statement.relations and statement.relations[0].text in SIMS
         for subject in subjects_in(wording.tree(number))
     }
+    modelled |= take_finite_law(passage)
     # A law in words is most often repeated in symbols.
     symbolic = {
         family.name
@@ -37,19 +39,26 @@ def take_worded_models(passage: Passage) -> None:
         if relation.text in (*SIMS, "\\asim", "\\dto") and (family := head_of(statement.texts(at + 1))[0])
     }
     for place, family, spec in laws_in(wording):
+        if is_prior(wording.text, place):
+            passage.priors_named += [spec] if family.name not in symbolic else []
+            continue
         passage.laws_named.append(family)
         own = spec and any(
             each.shape and each.name.label not in modelled for each in wording.subjects_before(place)
         )
         if own or not any(family.name in each or each in family.name for each in symbolic):
             _take_worded_law(passage, place, family, spec, modelled)
-    for number, model in arbitrary_models(wording, modelled):
+    arbitrary = arbitrary_models(wording, modelled)
+    for number, model in arbitrary:
         adopt(passage, model, number, report=not model.doubt)
+    related = re.search(rf"\b(covariance|correlation)(?: coefficient)? {VALUE}", sentence.text)
+    pair = [scope.model_of(model.name) or model for _, model in arbitrary if not model.shape]
+    if related and len(pair) == 2 and (value := wording.value(related[2])):
+        scope.relate(pair[0], pair[1], "Cov" if related[1] == "covariance" else "Corr", value)
     for number, subjects in wording.mentions(0, len(wording.text)):
         if (tree := wording.tree(number)) and tree.kind == "tuple" and subjects[0].shape:
             scope.listed = tree, scope.sentence
-    if cues.TOPICS["altered law"].search(sentence.text):
-        scope.doubt_models("the prose changes the model in a way that was not read")
+    _note_changes(passage, modelled)
     if cues.TOPICS["independence"].search(sentence.text) and not re.search(r"\bnot\b", sentence.text):
         scope.independence_said = scope.sentence
         named = {
@@ -59,6 +68,34 @@ def take_worded_models(passage: Passage) -> None:
         }
         for model in scope.models.values():
             model.independent |= model.name.label in named or scope.sentence - model.sentence < 3 or not named
+
+
+def _note_changes(passage: Passage, modelled: set[str]) -> None:
+    """Words that alter what is in force, with no formula that says how."""
+    scope, sentence, wording = passage.scope, passage.sentence, passage.wording
+    defines = any(
+        each.relations and (tree := wording.tree(number)) and tree.root
+        for number, each in enumerate(passage.statements)
+    )
+    if cues.DRIFTS.search(sentence.text) and not (modelled or defines):
+        scope.drifted = scope.paragraph
+    if cues.OTHER_PRIOR.search(sentence.text):
+        scope.priors.clear()
+    if cues.TOPICS["altered law"].search(sentence.text) or (
+        cues.SPECIALISES.search(sentence.text) and not defines
+    ):
+        scope.doubt_models("the prose changes the model in a way that was not read")
+    # As in "Now each X_i records a head", under a new heading.
+    for number, subjects in wording.mentions(0, len(wording.text)):
+        model = scope.sample_of(subjects[0].name.text)
+        anew = re.search(r"(?i)\b(?:now|here|this time|next)\b[^§]*$", sentence.before(number))
+        if (
+            model
+            and anew
+            and model.part != scope.part
+            and not any(each.relations for each in passage.statements)
+        ):
+            model.doubt = f"{model.name.label} is described anew, in a way that was not read"
 
 
 def _take_worded_law(

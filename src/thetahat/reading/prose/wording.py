@@ -9,11 +9,12 @@ from thetahat.reading.formulas.families import (
 )
 from thetahat.reading.formulas.grammar import parses
 from thetahat.reading.formulas.nodes import DOTS, INDEX_LETTERS, NOTHING, ONE, ZERO, Node, name
+from thetahat.reading.formulas.spelling import SYNONYMS
 from thetahat.reading.meaning.scope import SIZE, Model, Scope
 from thetahat.reading.prose.cues import THROUGHOUT, TOPICS
 from thetahat.reading.prose.sentences import MARK, Sentence
 
-VALUE = r"(§\d+|-?\d+(?:\.\d+)?|zero|one)"
+VALUE = r"(§\d+|-?\d+(?:\.\d+)?|zero|one|[α-ω]²?)"
 ROLE = re.compile(
     rf"\b({'|'.join(sorted(ROLE_WORDS, key=len, reverse=True))})s?(?: parameter| value)?(?: of| equal to"
     rf"| is| given by|,? denoted(?: as| by)?|,)?\s+{VALUE}",
@@ -24,6 +25,9 @@ _ROLE_AFTER = re.compile(
     rf"{VALUE}\s*(?:(?:is|denotes|being|as) (?:the|its|a|an) (?:\w+ )??)?(degrees of freedom|df|trials"
     rf"|(?<=\w )(?:rate|scale|mean|variance|shape|standard deviation))\b(?! §| of)"
 )
+# After a model equation, "the errors" are its last term.
+_ERRORS_ARE = r"[ ,]*(?:where|with|and) (?:the )?(?:\w+ ){0,3}(?:errors?|noise|disturbances)(?: terms)? (?!§)"
+_NOISE = ("\\epsilon", "e", "u", "w")
 _SAMPLING = re.compile(
     r"(?i)\b(?:samples?|data|observations?|population|iid|draws?|drawn|model|measurements|subsets?)\b"
     r"|^\W*(?:they|these|each(?: one| of them)?)\b"
@@ -107,8 +111,9 @@ class Wording:
     def value(self, word: str) -> Node | None:
         """A parameter given as `θ`, `θ > 0`, `0 < p < 1` or `2`."""
         if not word.startswith("§"):
+            texts = tuple(SYNONYMS.get(each, each) for each in word.replace("²", "^2"))
             return {"zero": ZERO, "one": ONE}.get(word.lower()) or next(
-                iter(parses(tuple(word), self.scope.role)), None
+                iter(parses(texts, self.scope.role)), None
             )
         at = int(word[1:])
         statement = self.sentence.statements[at]
@@ -140,6 +145,11 @@ class Wording:
                 and not re.search(r"size\s*$", self.sentence.before(at))
             ):
                 found.append((at, subjects))
+            elif relation == "=" and re.match(_ERRORS_ARE, self.sentence.after(at)):
+                noise = [
+                    each for each in (self.tree(at, -1) or NOTHING).args if each.text in _NOISE and each.sub
+                ]
+                found += [(at, subjects_in(each)) for each in noise[-1:] if subjects_in(each)]
         return found
 
     def subjects_before(self, place: int) -> list[Subject]:

@@ -9,6 +9,7 @@ from thetahat.reading.source.macros import Macro, Stream
 from thetahat.reading.source.tokens import (
     ITEM,
     PARAGRAPH,
+    STRUCK,
     Block,
     Files,
     Formula,
@@ -57,6 +58,7 @@ class LatexReader:
         self.root, self.files, self.macros = root, files, macros
         self.theorems: dict[str, str] = {}
         self.lists = 0
+        self.in_table = False
 
     def read(self, path: Path, asked_by: Token | None = None) -> Iterator[Block]:
         text = _VERBATIM.sub(_blanked, self.files.enter(path, asked_by))
@@ -69,7 +71,7 @@ class LatexReader:
             elif text == PARAGRAPH:
                 words.append("\n\n")
             elif text in ("\\ ", "\\,", "\\;", "\\\\", "\\%"):
-                words.append("%" if text == "\\%" else " ")
+                words.append({"\\%": "%", "\\\\": " ; " if self.in_table else " "}.get(text, " "))
             elif text == "\\end" and self._ends_document(stream, words):
                 break
             else:
@@ -85,6 +87,7 @@ class LatexReader:
     def _ends_document(self, stream: Stream, words: list[str]) -> bool:
         name = text_of(stream.argument())
         self.lists -= name == "enumerate"
+        self.in_table = False
         words.append("\n\n")
         return name == "document"
 
@@ -101,9 +104,11 @@ class LatexReader:
             stream.optional()
             title = text_of([t for t in Stream(stream.argument(), self.macros) if t.text[0] != "%"])
             yield Heading(" ".join(re.sub(r"\\\\|\\label\{.*?\}|[{}]", " ", title).split()), _LEVELS[text])
+        elif text in ("\\sout", "\\st", "\\xout", "\\xcancel", "\\deleted"):
+            yield Prose(f" {STRUCK} ")
         elif text in _ITEMS:
             yield Heading(_ITEMS[text], ITEM)
-        elif text == "\\item":
+        elif text in ("\\item", "\\choice", "\\CorrectChoice"):
             yield Heading("1." if self.lists == 1 else "", ITEM)
         elif text in _UNSPOKEN:
             stream.takes("*"), stream.optional(), stream.argument()
@@ -144,6 +149,7 @@ class LatexReader:
             yield from self._formula(token, stream, name)
         else:
             self.lists += name == "enumerate"
+            self.in_table = name.startswith("tabular")
             yield Heading(self.theorems.get(name, name.rstrip("*")).capitalize(), ITEM)
 
     def _formula(self, opener: Token, stream: Stream, environment: str = "") -> Iterator[Block]:

@@ -12,6 +12,7 @@ from thetahat.reading.source.latex import MATH_ENVIRONMENTS
 from thetahat.reading.source.macros import Macro, Stream
 from thetahat.reading.source.tokens import (
     ITEM,
+    STRUCK,
     Block,
     Files,
     Formula,
@@ -194,4 +195,6 @@ class _Scanner:
 
 
 def _prose(text: str) -> Prose:
-    return Prose(_MARKUP.sub("", text.replace("&nbsp;", " ")).replace("|", " ; "))
+    return Prose(
+        _MARKUP.sub("", text.replace("&nbsp;", " ").replace("~~", f" {STRUCK} ")).replace("|", " ; ")
+    )

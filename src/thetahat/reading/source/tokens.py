@@ -16,6 +16,7 @@ MOST_INCLUDES = 5_000
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|%[^\n]*\n?[ \t]*|\n[ \t]*(?:\n[ \t]*)+|\s|.", re.DOTALL)
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u2060\ufeff\u00ad"))
 _SPACES = dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000], " ")
+STRUCK = "wrong"  # the word that stands for a line drawn through the text
 PARAGRAPH = "\\par"
 
 

@@ -3,17 +3,21 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from thetahat.algebra.budget import MOST_STEPS
 from thetahat.checking.results import Claim, Result
 from thetahat.reading import CheckedDocument, CheckedLink, Outcome, check_document
 from thetahat.runner.records import LinkReport, Place, Settings
 from thetahat.runner.worker.engine import Engine, theorems_named
+
+# A line has several readings, and a document has many lines that no rule applies to.
+_STEPS = MOST_STEPS // 4
 
 
 def check(file: str, engine: Engine, settings: Settings) -> tuple[CheckedDocument, tuple[LinkReport, ...]]:
     proved: defaultdict[tuple[str, int], list[Claim]] = defaultdict(list)
 
     def judge(claim: Claim) -> Result:
-        result = engine.judge(claim)
+        result = engine.judge(claim, _STEPS)
         if settings.audit and result and claim.link.origin:
             proved[claim.link.origin.file, claim.link.origin.line].append(claim)
         # The steps serve only to name the theorems, and are dear.
