@@ -116,3 +116,13 @@ def test_equations_solved_by_taking_logarithms():
     assert check(median, iff(Eq(a, lam * log(2) ** (1 / v)))).verdict == "proved"
     assert check(exp(-lam * x) < p, iff(x > -log(p) / lam)).verdict == "proved"
     assert check(exp(-lam * x) < p, iff(x < -log(p) / lam)).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("smaller", "larger"),
+    [(X.mean(lambda u: abs(u - X.mean())), X.sd(ddof=0)), (X.max() - X.mean(), sqrt(n - 1) * X.sd(ddof=0))],
+    ids=["mean deviation", "Samuelson"],
+)
+def test_deviations_against_the_standard_deviation(audited, smaller, larger):
+    audited(smaller, at_most(larger))
+    assert check(smaller, at_most(larger * Rational(99, 100))).verdict == "refuted"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from sympy import IndexedBase, Ne, Rational, Sum, exp, oo, pi, polygamma, sqrt, symbols
+from sympy import Eq, IndexedBase, Ne, Rational, Sum, exp, oo, pi, polygamma, sqrt, symbols
 
 import thetahat as th
 from thetahat import CRLB, MLE, AsymptoticVar, Fisher, Plim, Sample, check, derive, equals
@@ -78,3 +78,18 @@ def test_estimate_on_the_edge_of_its_space_is_not_taken_to_be_normal():
     assert check(subject, link, assuming=[alpha > 1]).verdict == "proved"
     assert check(subject, link, assuming=[alpha >= 1]).verdict == "undecided"
     assert check(Plim(MLE(theta, G), n), equals(theta)).verdict == "proved"
+
+
+def test_bound_with_a_parameter_for_each_row_agrees_with_separate_samples():
+    rates = IndexedBase("r", positive=True)
+    rows = Sample("Z", lambda row, _: th.Gamma(shape=alpha, rate=rates[row]), (k, n))
+    apart = [Sample("A", th.Gamma(shape=alpha, rate=a), n), Sample("B", th.Gamma(shape=alpha, rate=b), n)]
+    expected = derive(CRLB(alpha / a + b, apart)).value.subs({a: rates[1], b: rates[2]})
+    subject = CRLB(alpha / rates[1] + rates[2], rows)
+    assert check(subject, equals(expected), assuming=[Eq(k, 2)]).verdict == "proved"
+    assert check(subject, equals(expected), assuming=[k >= 2]).verdict == "refuted"
+    assert check(subject, equals(expected), assuming=[k <= 2]).verdict == "conditional"
+
+
+def test_a_design_that_was_not_listed_as_known_is_pointed_out():
+    assert "known=" in check(CRLB(d, Y), equals(v)).reason

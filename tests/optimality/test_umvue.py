@@ -156,3 +156,17 @@ def test_a_multiple_that_may_be_zero_may_have_an_estimator():
 def test_long_sample():
     waits = Sample("W", th.Exponential(rate=lam), 10**6)
     assert check(UMVUE(exp(-lam), waits), equals(Max(0, 1 - 1 / waits.sum()) ** (10**6 - 1)))
+
+
+def test_one_way_layout(audited):
+    means = IndexedBase("w", real=True)
+    Y = Sample("Y", lambda row, _: th.Normal(means[row], var=v), (k, n))
+    first, second = (Sum(Y[row, m], (m, 1, n)) / n for row in (1, 2))
+    pooled = Sum((Y[i, N] - Sum(Y[i, m], (m, 1, n)) / n) ** 2, (N, 1, n), (i, 1, k)) / (k * (n - 1))
+    assert check(UMVUE(v, Y), equals(pooled), assuming=[n >= 2]).verdict == "proved"
+    assert check(UMVUE(v, Y), equals(th.MLE(v, Y)), assuming=[n >= 2]).verdict == "refuted"
+    assert check(UMVUE(means[1] - means[2], Y), equals(first - second)).conditions == (k >= 2,)
+    # One row's own estimate of the variance is unbiased, but the other rows improve on it.
+    spread = Sum((Y[1, m] - first) ** 2, (m, 1, n)) / (n - 1)
+    assert not check(UMVUE(means[1] ** 2, Y), equals(first**2 - spread / n), assuming=[n >= 2, k >= 2])
+    audited(th.E(pooled), equals(v), [n >= 2])

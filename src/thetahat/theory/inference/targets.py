@@ -12,7 +12,7 @@ from thetahat.algebra.failures import Singular, Stuck
 from thetahat.algebra.logic import all_of
 from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.questions import continuity, holds
-from thetahat.algebra.terms import Array, Entry, Function, Sym, Term
+from thetahat.algebra.terms import Array, Function, Sym, Term
 from thetahat.syntax.queries import Query
 from thetahat.theory.inference.parameters import Experiment, Unknown, written
 from thetahat.theory.reader import Reader, reads
@@ -31,8 +31,6 @@ class _Fitted(Expr):
 def _fitted(node: _Fitted, read: Reader, context: Context) -> Term:
     base, *indices = node.args
     found, places = read.bound[base], [read(index, context) for index in indices]
-    if isinstance(found, Entry):
-        return found.array[tuple(places)]
     index, size, value = found.children
     if len(places) != 1:
         raise Stuck(f"{base} has one index in the law")
@@ -71,14 +69,20 @@ class Target:
     def unknowns(self) -> list[Unknown]:
         return list(self.written)
 
-    def in_candidates(self, context: Context) -> Term:
-        """As a term in the candidates, for those inside the parameter space."""
-        values = {
-            each: candidate
-            if isinstance(candidate := self.experiment.candidates[true], Sym)
-            else candidate[()]
-            for true, each in self.written.items()
-        }
+    def in_candidates(self, context: Context, entries: Term | None = None) -> Term:
+        """As a term in the candidates, for those inside the parameter space.
+
+        `entries` is a `BY_INDEX` term for the one array among them, if there is one.
+        """
+        values: dict[Any, Term] = {}
+        for true, each in self.written.items():
+            candidate = self.experiment.candidates[true]
+            if isinstance(candidate, Sym):
+                values[each] = candidate
+            elif entries is None:
+                raise Stuck(f"no rule for a target with all of {each} here")
+            else:
+                values[each] = entries
         return self.read.binding(values)(self.node, self.experiment.inside(context))
 
     def at(self, estimates: Mapping[Any, Term], context: Context) -> Term:

@@ -16,6 +16,7 @@ from thetahat.algebra.rules import Rule, theorem
 from thetahat.algebra.terms import NONNEGATIVE, NONZERO, POSITIVE, Binder, Sign, Sym, Term, as_term, fresh
 from thetahat.theory.optimality.factorisation import Copy, Factorisation
 from thetahat.theory.optimality.linear import determinant
+from thetahat.theory.optimality.rows import Row
 
 FULL_RANK = theorem(
     "complete_of_exponential_family",
@@ -30,6 +31,13 @@ TRUNCATION = theorem(
     elsewhere. If the space holds every θ′ between M and θ, and for each θ the values of η contain an open
     set, then (M, T) is complete and sufficient. If the space stops short at c, M is the greater (or lesser)
     of the extreme and c.""",
+)
+BY_ROWS = theorem(
+    "complete_of_rows",
+    "each row's own statistic and the totals of the shared ones are complete and sufficient",
+    """Let independent rows follow one exponential family, in which one natural parameter moves with the
+    row's own parameter and the others depend on shared parameters alone. If both kinds fill open sets, the
+    whole is of full rank.""",
 )
 
 
@@ -48,11 +56,8 @@ def cut_off(found: Factorisation, copy: Copy) -> Factorisation:
 
 def establish_completeness(found: Factorisation, copy: Copy) -> Rule:
     """The theorem by which `found.statistics` are complete. Stuck if there is none."""
-    if found.tangled or found.conditions or copy.experiment.arrays:
-        raise Stuck(
-            "no complete sufficient statistic was found: it is no exponential or truncation family"
-            + ". List a design in known=" * bool(copy.experiment.arrays)
-        )
+    if found.tangled or found.conditions:
+        raise Stuck("no complete sufficient statistic was found: it is no exponential or truncation family")
     ends = [edge.parameter for edge in found.edges]
     if len(set(ends)) < len(ends) or any(weight.has(*ends) for weight, _ in found.naturals):
         raise Stuck("one parameter plays two parts, so the sufficient statistic may not be complete")
@@ -62,6 +67,24 @@ def establish_completeness(found: Factorisation, copy: Copy) -> Rule:
     if found.edges:
         _require_shrinking(found, copy)
     return TRUNCATION if found.edges else FULL_RANK
+
+
+def complete_by_rows(found: Factorisation, row: Row, copy: Copy) -> tuple[Term, list[Term]]:
+    """A row's own statistic, and those that count only through their totals over the rows."""
+    own = [pair for pair in found.naturals if pair[0].has(row.own)]
+    shared = [pair for pair in found.naturals if pair not in own]
+    if (
+        found.edges
+        or len(own) != 1
+        or any(term.has(row.index) for term in row.experiment.models[0].law.terms())
+    ):
+        raise Stuck("no complete sufficient statistic was found for the rows together")
+    establish_completeness(found, copy)
+    require_open_image([own[0][0]], [row.own], copy)
+    if shared:
+        free = [x for x in copy.experiment.symbols if x != row.own and not x.integer]
+        require_open_image([weight for weight, _ in shared], free, copy)
+    return own[0][1], [statistic for _, statistic in shared]
 
 
 def require_open_image(naturals: Sequence[Term], free: Sequence[Sym], copy: Copy) -> None:

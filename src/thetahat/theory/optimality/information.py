@@ -41,6 +41,7 @@ from thetahat.theory.inference.targets import Target
 from thetahat.theory.optimality.factorisation import without_identities
 from thetahat.theory.optimality.linear import determinant, solve_linear
 from thetahat.theory.optimality.lines import cite_likelihood, presented, quietly
+from thetahat.theory.optimality.rows import row_of, with_advice
 from thetahat.theory.reader import Reader, reads
 
 INFORMATION = theorem(
@@ -75,9 +76,6 @@ class Information:
     def __init__(self, found: Experiment, context: Context, moved: dict[Term, Term]) -> None:
         self.moved = moved
         self.minors: list[Term] = []  # the leading ones of the matrix, if they were shown to be positive
-        if found.arrays:
-            name = found.arrays[0].name.split("#")[0]
-            raise Stuck(f"no rule for the information about all of {name}: list a design in known=")
         # An equation between parameters is no reason to hold one of them still.
         space = [each for each in found.space if not (isinstance(each, Sign) and each.signs == NULL)]
         self.experiment, self.context = replace(found, space=tuple(space)), context
@@ -237,6 +235,9 @@ def _bound(node: queries.CRLB, read: Reader, context: Context) -> Term:
     names = found.symbols
     if len(names) > 1 and any(isinstance(each, Sign) and each.signs == NULL for each in found.space):
         raise Stuck("an equation ties the parameters: write the law in the free ones alone")
+    if found.arrays:
+        with with_advice(found):
+            return _bound_by_rows(node, found, read, context)
     information = Information(found, context, _moved(node, read))
     with quietly(context):
         gradient = _gradient(node, information, read, context)
@@ -244,16 +245,55 @@ def _bound(node: queries.CRLB, read: Reader, context: Context) -> Term:
         return ZERO
     matrix = information.matrix()
     information.explain(node.data, matrix, read)
-    weights = solve_linear([[*row, slope] for row, slope in zip(matrix, gradient, strict=True)], context)
-    if weights is None:
-        raise Missing("the data hold no information about the target, so the bound is infinite")
-    value = context.simplify(add(*(weight * slope for weight, slope in zip(weights, gradient, strict=True))))
+    value = _through_inverse(matrix, gradient, context)
     reason = (
         "the target's gradient on both sides of the inverse of the information matrix"
         if len(names) > 1
         else "the square of the target's derivative, over the information"
     )
     context.cite(CRAMER_RAO, *(() if read.bound or read.stand_ins else (node, value)), reason=reason)
+    return value
+
+
+def _through_inverse(matrix: list[list[Term]], gradient: list[Term], context: Context) -> Term:
+    weights = solve_linear([[*row, slope] for row, slope in zip(matrix, gradient, strict=True)], context)
+    if weights is None:
+        raise Missing("the data hold no information about the target, so the bound is infinite")
+    return context.simplify(add(*(weight * slope for weight, slope in zip(weights, gradient, strict=True))))
+
+
+def _bound_by_rows(node: queries.CRLB, found: Experiment, read: Reader, context: Context) -> Term:
+    """The rows' own parameters are eliminated one by one, which leaves the shared ones' Schur complement."""
+    if read.stand_ins or any(isinstance(each, Sign) and each.signs == NULL for each in found.space):
+        raise Stuck("no rule for a bound with an array of parameters here")
+    row, shared = row_of(found, read, context), found.symbols
+    with quietly(context):
+        goal = Target(node.target, found, read).in_candidates(context, row.entries)
+        if goal.random:
+            raise Stuck("the target of CRLB must be a function of the parameters, not of the data")
+        with sufficient("a row's information"):
+            *matrix, (*links, pivot) = Information(row.experiment, row.context, {}).matrix()
+    row.context.require(pivot > 0, "a row may hold no information about its own parameter")
+    moving: list[Sym | Entry] = [*shared, row.entry]
+    for x in moving:
+        row.context.require(found.at_truth(smoothness(goal, x)), "the target may not be differentiable")
+    slope = found.at_truth(diff(goal, row.entry))
+
+    def over_rows(term: Term) -> Term:
+        return context.simplify(closed(row.total(term), context))
+
+    rest = [
+        [over_rows(line[k] - link * other / pivot) for k, other in enumerate(links)]
+        for line, link in zip(matrix, links, strict=True)
+    ]
+    gradient = [
+        found.at_truth(diff(goal, x)) - over_rows(link * slope / pivot)
+        for x, link in zip(shared, links, strict=True)
+    ]
+    with sufficient("the shared parameters"):
+        through_shared = _through_inverse(rest, gradient, context) if shared else ZERO
+    value = context.simplify(over_rows(slope**2 / pivot) + through_shared)
+    context.cite(CRAMER_RAO, *(() if read.bound else (node, value)))
     return value
 
 

@@ -151,7 +151,7 @@ def _determine(given: list[Term], needed: list[Term], models: list[Model], copy:
         spellings.append(partial(by_indicators, facts=context.facts))
     if any(map(values_of, models)):
         spellings.append(partial(in_counts, models=models))
-    if any(small_integer(model.size, MOST_UNROLLED) for model in models):
+    if any(small_integer(size, MOST_UNROLLED) for model in models for size in (model.size, *model.shape)):
         spellings += [partial(written_out, models=models), written_out]
     methods = [partial(attempt, spell) for spell in spellings]
     return context.first(*methods, partial(_by_enumeration, given, needed, models), lambda: False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,17 +10,19 @@ from typing import Any
 from thetahat.algebra.budget import MOST_EXPANDED
 from thetahat.algebra.context import Context, Run, sufficient
 from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import all_of, eq, indicator
 from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import ONE, ZERO, Entry, Num, Sym, Term, fresh
+from thetahat.algebra.terms import ONE, ZERO, Binder, Entry, Num, Sym, Term, add, fresh
 from thetahat.syntax import queries
 from thetahat.theory import shown
 from thetahat.theory.conditioning import mean_given
 from thetahat.theory.expectation import averaging
 from thetahat.theory.inference.parameters import Experiment, experiment_of
 from thetahat.theory.inference.targets import Target
-from thetahat.theory.optimality.completeness import cut_off, establish_completeness
+from thetahat.theory.optimality.completeness import BY_ROWS, complete_by_rows, cut_off, establish_completeness
+from thetahat.theory.optimality.determination import Determined
 from thetahat.theory.optimality.factorisation import (
     Copy,
     Factorisation,
@@ -29,6 +32,7 @@ from thetahat.theory.optimality.factorisation import (
     likelihoods,
 )
 from thetahat.theory.optimality.lines import Naming, cite_likelihood, presented, quietly
+from thetahat.theory.optimality.rows import Row, row_of, with_advice
 from thetahat.theory.optimality.unbiased import Proposal, Stages, by_polynomial, mean_of
 from thetahat.theory.reader import Reader, reads
 
@@ -50,36 +54,37 @@ RAO_BLACKWELL = theorem(
 @reads(queries.UMVUE)
 def _umvue(node: queries.UMVUE, read: Reader, context: Context) -> Term:
     experiment = experiment_of(node, read, context)
-    with quietly(context):
-        goal = context.simplify(Target(node.target, experiment, read).in_candidates(context))
-    if goal.random:
-        raise Stuck("the target of UMVUE must be a function of the parameters, not of the data")
-    if not goal.has(*experiment.candidates.values()):
-        return goal
-    sizes: dict[Term, Term] = {
-        size: fresh("n", integer=True)
-        for model in experiment.models
-        for size in model.shape
-        if isinstance(size, Num) and size.value > MOST_EXPANDED and not model.indices
-    }
-    if sizes and all(model.replace for model in experiment.models):
-        value = _at_any_size(node, goal, experiment, sizes, read, context)
-    else:
-        value = _best(node, goal, experiment, read, context)
+    with with_advice(experiment) if experiment.arrays else nullcontext():
+        row = row_of(experiment, read, context) if experiment.arrays else None
+        with quietly(context):
+            goal = Target(node.target, experiment, read).in_candidates(context, row.entries if row else None)
+        goal = context.simplify(goal)
+        if goal.random:
+            raise Stuck("the target of UMVUE must be a function of the parameters, not of the data")
+        if not goal.has(*experiment.candidates.values()):
+            return goal
+        value = (
+            _by_rows(node, goal, row, read, context)
+            if row
+            else _at_any_size(node, goal, experiment, read, context)
+        )
     lines = () if read.bound or read.stand_ins else (node, presented(value, read, context))
     context.cite(LEHMANN_SCHEFFE, *lines)
     return value
 
 
 def _at_any_size(
-    node: queries.UMVUE,
-    goal: Term,
-    experiment: Experiment,
-    sizes: dict[Term, Term],
-    read: Reader,
-    context: Context,
+    node: queries.UMVUE, goal: Term, experiment: Experiment, read: Reader, context: Context
 ) -> Term:
     """With a symbol for each large size, so that no power of that degree is multiplied out."""
+    sizes: dict[Term, Term] = {
+        size: fresh("n", integer=True)
+        for model in experiment.models
+        for size in model.shape
+        if isinstance(size, Num) and size.value > MOST_EXPANDED
+    }
+    if not (sizes and all(model.is_iid for model in experiment.models)):
+        return _best(node, goal, experiment, read, context)
     numbers = {name: size for size, name in sizes.items()}
     names = [name for name in numbers if isinstance(name, Sym)]
     bounds = [name > MOST_EXPANDED for name in names]
@@ -90,6 +95,41 @@ def _at_any_size(
     with context.quietly():
         value = _best(node, goal, replace(experiment, models=tuple(models)), read, inner)
     return value.subs(numbers)
+
+
+def _by_rows(node: queries.UMVUE, goal: Term, row: Row, read: Reader, context: Context) -> Term:
+    """From the best estimators of single rows, where they add up to a function of the complete statistic."""
+    inner, array, pieces = row.context, row.entry.array, []
+    with context.quietly(), sufficient("one row alone"):
+        copy = copy_of(row.experiment, read, inner)
+        own, shared = complete_by_rows(factorise(likelihoods(copy), copy), row, copy)
+
+        def of_row(part: Term, *, pooled: bool) -> Term:
+            part = part.subs({row.entry: row.own})
+            if part.has(array, row.index):
+                raise _not_found(goal)
+            found = _best(node, part, row.experiment, read, inner) if copy.is_unknown(part) else part
+            terms = copy.context.facts.collect(copy.of(found), lambda each: each.random)
+            known = Determined([own], copy.context)
+            if not all(each in known or (pooled and each in shared) for each in terms):
+                raise _not_found(goal)
+            return row.in_whole(found)
+
+        for monomial, weight in context.facts.collect(goal, lambda part: part.has(array)).items():
+            entries = {p for p in monomial.walk() if isinstance(p, Entry) and p.array == array}
+            if not entries:
+                pieces.append(row.total(of_row(weight, pooled=True)) / row.size)
+            elif is_finite_sum(monomial) and monomial.children[1:] == (ONE, row.size):
+                assert isinstance(monomial, Binder)
+                pieces.append(row.total(of_row(weight * monomial.at(row.index), pooled=True)))
+            elif monomial.height:
+                raise _not_found(goal)
+            else:
+                entry = entries.pop()
+                found = of_row(weight * monomial.subs({entry: row.entry}), pooled=False)
+                pieces.append(found.subs({row.index: entry.indices[0]}))
+    context.cite(BY_ROWS)
+    return context.simplify(add(*pieces))
 
 
 def _best(node: queries.UMVUE, goal: Term, experiment: Experiment, read: Reader, context: Context) -> Term:
@@ -119,7 +159,7 @@ def _best(node: queries.UMVUE, goal: Term, experiment: Experiment, read: Reader,
         return proposal
 
     def refuse() -> Proposal:
-        raise Stuck("no unbiased function of the complete statistic was found for {}", asked)
+        raise _not_found(asked)
 
     proposal = copy.context.first(
         lambda: certified(partial(Stages(goal, found, copy).solve)),
@@ -162,6 +202,10 @@ def _by_conditioning(node: queries.UMVUE, found: Factorisation, copy: Copy, read
         return None
     context.cite(RAO_BLACKWELL)
     return Proposal(estimator, finite=[])
+
+
+def _not_found(goal: Term) -> Stuck:
+    return Stuck("no unbiased function of the complete statistic was found for {}", goal)
 
 
 def _cite_mean(statistic: Term, copy: Copy, read: Reader) -> None:
