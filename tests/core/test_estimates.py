@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy
 import pandas
 import pytest
-from sympy import IndexedBase, Rational, Sum, log, sqrt, symbols
+from sympy import IndexedBase, Piecewise, Rational, Sum, log, sqrt, symbols
 
 from thetahat import (
     MLE,
@@ -14,6 +14,7 @@ from thetahat import (
     DiscreteUniform,
     Exponential,
     Finite,
+    Gamma,
     InputError,
     LogLikelihood,
     Normal,
@@ -129,3 +130,21 @@ def test_data_sets_of_different_lengths_in_one_claim():
 def test_bad_data_name_the_position(sample, values, message):
     with pytest.raises(InputError, match=message):
         estimate(sample.mean(), {sample: values})
+
+
+def test_summaries_that_no_sample_has():
+    with pytest.raises(InputError, match="negative"):
+        estimate(MLE(v, NORMAL), {NORMAL.var(ddof=1): -1, n: 4})
+    with pytest.raises(InputError, match=r"X.min\(\) above X.max"):
+        estimate(NORMAL.max(), {NORMAL.max(): 3, NORMAL.min(): 4, n: 4})
+
+
+def test_a_likelihood_that_is_0_everywhere_has_no_maximiser():
+    waits, sums = Sample("X", Exponential(rate=lam), n), Sample("X", Gamma(shape=2, rate=lam), n)
+    assert estimate(MLE(lam, waits), {waits: [0, 1]}) == 2
+    assert "X[1] = 0" in check(estimate(MLE(lam, sums), {sums: [0, 1]}), equals(4)).reason
+
+
+def test_an_indicator_stays_with_its_data_inside_a_sum():
+    above = estimate(Piecewise((1, NORMAL[i] > 1), (0, True)), {NORMAL: VALUES})
+    assert check(Sum(above, (i, 1, 3)), equals(2))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from sympy import Atom, Expr, Tuple
+from sympy import Atom, Expr, Piecewise, Tuple
 
 
 class Values(Atom):
@@ -55,6 +55,10 @@ class Observed(Expr):
     @property
     def data(self) -> Tuple:
         return self.args[1]
+
+    def has(self, *patterns: Any) -> bool:
+        """SymPy would lift a Piecewise out of here, away from the data that settle its condition."""
+        return patterns != (Piecewise,) and bool(super().has(*patterns))
 
     def _sympystr(self, printer: Any) -> str:
         pairs = ", ".join(f"{printer._print(key)}: {printer._print(value)}" for key, value in self.data)

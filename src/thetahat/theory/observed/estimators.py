@@ -41,6 +41,7 @@ from thetahat.theory.observed.concavity import natural_parameters
 from thetahat.theory.observed.data_set import DataSet, is_enclosed, steps_for
 from thetahat.theory.observed.lines import ONLY_ROOT, Found, only_root
 from thetahat.theory.observed.objectives import Objective, objective_of, require_analytic
+from thetahat.theory.observed.observations import require_a_likelihood
 from thetahat.theory.observed.searches import maximiser
 from thetahat.theory.observed.spaces import Space, space_of
 from thetahat.theory.reader import Reader
@@ -71,6 +72,8 @@ class Estimator:
         if read.bound or read.stand_ins or read.changes(self.node, context):
             return read(self.node, context)
 
+        for sample in self.node.data if isinstance(self.node, queries.MLE) else ():
+            require_a_likelihood(read.model(sample, context), self.data, context)
         known = _searched(self.observed.data)
         if self.node in known:
             raise known[self.node]

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import permutations
+
+from sympy import Basic
 
 from thetahat.algebra.budget import remembered
 from thetahat.algebra.context import Context
 from thetahat.algebra.facts import Facts
-from thetahat.algebra.failures import Singular
+from thetahat.algebra.failures import Singular, Stuck
 from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import eq
-from thetahat.algebra.terms import FALSE, Array, Binder, Entry, Member, Term, as_term, is_infinite
+from thetahat.algebra.terms import FALSE, Array, Binder, Entry, Member, Num, Term, as_term, is_infinite
 from thetahat.errors import InputError
 from thetahat.laws.model import Model, model_of
 from thetahat.laws.written import Finite, Mass
@@ -19,6 +23,7 @@ from thetahat.syntax.data import position_name
 from thetahat.syntax.observed import Observed, Values
 from thetahat.syntax.samples import Sample, samples_in
 from thetahat.theory.observed.data_set import Column, DataSet
+from thetahat.theory.observed.objectives import is_shown
 from thetahat.theory.reader import Reader
 
 
@@ -62,6 +67,9 @@ def data_of(node: Observed, read: Reader, context: Context) -> DataSet:
     }
     data = DataSet(columns, {})
     pending = [(key, value) for key, value in node.data if not isinstance(value, Values) and samples_in(key)]
+    _refuse_disorder(
+        [(key, read(key, context), read(value, context)) for key, value in pending], context.facts
+    )
     for key, value in sorted(
         pending, key=lambda pair: len(context.simplify(read(pair[0], context)).children)
     ):
@@ -75,6 +83,18 @@ def data_of(node: Observed, read: Reader, context: Context) -> DataSet:
             data.summaries[name] = context.simplify(data.summaries[name].subs(solution or {}))
         data.summaries |= solution or {}
     return data
+
+
+def _refuse_disorder(summaries: list[tuple[Basic, Term, Term]], facts: Facts) -> None:
+    """A statistic keeps its sign, and two statistics keep their order."""
+    for key, statistic, value in summaries:
+        if type(value) is Num and value.value < 0 and facts.knows(statistic >= 0):
+            raise InputError(f"the data give {key} a negative value, which no sample has. Correct it")
+    for (low, below, first), (high, above, second) in permutations(summaries, 2):
+        if facts.knows(first > second) and is_shown(
+            below <= above, facts, thorough=below.arrays == above.arrays
+        ):
+            raise InputError(f"the data put {low} above {high}, which no sample does. Correct one of them")
 
 
 def _solved(statistic: Term, value: Term, facts: Facts) -> dict[Term, Term] | None:
@@ -123,6 +143,22 @@ def support_of(data: DataSet, context: Context) -> Iterator[tuple[Term, str]]:
                     FALSE if name.integer and not value.integer else as_term(1) > 0,
                     f"the value {value!r}, which is no integer,",
                 )
+
+
+def require_a_likelihood(model: Model, data: DataSet, context: Context) -> None:
+    """At an end of the support a density may be 0 or infinite for all parameters, so none is the best."""
+    column = data.columns.get(model.array)
+    if column is None or model.law.discrete:
+        return
+    entry = model.any_entry()
+    law, inside = model.law_of(entry), model.inside(entry, context)
+    for place, end in zip(column.ends, law.support(), strict=True):
+        with suppress(Singular):
+            density = law.density(end) if column.value(place) == end else None
+            if density is None or inside.knows(density > 0):
+                continue
+        named = _named(model.array, column, place)
+        raise Stuck(f"the density may be 0 or infinite at {named}, an end of the support")
 
 
 def _named(array: Array, column: Column, place: int) -> str:
