@@ -301,12 +301,19 @@ def _fold_gamma_cdf(shape: Term, x: Term) -> Term | None:
     return anchor - exp(-x) * add(*(x**step / factorial(step) for step in steps))
 
 
+def _gamma_cdf_ball(shape: arb, x: arb) -> arb:
+    """Near the middle of a law with a large shape, Arb's lower function loses all its digits."""
+    if shape > 100 and 2 * x > shape and (rest := 1 - x.gamma_upper(shape, regularized=1)) > 2**-20:
+        return rest
+    return x.gamma_lower(shape, regularized=1)
+
+
 # The regularised lower incomplete gamma function, for shape > 0 and x >= 0.
 gamma_cdf = Function(
     "gamma_cdf",
     _fold_gamma_cdf,
     lambda k, shape, x: x ** (shape - 1) * exp(-x) / gamma(shape) if k else None,
-    lambda shape, x: x.gamma_lower(shape, regularized=1),
+    _gamma_cdf_ball,
 )
 
 

@@ -52,6 +52,9 @@ class Family(Law):
     def subs(self, mapping: dict[Any, Any]) -> Self:
         return self.map(lambda argument: argument.subs(mapping)) if mapping else self
 
+    def is_spelled_as(self, other: Family) -> bool:
+        return (type(self), self.options, self.arguments) == (type(other), other.options, other.arguments)
+
     def space(self) -> list[Term]:
         """The conditions under which the arguments make a law. By default, that all are positive."""
         return [argument > 0 for argument in self.arguments.values()]

@@ -38,6 +38,7 @@ from thetahat.algebra.terms import (
     small_integer,
     sqrt,
 )
+from thetahat.syntax.cases import Cases
 from thetahat.syntax.names import Named
 from thetahat.syntax.samples import Element
 from thetahat.syntax.values import typed_decimal
@@ -289,7 +290,7 @@ def _derived_connective(node: sympy.Basic, read: Reader, context: Context) -> Te
     return read(node.to_nnf(simplify=False), context)
 
 
-@reads(sympy.Piecewise)
+@reads(sympy.Piecewise, Cases)
 def _piecewise(node: sympy.Piecewise, read: Reader, context: Context) -> Term:
     def where(guard: Term, outer: Context, compute: Callable[[Context], Term]) -> Term:
         if outer.knows(negate(guard)):

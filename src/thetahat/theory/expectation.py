@@ -5,6 +5,7 @@ from __future__ import annotations
 from thetahat.algebra.calculus.spans import attempt, is_bound
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.functions import floor
 from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import choice, indicator, ne, negate
 from thetahat.algebra.prover import proves
@@ -24,13 +25,16 @@ from thetahat.algebra.terms import (
     scale,
     sum_over,
 )
+from thetahat.laws import Normal
 from thetahat.laws.model import model_of
 from thetahat.theory import distributions, order
-from thetahat.theory.moments import independent, kernels
-from thetahat.theory.moments.draws import are_independent, only_draw
+from thetahat.theory.moments import independent, kernels, products
+from thetahat.theory.moments.draws import are_independent, draws_in, only_draw
 from thetahat.theory.moments.solutions import LINEARITY
 from thetahat.theory.one_variable import mean_under
+from thetahat.theory.order.growth import degree_of, keeps_sign
 
+FEW_STEPS = range(-2, 4)
 INDEPENDENCE = theorem(
     "mean_of_independent_product",
     "independence",
@@ -82,11 +86,15 @@ def _of_prepared(term: Term, context: Context) -> Term:
         lambda: independent.expect(term, context, expect),
         lambda: kernels.expect(term, context, expect, with_totals=False),
         lambda: distributions.of_folded_extreme(term, context, expect),
+        lambda: _by_exchanging(term, context),
         lambda: order.expect(term, context, expect),
+        lambda: _by_independence(term, context),
         lambda: distributions.by_scale(term, context, expect),
         lambda: distributions.expect(term, context, expect),
-        lambda: _by_independence(term, context),
+        lambda: products.of_vanishing_sum(term, context, expect),
+        lambda: distributions.by_counts(term, context),
         lambda: distributions.mean_given_design(term, context, expect),
+        lambda: _without_floor(term, context),
         lambda: _by_linearity(term, context),
         lambda: order.enumerated(term, context),
         lambda: kernels.expect(term, context, expect, with_totals=True),
@@ -115,6 +123,30 @@ def _in_one_case(term: Term, context: Context) -> Term | None:
             if not is_bound(holds, context) and not holds.random and holds.leaves <= term.leaves:
                 return expect(term.subs({part: then if context.case(holds) else otherwise}), context)
     return None
+
+
+def _without_floor(term: Term, context: Context) -> Term | None:
+    """A floor of several draws that takes only a few values, as in a sum modulo 1, through indicators."""
+    for part in term.walk():
+        if is_call(part, floor) and part.leaves <= term.leaves and len(draws_in(part)) > 1:
+            inner = part.children[0]
+            low = next((edge for edge in FEW_STEPS[::-1] if context.knows(inner >= edge)), None)
+            high = next((edge for edge in FEW_STEPS if context.knows(inner < edge + 1)), None)
+            if low is not None and high is not None:
+                steps = (indicator(inner >= edge) for edge in range(low + 1, high + 1))
+                return expect(term.subs({part: low + add(*steps)}), context)
+    return None
+
+
+def _by_exchanging(term: Term, context: Context) -> Term | None:
+    """As for X[1]/X.sum(), whose average over the draws is constant, or X[1]*X.max() in a normal sample."""
+    averaged = kernels.averaged_over_draws(term, context)
+    if averaged is None:
+        return None
+    if not averaged.random:
+        return averaged if keeps_sign(term, context) else None
+    normal = all(isinstance(model_of(array, context).law, Normal) for array in term.arrays if array.random)
+    return order.expect(averaged, context, expect) if normal and degree_of(term) is not None else None
 
 
 def _by_independence(term: Term, context: Context) -> Term | None:

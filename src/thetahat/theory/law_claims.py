@@ -11,11 +11,12 @@ from thetahat import laws
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.functions import floor
 from thetahat.algebra.indexed import is_finite_sum
-from thetahat.algebra.logic import all_of, any_of, eq, indicator, ne
+from thetahat.algebra.logic import all_of, any_of, choice, eq, indicator, ne
 from thetahat.algebra.prover import open_case
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import FALSE, ONE, TRUE, ZERO, Term, exp, fresh, is_infinite
+from thetahat.algebra.terms import FALSE, ONE, TRUE, ZERO, Sym, Term, exp, fresh, is_call, is_infinite
 from thetahat.laws.affine import Affine
 from thetahat.laws.family import Family, moment_from_cumulants
 from thetahat.laws.written import ByFormula
@@ -28,16 +29,16 @@ from thetahat.theory.distributions.images import CHANGE_OF_VARIABLE, density, fi
 from thetahat.theory.distributions.statistics import in_few_variables
 from thetahat.theory.expectation import averaging, expect
 from thetahat.theory.findings import Finding, examines
-from thetahat.theory.one_variable import mean_under
-from thetahat.theory.pieces import along, resolved, without_lines
+from thetahat.theory.one_variable import cdf_of, mean_under
+from thetahat.theory.pieces import Compute, along, resolved, without_lines
 from thetahat.theory.reader import Reader
 
 SAME_LAW = theorem(
     "laws_agree",
     "comparing the two laws",
     """Two laws of one named family agree exactly if their parameters do. A statistic has a law if its
-    density or mass is that law's almost everywhere on that law's support. It does not if a moment or a
-    probability differs.""",
+    density, mass or distribution function is that law's almost everywhere on that law's support. It does not
+    if a moment or a probability differs.""",
 )
 SAME_TRANSFORM = theorem(
     "generating_function_determines_law",
@@ -78,6 +79,7 @@ def _has_law(left: Basic, link: Link, read: Reader, context: Context) -> Finding
             lambda: _same_table(term, found, claimed, inner),
             lambda: _same_density(term, found, claimed, inner, quick=True),
             lambda: _same_by_monotone_map(term, claimed, inner) if found is None else None,
+            lambda: _same_distribution_function(term, claimed, inner) if found is None else None,
             lambda: _same_transform(term, claimed, inner) if found is None and term.height else None,
             lambda: _difference(term, found, claimed, inner),
             lambda: _same_density(term, found, claimed, inner, quick=False),
@@ -134,14 +136,35 @@ def _same_density(
     low, high = claimed.support()
     own = None if claimed.discrete else density_function(term, found, y, context, expect)
 
+    def gap(inner: Context) -> Term:
+        return (_mass(term, found, y, inner) if own is None else own) - density(claimed, y)
+
+    ranges = [y >= low, y <= high] if claimed.discrete else [y > low, y < high]
+    return _if_zero(gap, y, context, *ranges, quick=quick)
+
+
+def _same_distribution_function(term: Term, claimed: Family, context: Context) -> Finding | None:
+    """For a statistic with jumps, whose density no change of variable gives."""
+    jumps = any(is_call(part, floor) or is_call(part, choice) for part in term.walk() if part.random)
+    if claimed.discrete or not jumps:
+        return None
+    y, (low, high) = fresh("y"), claimed.support()
+
+    def gap(fixed: Context) -> Term:
+        return expect(indicator(term <= y), averaging(fixed)) - cdf_of(claimed, y, fixed)
+
+    return _if_zero(gap, y, context, y > low, y < high)
+
+
+def _if_zero(gap: Compute, y: Sym, context: Context, *ranges: Term, quick: bool = True) -> Finding:
+    """The laws agree, if this difference between them is shown to be 0 along the range."""
+
     def mismatch(inner: Context) -> Term:
-        gap = (_mass(term, found, y, inner) if own is None else own) - density(claimed, y)
-        same = eq(resolved(gap, y, inner.case), 0)
-        if open_case(same, inner.facts, quick=quick) is not None:
+        if open_case(eq(resolved(gap(inner), y, inner.case), 0), inner.facts, quick=quick) is not None:
             raise Stuck("no rule shows that the two laws agree, and none that they differ")
         return ZERO
 
-    along(mismatch, y, context, *([y >= low, y <= high] if claimed.discrete else [y > low, y < high]))
+    along(mismatch, y, context, *ranges)
     return Finding(TRUE)
 
 
@@ -175,16 +198,12 @@ def _same_transform(term: Term, claimed: Family, context: Context) -> Finding | 
         return None
     x = fresh(integer=claimed.discrete and not isinstance(claimed, laws.Finite))
 
-    def mismatch(fixed: Context) -> Term:
+    def gap(fixed: Context) -> Term:
         inner = averaging(fixed)
-        same = eq(expect(exp(-s * term), inner), mean_under(claimed, x, exp(-s * x), inner))
-        if open_case(same, fixed.facts, quick=True) is not None:
-            raise Stuck("the two laws' generating functions are not shown to agree")
-        return ZERO
+        return expect(exp(-s * term), inner) - mean_under(claimed, x, exp(-s * x), inner)
 
-    along(mismatch, s, context, s > 0)
     context.cite(SAME_TRANSFORM)
-    return Finding(TRUE)
+    return _if_zero(gap, s, context, s > 0)
 
 
 def _difference(term: Term, found: Affine | None, claimed: Family, context: Context) -> Finding | None:

@@ -12,7 +12,7 @@ from thetahat.algebra.terms import Term
 from thetahat.syntax import queries
 from thetahat.theory import shown
 from thetahat.theory.bounds import unknown_mean
-from thetahat.theory.conditioning import mean_given
+from thetahat.theory.conditioning import mean_given, mean_in_stages
 from thetahat.theory.expectation import averaging, expect
 from thetahat.theory.moments.solutions import LINEARITY, tell_linear
 from thetahat.theory.reader import Reader, reads
@@ -40,7 +40,11 @@ def mean(term: Term, given: list[Term], context: Context) -> Term:
     if given:
         found = mean_given(term, given, context)
     else:
-        found = context.first(lambda: expect(term, context), lambda: unknown_mean(term, context))
+        found = context.first(
+            lambda: expect(term, context),
+            lambda: mean_in_stages(term, context),
+            lambda: unknown_mean(term, context),
+        )
     return context.simplify(closed(found, context) if found.height else found)
 
 

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from flint import fmpq
 
 from thetahat.algebra.budget import spend
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.functions import PI, absolute, atan, cos, erf, erfinv, log, maximum, minimum, sin
+from thetahat.algebra.functions import PI, absolute, asin, atan, cos, erf, erfinv, log, maximum, minimum, sin
 from thetahat.algebra.logic import ne
 from thetahat.algebra.terms import (
     E_BASE,
+    HALF,
     INFINITY,
     ONE,
     ZERO,
@@ -113,6 +115,9 @@ class _Inverter:
             return [self._through(branch, exp, log, ZERO, INFINITY) for branch in inner]
         if type(body) is not App or len(body.arguments) != 1:
             return None
+        if body.function in (sin, cos):
+            angle = body.arguments[0] + (PI / 2 if body.function is cos else ZERO)
+            return [part for branch in invert(angle) for part in self._sine(branch)]
         inner = invert(body.arguments[0]) if body.function in (absolute, log, atan, erf) else []
         if body.function is absolute:
             return [part for branch in inner for part, _ in self._magnitudes(branch)]
@@ -126,6 +131,24 @@ class _Inverter:
         low = least if is_infinite(branch.low) else self.context.simplify(function(branch.low))
         high = most if is_infinite(branch.high) else self.context.simplify(function(branch.high))
         return branch.then(low, high, inverse)
+
+    def _sine(self, branch: Branch) -> Iterator[Branch]:
+        """One branch between each two turning points."""
+        ends = [
+            self.context.simplify(end / PI + HALF)
+            for end in (branch.low, branch.high)
+            if not is_infinite(end)
+        ]
+        turns = [end.value for end in ends if isinstance(end, Num)]
+        if len(turns) < 2 or turns[1] - turns[0] > MOST_LAYERS:
+            raise Stuck("no rule inverts a sine along this range")
+        for count in range(int(turns[0].floor()), int(turns[1].ceil())):
+            low, high = (
+                PI * (Num(end) - HALF) for end in (max(turns[0], fmpq(count)), min(turns[1], fmpq(count + 1)))
+            )
+            yield Branch(low, high, branch.inverse, branch.rising).then(
+                sin(low), sin(high), partial(_arcsine, count), count % 2 == 0
+            )
 
     def _logarithm(self, branch: Branch) -> Branch:
         low = branch.low if self.context.case(branch.low > 0) else -INFINITY
@@ -251,3 +274,7 @@ class _Inverter:
         else:
             return
         yield form.subs({u: generator**step})
+
+
+def _arcsine(half_turns: int, y: Term) -> Term:
+    return half_turns * PI + asin(y) * (-1 if half_turns % 2 else 1)

@@ -51,8 +51,10 @@ from thetahat.algebra.terms import (
     Term,
     exp,
     flipped,
+    fresh,
     has_sign,
     is_call,
+    linear_parts,
     mul,
     power,
     powers_of,
@@ -93,9 +95,12 @@ def where(condition: Term, span: Span, then: OnTruth) -> Term:
     signs = condition.signs
     if first_kink(condition.term, span) is not None:
         return without_kinks(condition.term, span, lambda part, g: where(has_sign(g, signs), part, then))
-    possible = span.facts.sign(condition.term)
+    lone = _lone_logarithm(condition.term, span) if signs in (POSITIVE, NONNEGATIVE) else None
+    possible = span.facts.evident(condition.term) if lone else span.facts.sign(condition.term)
     if possible & signs in (0, possible):
         return then(span, bool(possible & signs))
+    if lone:
+        return _isolated(*lone, signs, span, then)
     line = span.facts.coefficients(condition.term, span.x)
     if line is not None and len(line) < 3 and signs in (POSITIVE, NONNEGATIVE):
         return _linear(line, signs, span, then)
@@ -103,9 +108,32 @@ def where(condition: Term, span: Span, then: OnTruth) -> Term:
     def told(part: Span, holds: bool) -> Term:
         return then(part.knowing(condition if holds else negate(condition)), holds)
 
+    if signs in (NULL, NONZERO) and (between := _between_steps(condition.term, span)) is not None:
+        return where(between, span, lambda part, holds: then(part, holds == (signs == NULL)))
     if signs in (NULL, NONZERO):
         return by_sign(condition.term, span, lambda part, sign: then(part, bool(sign & signs)))
     return _curved(condition, span, told)
+
+
+def _lone_logarithm(term: Term, span: Span) -> tuple[Term, Term, Term] | None:
+    """log(x), its weight and the rest, if x occurs nowhere else. Inverting that is quicker than a sign."""
+    moving = log(span.x)
+    if term.plain or not any(part == moving for part in term.walk()):
+        return None
+    line = span.facts.coefficients(term.subs({moving: (u := fresh())}), u)
+    if line is None or len(line) != 2 or any(each.has(span.x) for each in line):
+        return None
+    return moving, line[1], line[0]
+
+
+def _between_steps(term: Term, span: Span) -> Term | None:
+    """Where the term is 0, if it is a floor less an integer."""
+    moving = [pair for pair in linear_parts(term)[1] if pair[0].has(span.x)]
+    if len(moving) != 1 or not is_call(step := moving[0][0], floor):
+        return None
+    level = step - term / Num(moving[0][1])
+    inner = step.children[0]
+    return all_of(inner >= level, inner < level + 1) if span.facts.is_integer(level) else None
 
 
 def by_sign(term: Term, span: Span, then: Callable[[Span, int], Term]) -> Term:
@@ -152,6 +180,7 @@ def _curved(condition: Sign, span: Span, then: OnTruth) -> Term:
     if not simple.has(x) or first_kink(simple, span) is not None:
         return where(has_sign(simple, signs), span, then)
     coefficient, factors = powers_of(simple)
+    factors = tuple(sorted(factors, key=lambda pair: power(*pair).has(x)))
     if len(factors) > 1 or factors[0][1] != ONE:
         (base, count), rest = factors[0], mul(Num(coefficient), *(power(*pair) for pair in factors[1:]))
 

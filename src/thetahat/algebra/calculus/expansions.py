@@ -260,6 +260,9 @@ class Expansion:
         if function is absolute:
             return self.of(z).times(as_term(self.sign(self._factored(z)[1])))
         known = (erf, atan, asin, erfinv, sin, cos, gamma, polygamma, gamma_cdf, beta_cdf, floor)
+        if function in (gamma_cdf, beta_cdf) and any(each.has(self.span.x) for each in fixed):
+            self.oscillates = True
+            return Series({}, [UNIT])
         if function not in known or any(each.has(self.span.x) for each in fixed):
             raise Stuck("cannot tell how {} behaves at an end of the range", call)
         if function is floor:

@@ -14,6 +14,7 @@ from thetahat.algebra.prover import is_impossible
 from thetahat.algebra.terms import (
     E_BASE,
     NEGATIVE,
+    NONNEGATIVE,
     NULL,
     POSITIVE,
     Num,
@@ -62,7 +63,15 @@ class Span:
         return not (is_infinite(self.low) or is_infinite(self.high))
 
     def between(self, low: Term, high: Term) -> Span:
-        return Span(self.x, low, high, self.context, self.known)
+        """A part of the range. The old ends are kept in mind where the facts might lose sight of them."""
+        x, gap = self.x, NONNEGATIVE if self.x.integer else POSITIVE
+        moved = ((low, self.low, x - self.low), (high, self.high, self.high - x))
+        kept = [
+            has_sign(room, gap)
+            for new, old, room in moved
+            if new != old and not (new.plain or is_infinite(old))
+        ]
+        return Span(x, low, high, self.context, (*self.known, *kept))
 
     def knowing(self, condition: Term) -> Span:
         return Span(self.x, self.low, self.high, self.context, (*self.known, condition))

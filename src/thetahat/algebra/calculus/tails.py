@@ -212,6 +212,8 @@ class Tail:
         if function is absolute:
             return self._of(z).times(as_term(self._sign(self._factored(z)[1])))
         known = (erf, atan, sin, cos, gamma, polygamma, gamma_cdf, beta_cdf)
+        if function in (gamma_cdf, beta_cdf) and any(each.has(self.w) for each in fixed):
+            return constant(self._within(0, 1))
         if function not in known or any(each.has(self.w) for each in fixed):
             raise Stuck("no enclosure for the tail of {}", call)
         large, level, small = self._parts(self._of(z))

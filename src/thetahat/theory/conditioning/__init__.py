@@ -10,19 +10,26 @@ from thetahat.algebra.failures import Stuck
 from thetahat.algebra.indexed import is_total
 from thetahat.algebra.logic import all_of, choice, conjuncts, indicator, is_condition
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import NULL, ONE, ZERO, Binder, Entry, Sign, Sym, Term
+from thetahat.algebra.terms import NULL, ONE, ZERO, Binder, Entry, Sign, Sym, Term, powers_of, small_integer
 from thetahat.theory import order, shown
 from thetahat.theory.conditioning.fixing import core_of, mean_at
 from thetahat.theory.distributions.densities import is_discrete
 from thetahat.theory.distributions.draws import attempt, random_parts, renamed, samples_in
 from thetahat.theory.distributions.holding import held_symbols, holding
 from thetahat.theory.expectation import expect
+from thetahat.theory.order.growth import is_dominated, keeps_sign
 from thetahat.theory.pieces import without_lines
 
 ON_EVENT = theorem(
     "mean_given_event",
     "the definition of a conditional expectation",
     "E[T | A] is E[T 1(A)] / P(A). It exists exactly if P(A) > 0 and T has a mean on A.",
+)
+TOWER = theorem(
+    "mean_of_conditional_mean",
+    "conditioning on the total",
+    """If T has a mean, it is the mean of E[T | S]. If T keeps one sign, it has a mean exactly if E[T | S]
+    has.""",
 )
 
 
@@ -89,6 +96,25 @@ def mean_given(term: Term, given: list[Term], context: Context) -> Term:
     return context.first(as_values, through_total, as_ratio)
 
 
+def mean_in_stages(term: Term, context: Context) -> Term | None:
+    """Given first a total that the statistic divides by, or that an event in it is about."""
+    inside = [
+        base for part in term.walk() for base, count in powers_of(part)[1] if (small_integer(count) or 0) < 0
+    ]
+    inside += [part.term for part in term.walk() if isinstance(part, Sign)]
+    totals = [
+        each for each in inside if each.random and each.leaves <= term.leaves and is_discrete(each, context)
+    ]
+    totals = [each for each in totals if each.height or len(random_parts(each)) > 1]
+    if not totals or not (keeps_sign(term, context) or is_dominated(term, context)):
+        return None
+    with without_lines(context):
+        given = _given_statistics(term, totals[:1], context)
+        found = expect(given, context)
+    context.cite(TOWER)
+    return found
+
+
 def _is_whole_sample(statistic: Term, context: Context) -> bool:
     """A draw at fresh indices, of which nothing is known, stands for all the draws."""
     return (
@@ -102,7 +128,7 @@ def _is_whole_sample(statistic: Term, context: Context) -> bool:
 def _given_statistics(term: Term, statistics: list[Term], context: Context) -> Term:
     term = context.facts.prepared(term)
     if not (statistics and term.random):
-        return expect(term, context)
+        return context.first(lambda: expect(term, context), lambda: mean_in_stages(term, context))
     whole = [each.array for each in statistics if isinstance(each, Entry) and _is_whole_sample(each, context)]
     if (
         not whole
@@ -120,4 +146,4 @@ def _given_statistics(term: Term, statistics: list[Term], context: Context) -> T
     cores = [core_of(each, ONE, context, invertible=True)[0] for each in statistics if frozen(each).random]
     held = held_symbols(core for core in cores if core.random)
     fixed = [(frozen(core), symbol) for core, symbol in held.items()]
-    return holding(lambda inner: inner.simplify(mean_at(frozen(term), fixed, inner)), held, context, samples)  # type: ignore[arg-type]
+    return holding(lambda inner: inner.simplify(mean_at(frozen(term), fixed, inner)), held, context, samples)

@@ -77,10 +77,8 @@ def _among_named(monomial: Term, statistics: list[Term], context: Context) -> Te
         return mean
 
     def is_alike(other: Entry) -> bool:
-        theirs = law_at(other, context)
         swapped = (each.subs({draw: other, other: draw}) - each for each in statistics)
-        same = (type(theirs), theirs.options, theirs.arguments) == (type(law), law.options, law.arguments)
-        return same and all(map(context.facts.is_zero, swapped))
+        return law.is_spelled_as(law_at(other, context)) and all(map(context.facts.is_zero, swapped))
 
     alike = [other for other in named if is_alike(other)]
     return add(*(monomial.subs({draw: other}) for other in alike)) / len(alike)

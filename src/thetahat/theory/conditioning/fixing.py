@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import lcm
+
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import log
@@ -13,6 +15,7 @@ from thetahat.algebra.terms import (
     ZERO,
     Binder,
     Entry,
+    Num,
     Sym,
     Term,
     add,
@@ -59,6 +62,9 @@ def core_of(statistic: Term, value: Term, context: Context, *, invertible: bool 
         return ZERO, ZERO
     weights = list(parts.values())
     unit = next((weight for weight in weights if context.knows(weight > 0)), weights[0])
+    ratios = [context.simplify(weight / unit) for weight in weights]
+    if all(each.integer for each in parts):
+        unit /= lcm(*(int(ratio.value.q) for ratio in ratios if isinstance(ratio, Num)))
     core = add(*(context.simplify(weight / unit) * monomial for monomial, weight in parts.items()))
     inner = _under_one_to_one_map(core, context) if invertible else None
     if inner is not None:
@@ -100,6 +106,7 @@ def mean_at(term: Term, fixed: Fixed, context: Context, *, by_definition: bool =
     return context.first(
         lambda: _given_a_draw(term, fixed, context, onwards),
         lambda: projections.given_linear_form(term, fixed, context, onwards),
+        lambda: projections.in_logarithms(term, fixed, context, onwards),
         lambda: exchangeable.by_symmetry(term, fixed, context, lambda each: _if_known(each, fixed, context)),
         lambda: tilting.given_total(_without_known(term, fixed), fixed, context),
         lambda: projections.given_radius(_without_known(term, fixed), fixed, context, onwards),

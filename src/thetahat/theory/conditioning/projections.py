@@ -10,10 +10,17 @@ from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.facts import occurs
 from thetahat.algebra.logic import ne
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import TRUE, Array, Entry, Member, Num, Term, add, fresh, powers_of, rational
+from thetahat.algebra.terms import TRUE, Array, Entry, Member, Num, Term, add, exp, fresh, powers_of, rational
+from thetahat.laws import LogNormal
 from thetahat.laws.model import model_of
 from thetahat.theory.distributions.blocks import summand_of
-from thetahat.theory.distributions.draws import is_plainly_drawn, members, samples_in, with_members
+from thetahat.theory.distributions.draws import (
+    is_plainly_drawn,
+    members,
+    samples_in,
+    standing_in,
+    with_members,
+)
 from thetahat.theory.distributions.means import SCALE_FREE, radii
 from thetahat.theory.distributions.normal import mean_and_variance
 from thetahat.theory.expectation import expect
@@ -50,6 +57,27 @@ def given_linear_form(term: Term, fixed: Fixed, context: Context, onwards: Onwar
             terms[0], [(statistic, own) for statistic, (_, own) in zip(terms[1:], rest, strict=True)]
         )
     return None
+
+
+def in_logarithms(term: Term, fixed: Fixed, context: Context, onwards: Onwards) -> Term | None:
+    """A log-normal sample in terms of a normal one."""
+    terms = [term, *(statistic for statistic, _ in fixed)]
+    for array in samples_in(*terms[1:]):
+        model = model_of(array, context)
+        if isinstance(model.law, LogNormal):
+            with standing_in(context) as stand:
+                logs = stand.sample(model.law.of_log, model.shape, model.indices)
+                term, *statistics = (
+                    context.simplify(with_members(each, array, partial(_exponential, logs))) for each in terms
+                )
+                return onwards(
+                    term, [(each, value) for each, (_, value) in zip(statistics, fixed, strict=True)]
+                )
+    return None
+
+
+def _exponential(logs: Array, member: Member) -> Term:
+    return exp(type(member)(logs, member.indices))
 
 
 def _covariances(form: Term, context: Context) -> dict[Entry, Term] | None:

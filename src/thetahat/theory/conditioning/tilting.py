@@ -185,9 +185,13 @@ def _redrawn(
             found[0].inverse,
             inside.knows(kind.scale > 0 if found[0].rising else kind.scale < 0),
         )
-    elif kind.family is laws.Binomial and kind.amount == ONE:
-        counted = (body - kind.shift) / kind.scale
-        odds = counted * theta / kind.p + (1 - counted) * (1 - theta) / (1 - kind.p)
+    elif kind.family is laws.Binomial and (kind.amount == ONE or isinstance(model.law, laws.Finite)):
+        counted, more, fewer = (body - kind.shift) / kind.scale, theta / kind.p, (1 - theta) / (1 - kind.p)
+        odds = (
+            counted * more + (1 - counted) * fewer
+            if kind.amount == ONE
+            else more**counted * fewer ** (kind.amount - counted)
+        )
         new = stand.sample(_reweighted(model.law_of(draw), x, odds), model.shape, draw.indices)
         return renamed(term, draw.array, new)
     else:

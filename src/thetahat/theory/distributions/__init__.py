@@ -5,12 +5,14 @@ replace the sums over samples, `merging` joins variables two at a time, and `ima
 function of the last one. Where several remain, `iterated` averages over them in turn.
 """
 
+from thetahat.theory.distributions.counts import by_counts
 from thetahat.theory.distributions.designs import mean_given_design
 from thetahat.theory.distributions.iterated import integrate_out
 from thetahat.theory.distributions.means import by_scale, expect, of_folded_extreme, of_normal_spread
 from thetahat.theory.distributions.statistics import law_of
 
 __all__ = [
+    "by_counts",
     "by_scale",
     "expect",
     "integrate_out",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from thetahat.algebra.budget import next_name
+from thetahat.algebra.budget import capped, next_name
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import ZERO, Array, Binder, Term, is_infinite, powers_of, small_integer, sqrt
@@ -19,6 +19,7 @@ from thetahat.theory.moments.types import Expect
 from thetahat.theory.order.growth import keeps_sign
 from thetahat.theory.pieces import without_lines
 
+MOST_STEPS = 80_000  # for showing that the mean exists
 GIVEN_SAMPLE = theorem(
     "mean_in_stages_given_sample",
     "conditioning on one sample",
@@ -60,7 +61,7 @@ def mean_given_design(term: Term, context: Context, recurse: Expect) -> Term | N
     if array is None:
         return None
     if not keeps_sign(term, context):
-        with sufficient("the statistic's size"), without_lines(context):
+        with sufficient("the statistic's size"), without_lines(context), capped(MOST_STEPS):
             square = _given(term**2, array, mean, context)
             context.first(*(partial(recurse, size, context) for size in (sqrt(square), square)))
     given = _given(term, array, mean, context)

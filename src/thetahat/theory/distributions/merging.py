@@ -12,7 +12,7 @@ from itertools import combinations
 from thetahat import laws
 from thetahat.algebra.budget import spend
 from thetahat.algebra.context import Context
-from thetahat.algebra.functions import absolute, log, maximum, minimum
+from thetahat.algebra.functions import PI, absolute, cos, log, maximum, minimum, sin
 from thetahat.algebra.logic import any_of, ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
@@ -25,8 +25,10 @@ from thetahat.algebra.terms import (
     Mul,
     Term,
     add,
+    as_term,
     exp,
     fresh,
+    is_call,
     small_integer,
     sqrt,
 )
@@ -71,6 +73,12 @@ LEAST = theorem(
     "law_of_least_exponential",
     "the least of independent exponential variables",
     "The least of independent exponential variables is exponential, and its rate is the sum of theirs.",
+)
+POLAR = theorem(
+    "normal_pair_in_polar_coordinates",
+    "a uniform angle and a Rayleigh radius make two independent normal variables (Box–Muller)",
+    """The angle of a pair of independent standard normal variables is uniform, and is independent of its
+    squared length R, for which exp(−R/2) is uniform.""",
 )
 Change = Callable[[], Term | None]
 
@@ -148,6 +156,18 @@ def _changes(term: Term, free: list[Entry], stand: StandIns) -> Iterator[Change]
     for part in term.walk():
         if type(part) is App and part.function in (maximum, minimum) and part.leaves <= term.leaves:
             yield partial(_extreme, term, part, free, stand)
+
+    def absorbing() -> Iterator[Change]:
+        for part, weights in collected.items():
+            for entry in free:
+                own = add(
+                    *(each * weight for each, weight in weights.items() if random_parts(each) == [entry])
+                )
+                if own.random and own != weights.get(entry, ZERO) * entry:
+                    yield partial(_absorbed, term, part, own, entry, stand)
+
+    if len(free) > 2:
+        yield from absorbing()
     pairs = [
         (u, first, v, second)
         for u, first in kinds.items()
@@ -160,11 +180,10 @@ def _changes(term: Term, free: list[Entry], stand: StandIns) -> Iterator[Change]
     for u, first, v, second in pairs:
         if first.family is second.family is laws.Gamma and free.index(u) < free.index(v):
             yield partial(_gamma_ratio, term, u, first, v, second, stand)
-    for part, weights in collected.items():
-        for entry in free:
-            own = add(*(each * weight for each, weight in weights.items() if random_parts(each) == [entry]))
-            if own.random and own != weights.get(entry, ZERO) * entry:
-                yield partial(_absorbed, term, part, own, entry, stand)
+    if len(free) == 2:
+        yield from absorbing()
+    for entry in free:
+        yield partial(_polar, term, entry, free, stand)
     yield partial(_by_logarithms, term, [entry for entry in free if not kinds[entry]], stand)
 
 
@@ -221,6 +240,8 @@ def _rotated(term: Term, u: Entry, a: Term, v: Entry, b: Term, stand: StandIns) 
 def _extreme(term: Term, part: App, free: list[Entry], stand: StandIns) -> Term | None:
     """An extreme of two normal variables by their difference, the least of exponential ones by its rate."""
     context = stand.context
+    if len(part.arguments) > 2 and (found := _as_sample(term, part.arguments, free, stand)) is not None:
+        return found
     if len(part.arguments) == 2 and all(
         isinstance(law_at(each, context), laws.Normal) for each in variables(part)
     ):
@@ -245,6 +266,53 @@ def _extreme(term: Term, part: App, free: list[Entry], stand: StandIns) -> Term 
     context.cite(LEAST, least, law, relation="~")
     found = term.subs({part: minimum(least, *(each for each in part.arguments if each not in rates))})
     return None if set(variables(*rates)) & set(variables(found)) else found
+
+
+def _as_sample(term: Term, values: tuple[Term, ...], free: list[Entry], stand: StandIns) -> Term | None:
+    """The extremes of variables that share a law are order statistics."""
+    entries = [entry for entry in free if entry in values]
+    if len(entries) < len(values):
+        return None
+    law, *others = (law_at(entry, stand.context) for entry in entries)
+    if isinstance(law, laws.AnyLaw) or not all(map(law.is_spelled_as, others)):
+        return None
+    array = stand.sample(law, (as_term(len(entries)),))
+    moved: dict[Term, Term] = {entry: array[place] for place, entry in enumerate(entries, 1)}
+    return term.subs(
+        {**moved, maximum(*values): array.ranked(len(values)), minimum(*values): array.ranked(1)}
+    )
+
+
+def _polar(term: Term, u: Entry, free: list[Entry], stand: StandIns) -> Term | None:
+    """A uniform angle and a radius, in terms of two normal variables."""
+    context, law = stand.context, law_at(u, stand.context)
+    angles = {
+        part.children[0]
+        for part in term.walk()
+        if (is_call(part, sin) or is_call(part, cos)) and part.has(u.array)
+    }
+    if not isinstance(law, laws.Uniform) or len(angles) != 1:
+        return None
+    (angle,) = angles
+    line = context.facts.coefficients(angle, u)
+    if (
+        line is None
+        or len(line) != 2
+        or line[0].random
+        or not small_integer(context.simplify(line[1] * (law["b"] - law["a"]) / (2 * PI)))
+    ):
+        return None
+    x, y = (stand.variable(laws.Normal(ZERO, var=ONE)) for _ in range(2))
+    square = x**2 + y**2
+    turned = term.subs({cos(angle): x / sqrt(square), sin(angle): y / sqrt(square)})
+    for v in free if u not in variables(turned) else ():
+        for level in (exp(-square / 2), 1 - exp(-square / 2)) if v != u else ():
+            value = law_at(v, context).quantile(level)
+            found = None if value is None else context.simplify(turned.subs({v: value}))
+            if found is not None and _difficulty(found) < _difficulty(term):
+                context.cite(POLAR)
+                return found
+    return None
 
 
 def _studentised(

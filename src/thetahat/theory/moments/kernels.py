@@ -52,6 +52,27 @@ def expect(term: Term, context: Context, recurse: Expect, *, with_totals: bool) 
     return add(*values)
 
 
+def averaged_over_draws(term: Term, context: Context) -> Term | None:
+    """For a function of one draw and of symmetric statistics, its average over the sample's draws."""
+    draws = [draw for draw in _named(term) if not draw.indices[0].random]
+    model = model_of(draws[0].array, context) if len(draws) == 1 else None
+    if model is None or not model.is_iid or len(model.shape) != 1:
+        return None
+    rest, each = term.subs({draws[0]: fresh()}), model.any_entry()
+    if not (rest.has(model.array) and is_symmetric(rest, model.array, model.size)):
+        return None
+    context.cite(PATTERNS)
+    return context.simplify(model.sum(each, term.subs({draws[0]: each})) / model.size)
+
+
+def _named(term: Term) -> list[Entry]:
+    return [
+        draw
+        for draw in draws_in(term)
+        if isinstance(draw, Entry) and draw.indices and draw.leaves <= term.leaves
+    ]
+
+
 class _Means:
     """Those of terms at the first few positions of their samples."""
 
@@ -85,21 +106,13 @@ class _Sum:
         self.weights = [factor for factor in factors if not factor.random]
         self.factors = [factor for factor in factors if factor.random]
         self.kernel = mul(*self.factors)
-        self.draws = self._named(self.kernel)
+        self.draws = _named(self.kernel)
         self.positions = list(dict.fromkeys(draw.indices for draw in self.draws))
         self.rest = self.kernel.subs({draw: fresh(integer=draw.integer) for draw in self.draws})
 
-    @staticmethod
-    def _named(term: Term) -> list[Entry]:
-        return [
-            draw
-            for draw in draws_in(term)
-            if isinstance(draw, Entry) and draw.indices and draw.leaves <= term.leaves
-        ]
-
     @property
     def is_entangled(self) -> bool:
-        return any(len({draw.indices for draw in self._named(factor)}) > 1 for factor in self.factors)
+        return any(len({draw.indices for draw in _named(factor)}) > 1 for factor in self.factors)
 
     def is_exchangeable(self, with_totals: bool) -> bool:
         places = [index for position in self.positions for index in position]

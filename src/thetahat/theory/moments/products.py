@@ -6,20 +6,25 @@ from thetahat.algebra.calculus import multiply
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.indexed import is_finite_sum
-from thetahat.algebra.logic import ne
+from thetahat.algebra.logic import eq, indicator, ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
+    NONNEGATIVE,
+    NULL,
     ONE,
     Add,
     Binder,
     Entry,
     Mul,
+    Sign,
     Term,
     fresh,
+    is_call,
     is_infinite,
     mul,
     power,
     powers_of,
+    product_over,
     scale,
     small_integer,
 )
@@ -70,6 +75,24 @@ def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
         raise Stuck("a factor has no mean, but the product may vanish") from None
     context.cite(PRODUCT)
     return mul(*constant, multiply(each, index, low, high, context))
+
+
+def of_vanishing_sum(term: Term, context: Context, recurse: Expect) -> Term | None:
+    """A sum of terms that are never negative is 0 exactly if each is."""
+    for part in term.walk():
+        condition = part.children[0] if is_call(part, indicator) else None
+        if not isinstance(condition, Sign) or not part.leaves <= term.leaves:
+            continue
+        total = condition.term + 1 if condition.signs == NONNEGATIVE else condition.term
+        if not (isinstance(total, Binder) and is_finite_sum(total) and total.random):
+            continue
+        index, body = total.opened()
+        if context.facts.over(index, total.low, total.high).knows(body >= 0) and (
+            total.integer or condition.signs != NONNEGATIVE
+        ):
+            vanishes = product_over(index, indicator(eq(body, 0)), total.low, total.high)
+            return recurse(term.subs({part: vanishes if condition.signs == NULL else 1 - vanishes}), context)
+    return None
 
 
 def _splits(base: Term, exponent: Term, context: Context) -> bool:

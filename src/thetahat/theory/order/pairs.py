@@ -7,7 +7,7 @@ from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.functions import factorial
 from thetahat.algebra.logic import eq
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import INFINITY, ONE, TRUE, ZERO, Ranked, Sym, Term, add, fresh
+from thetahat.algebra.terms import INFINITY, ONE, TRUE, ZERO, Ranked, Sym, Term, add, fresh, mul
 from thetahat.laws.model import Model
 from thetahat.theory.one_variable import cdf_of
 from thetahat.theory.order.ranks import in_order, in_strict_order
@@ -46,7 +46,8 @@ def density_of_pair(
     below, upto, f, g = cdf_of(law, x, inner), cdf_of(law, y, inner), law.density(x), law.density(y)
     assert f is not None and g is not None
     ways = factorial(size) / (factorial(r - 1) * factorial(s - r - 1) * factorial(size - s))
-    body = below ** (r - 1) * (upto - below) ** (s - r - 1) * (1 - upto) ** (size - s) * f * g
+    shares = (below, r - 1), (upto - below, s - r - 1), (1 - upto, size - s)
+    body = mul(f, g, *(inner.simplify(share) ** count for share, count in shares))
     body *= weight.subs({each: (x, y)[places[each.rank]] for each in members})
     if body.random:
         return None
