@@ -307,3 +307,23 @@ def test_an_equation_in_a_bound_of_the_draws_is_solved():
     X = Sample("X", Uniform(0, theta), n)
     assert check(Eq(theta / 2, X.mean()), iff(Eq(theta, 2 * X.mean())))
     assert check(Eq(theta / 2, X.mean()), iff(Eq(theta, 3 * X.mean()))).verdict == "refuted"
+
+
+def indicator(condition):
+    return Piecewise((1, condition), (0, True))
+
+
+def test_a_sum_does_not_lift_a_piecewise_out_of_a_query_or_a_statistic(audited):
+    X = Sample("X", Normal(0, var=1), n)
+    positive = indicator(X[i] > 0)
+    audited(Sum(Var(positive), (i, 1, n)), equals(n / 4))
+    audited(Sum((positive - E(positive)) ** 2, (i, 1, n)), equals(n / 4))
+    B = Sample("B", Bernoulli(Rational(1, 3)), n)
+    audited(Sum(B.sum(lambda u: indicator(Eq(u, i - 1))), (i, 1, 2)), equals(n))
+
+
+def test_a_piecewise_that_sympy_lifts_out_of_an_inner_sum_is_refused():
+    k = Symbol("k", integer=True, positive=True)
+    counts = Sum(Sum(indicator(k <= i), (k, 1, n)) ** 2, (i, 1, n))
+    with pytest.raises(InputError, match="KroneckerDelta or Heaviside"):
+        check(counts, equals(n * (n + 1) * (2 * n + 1) / 6))

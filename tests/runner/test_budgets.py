@@ -15,7 +15,7 @@ import os, time
 from dataclasses import replace
 from thetahat.checking import judge
 
-def unruly(claim, real=judge.judge):
+def unruly(claim, steps, real=judge.judge):
     match str(claim.link.right):
         case "101": pow(7, 10**10)  # compiled code, which never hands the interpreter back
         case "102": os._exit(1)

@@ -46,7 +46,7 @@ def test_other_files_still_run_and_the_number_of_workers_changes_nothing(write, 
 def test_an_audit_that_disagrees_fails_a_proved_link(write, capsys):
     credulous = """
 from thetahat.checking import judge, results
-judge.judge = lambda claim: results.Result(Verdict.PROVED, claim)
+judge.judge = lambda claim, steps: results.Result(Verdict.PROVED, claim)
 """
     write("a.py", credulous + FALSE)
     assert main(["check", "a.py", "--audit", "--format", "github"]) == 1

@@ -26,6 +26,7 @@ from thetahat.audit.scope import (
 )
 from thetahat.audit.usage import degree_in, usage_of
 from thetahat.syntax import queries as q
+from thetahat.syntax.cases import Cases
 from thetahat.syntax.samples import Draw, Sample
 
 HIGHEST_GAUSS_DEGREE = 16
@@ -131,7 +132,7 @@ def _moment(query: q.Query, scope: Scope) -> Value:
     keys = needs(query)
     # One rule serves many values at once, unless the law, or the place of a jump, varies with them.
     others = keys - needs_of(statistics) if statistics else frozenset()
-    jumps = isinstance(query, q.P) or events or any(node.has(sp.Piecewise, sp.Abs) for node in nodes)
+    jumps = isinstance(query, q.P) or events or any(node.has(sp.Piecewise, Cases, sp.Abs) for node in nodes)
     jumps = jumps and not statistics and not all(is_discrete(each.law) for each in query.carried.values())
     varies = jumps or scope.extent(carried_needs(query) | others) != ()
     found = scope.each(keys, moment) if varies else moment(scope)
@@ -285,7 +286,7 @@ def _law_at_point(query: q.CDF | q.PDF, scope: Scope) -> Value:
             return scope.run.blur(query, *average(rule, 1 - np.abs(order_of(query.statistic, point, rows))))
         statistic = np.ravel(rows(query.statistic))
         if np.bincount(_classes(statistic), rule.weights).max() > 0.02 and (
-            rule.scattered or query.has(sp.Piecewise, sp.floor, sp.ceiling, sp.sign)
+            rule.scattered or query.has(Cases, sp.floor, sp.ceiling, sp.sign)
         ):
             raise Unreliable("the statistic has atoms but comes from a continuous law")
         if rule.scattered:

@@ -13,6 +13,7 @@ from thetahat.audit.run import Unreliable, Value
 from thetahat.audit.scope import Data, Scope, compute, gathered, lifted, refuse_larger
 from thetahat.syntax import queries as q
 from thetahat.syntax import samples as s
+from thetahat.syntax.cases import Cases
 from thetahat.syntax.names import Named
 
 # How close a numerical optimum comes to a value that it equals.
@@ -198,6 +199,7 @@ def _connective(node: sp.Basic, scope: Scope) -> Value:
 
 
 @compute.register(sp.Piecewise)
+@compute.register(Cases)
 def _piecewise(node: sp.Piecewise, scope: Scope) -> Value:
     found = scope.numbers.nan
     for value, condition in reversed(node.args):

@@ -28,7 +28,6 @@ SIZES = {
     "statistic": (256, 2049, 16384),
     "estimator": (32, 257, 2048),
 }
-Measure = Callable[[Scope], tuple[float, float]]
 
 
 def _shared(query: q.Query, scope: Scope, method: Callable[[Scope], tuple[Value, Value]]) -> Value:

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Self
 from sympy import Atom, Basic, Derivative, Expr, Indexed, IndexedBase, Symbol, Tuple
 
 from thetahat.errors import InputError
+from thetahat.syntax.cases import pinned
 from thetahat.syntax.law import Law
 from thetahat.syntax.names import Named
 from thetahat.syntax.samples import Draw, Sample, samples_in
@@ -38,13 +39,13 @@ class Query(Expr):
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         if arguments and isinstance(arguments[-1], Carried):
-            return Expr.__new__(cls, *arguments)
+            return Expr.__new__(cls, *map(pinned, arguments[:-1]), arguments[-1])
         try:
             parts = cls.read(*arguments, **keywords)
         except TypeError as error:
             raise InputError(str(error).replace(cls.read.__qualname__, cls.__name__)) from None
         rows = (Tuple(sample, *sample.parameters, sympify=False) for sample in samples_in(*parts))
-        return Expr.__new__(cls, *parts, Carried(*rows))
+        return Expr.__new__(cls, *map(pinned, parts), Carried(*rows))
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

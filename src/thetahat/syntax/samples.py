@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from sympy import Atom, AtomicExpr, Basic, Expr, Indexed, Integer, S, Symbol
 
 from thetahat.errors import InputError
+from thetahat.syntax.cases import pinned
 from thetahat.syntax.law import Law
 from thetahat.syntax.values import as_expr
 
@@ -234,6 +235,9 @@ def Variable(name: str, law: Law) -> Draw:
 
 class Aggregate(Statistic):
     """A sum, mean or product of `body` as `element` runs over all the draws."""
+
+    def __new__(cls, sample: Sample, element: Element, body: Expr) -> Aggregate:
+        return Expr.__new__(cls, sample, element, pinned(body))
 
     @property
     def element(self) -> Element:

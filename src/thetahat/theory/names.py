@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from sympy import Basic, Derivative, Dummy, IndexedBase, Limit, Subs, Symbol
+from sympy import Basic, Derivative, Dummy, IndexedBase, Limit, Piecewise, Subs, Symbol
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 
@@ -66,6 +66,8 @@ class Names:
         if isinstance(node, Law):
             inner = bound.union([node.arguments["variable"]]) if "variable" in node.arguments else bound
             return [(argument, inner) for argument in node.arguments.values()]
+        if isinstance(node, Piecewise):
+            _refuse_if_lifted(node, bound)
         if isinstance(node, Observed) and not bound:
             self.observations.append(node)
         if isinstance(node, Symbol):
@@ -132,6 +134,17 @@ class Names:
             low, high = -INFINITY if signs & NEGATIVE else ZERO, INFINITY if signs & POSITIVE else ZERO
             found[array] = ArrayFacts(low=low, high=high, strict=not signs & NULL)
         return found
+
+
+def _refuse_if_lifted(cases: Piecewise, bound: frozenset[Symbol]) -> None:
+    """SymPy lifts a Piecewise out of an inner sum when it builds the outer one, which frees the inner index."""
+    for value, condition in cases.args:
+        inner = {variable for part in value.atoms(ExprWithLimits) for variable in part.variables}
+        if freed := sorted((inner & condition.free_symbols) - bound, key=str):
+            raise InputError(
+                f"SymPy has moved the condition {condition} out of the sum or integral over {freed[0]}, which "
+                "changes its meaning. Write that Piecewise with KroneckerDelta or Heaviside, or use X.sum(f)"
+            )
 
 
 def _says(owner: Any, assumption: str) -> bool | None:
