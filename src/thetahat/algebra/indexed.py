@@ -209,7 +209,7 @@ def _monomial_sum(span: Range, monomial: Term, facts: Facts) -> Term:
         return found
     if (
         facts.thorough
-        and members
+        and (members or monomial.height)
         and is_total(monomial)
         and (found := _aligned(span, monomial, facts)) is not None
     ):

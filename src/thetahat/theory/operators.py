@@ -34,6 +34,7 @@ from thetahat.algebra.terms import (
 )
 from thetahat.syntax.queries import unnamed
 from thetahat.theory.elementary import about
+from thetahat.theory.moments.layers import as_mean, is_total_of_chances
 from thetahat.theory.reader import Reader, reads
 
 DERIVATIVE = theorem(
@@ -52,6 +53,16 @@ Body = Callable[[Reader, Context], Term]
 
 @reads(sympy.Sum, sympy.Product, sympy.Integral)
 def _with_limits(node: sympy.Sum, read: Reader, context: Context) -> Term:
+    if not is_total_of_chances(node):
+        return _term_by_term(node, read, context)
+    return context.first(
+        lambda: None if (found := _term_by_term(node, read, context)).height else found,
+        lambda: as_mean(node, read, context),
+        lambda: _term_by_term(node, read, context),
+    )
+
+
+def _term_by_term(node: sympy.Sum, read: Reader, context: Context) -> Term:
     def level(depth: int, reader: Reader, outer: Context) -> Term:
         if depth < 0:
             return reader(node.function, outer)
@@ -149,6 +160,7 @@ def _derivative(node: sympy.Derivative, read: Reader, context: Context) -> Term:
 
 def _differentiated(body: Body, variable: sympy.Expr, count: int, read: Reader, context: Context) -> Term:
     point = read(variable, context)
+    x: Sym | Entry
     if isinstance(variable, sympy.Symbol):
         own = read.bound.get(variable, read.names.symbols.get(variable))
         # A law's parameter keeps its symbol, so that the data stay the same data.
@@ -161,7 +173,7 @@ def _differentiated(body: Body, variable: sympy.Expr, count: int, read: Reader, 
             body(read, context)  # it may not even exist at the point, which settles the matter
             raise
     elif isinstance(point, Entry):
-        x, function = point, body(read, context)  # type: ignore[assignment]
+        x, function = point, body(read, context)
     else:
         raise Stuck(f"no rule differentiates with respect to {variable}")
     at = {x: point} if x != point else {}

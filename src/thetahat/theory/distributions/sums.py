@@ -84,7 +84,7 @@ def without_sums(term: Term, stand: StandIns, law_of: LawOf) -> Term:
         if not is_plainly_drawn(term, array, context):
             found = attempt(context, partial(_of_order_statistics, term, array, stand))
         elif totals([term], array):
-            for method in (_lone_total, _sliced, _normal, _competing, _closed, _unrolled):
+            for method in (_lone_total, _sliced, _normal, _competing, _closed, _unrolled, _out_of_products):
                 found = attempt(context, partial(method, term, array, stand, law_of))
                 if found is not None:
                     break
@@ -347,6 +347,18 @@ def _at_two_values(body: Term, context: Context) -> Term:
 def _unrolled(term: Term, array: Array, stand: StandIns, _: LawOf) -> Term | None:
     term = unrolled(term, stand.context, array)
     return None if totals([term], array) else told_apart([term], stand.context)[0]
+
+
+def _out_of_products(term: Term, array: Array, stand: StandIns, _: LawOf) -> Term | None:
+    """Named draws leave the products that hold them, which are then independent of them."""
+    products = all(total.kind == "product" for total in totals([term], array))
+    if (
+        not products
+        or len(model_of(array, stand.context).shape) != 1
+        or not any(each.has(array) for each in variables(term))
+    ):
+        return None
+    return separated([term], array, stand, named_apart=True)[0]
 
 
 def unrolled(term: Term, context: Context, *arrays: Array) -> Term:
