@@ -29,6 +29,7 @@ from thetahat import (
     Bernoulli,
     Binomial,
     CannotDerive,
+    Cauchy,
     Density,
     DiscreteUniform,
     E,
@@ -356,3 +357,9 @@ def test_supports_that_differ_from_draw_to_draw(audited):
     X = Sample("X", lambda i: Uniform(0, i * theta), 3)
     audited(MLE(theta, X), equals(Max(X[1], X[2] / 2, X[3] / 3)))
     assert verdict(MLE(theta, X), X.max() / 3) == "refuted"
+
+
+def test_two_cauchy_draws_have_one_peak_only_if_they_are_close(audited):
+    X = sample(Cauchy(mu, 1), 2)
+    audited(MLE(mu, X), equals(X.mean()), [Abs(X[1] - X[2]) <= 2])
+    assert verdict(MLE(mu, X), X.mean()) == "conditional"

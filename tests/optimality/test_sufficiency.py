@@ -1,5 +1,5 @@
 import pytest
-from sympy import Abs, Eq, Max, Min, Piecewise, Tuple, exp, factorial, log, oo, symbols
+from sympy import Abs, Eq, Max, Min, Piecewise, Sum, Tuple, exp, factorial, log, oo, symbols
 
 import thetahat as th
 from thetahat import Sample, check, is_sufficient_for
@@ -44,6 +44,7 @@ def is_zero(draw):
         (T, [], T.max(), T.mean()),
         (KINKED, [], Tuple(KINKED.sum(), KINKED.sum(Abs)), KINKED.sum(Abs)),
         (SPACED, [], Min(SPACED[1], SPACED[2] / 2), SPACED.min()),
+        (X, [v], Tuple(X[1], Sum(X[i], (i, 2, n))), Sum(X[i], (i, 2, n))),
         (LONG, [], LONG.mean(), LONG.max()),
     ],
     ids=str,

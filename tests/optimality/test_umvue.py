@@ -170,3 +170,11 @@ def test_one_way_layout(audited):
     spread = Sum((Y[1, m] - first) ** 2, (m, 1, n)) / (n - 1)
     assert not check(UMVUE(means[1] ** 2, Y), equals(first**2 - spread / n), assuming=[n >= 2, k >= 2])
     audited(th.E(pooled), equals(v), [n >= 2])
+
+
+def test_end_of_the_support_that_is_a_monotone_function_of_the_parameter(audited):
+    draws = Sample("R", th.Uniform(0, exp(mu)), n)
+    audited(UMVUE(mu, draws), equals(log(draws.max()) + 1 / n))
+    assert check(UMVUE(mu, draws), equals(log(draws.max()))).verdict == "refuted"
+    folded = Sample("F", th.Uniform(0, 1 + (mu - 1) ** 2), n)
+    assert check(UMVUE(mu, folded), equals(folded.max())).verdict == "undecided"

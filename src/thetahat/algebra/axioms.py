@@ -49,11 +49,13 @@ from thetahat.algebra.terms import (
     Sign,
     Sym,
     Term,
+    add,
     exp,
     fresh,
     has_sign,
     is_call,
     is_infinite,
+    linear_parts,
     mul,
     power,
     powers_of,
@@ -345,12 +347,16 @@ def _gram(sums: list[Binder], facts: Facts) -> Iterator[Term]:
             rows = [[cell for cell in row if cell is not None] for row in cells]
             if all(len(row) == size for row in rows):
                 yield _determinant(rows) >= 0
+    yield from _of_counts(totals)
     for body, total in totals.items():
         count = totals[ONE]
         for other in totals if is_call(body, log) and facts.knows(high >= low) else ():
             order = next((k for k in (1, -1, 2) if other == body.children[0] ** k), None)
             if order is not None:
-                yield count * log(totals[other] / count) >= order * total
+                draw = body.children[0]
+                apart = isinstance(draw, Entry) and draw.random and facts.arrays[draw.array].continuous
+                strict = apart and draw.children == (index,) and facts.knows(high > low)
+                yield has_sign(count * log(totals[other] / count) - order * total, _gap(strict))
         if is_call(body, absolute) and is_total(body.children[0]):
             yield count * sum_over(index, body.children[0] ** 2, low, high) >= total**2
         if body != ONE and body**2 in totals and not facts.evident(body) & NEGATIVE:
@@ -358,6 +364,15 @@ def _gram(sums: list[Binder], facts: Facts) -> Iterator[Term]:
             known = facts.arrays.get(body.array) if type(body) is Entry else None
             if known and not known.indices and not is_infinite(known.high):
                 yield known.high * total >= totals[body**2]
+
+
+def _of_counts(totals: dict[Term, Term]) -> Iterator[Term]:
+    """How often one quantity takes each of some values adds up to no more than the number of terms."""
+    counts: dict[Term, list[Term]] = {}
+    for body, total in totals.items():
+        if is_call(body, indicator) and isinstance(event := body.children[0], Sign) and event.signs == NULL:
+            counts.setdefault(event.term - Num(linear_parts(event.term)[0]), []).append(total)
+    yield from (add(*each) <= totals[ONE] for each in counts.values() if len(each) > 1)
 
 
 def _root(body: Term, facts: Facts) -> Term | None:

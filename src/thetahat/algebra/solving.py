@@ -118,7 +118,7 @@ def solve(term: Term, x: Sym, context: Context, conditions: Iterable[Term] = ())
     checked by substitution. Two of them may be equal at some points of the case.
     """
     line = Line(x, context, conditions)
-    found = _Charting(line, exact=True).of(term)
+    found = chart(term, line, exact=True)
     if not found.way:
         return None
     roots = []
@@ -136,9 +136,9 @@ def solve(term: Term, x: Sym, context: Context, conditions: Iterable[Term] = ())
     return roots
 
 
-def chart(term: Term, line: Line) -> Chart:
+def chart(term: Term, line: Line, *, exact: bool = False) -> Chart:
     """The sign of a term all along a line on which it exists."""
-    return _Charting(line, exact=False).of(term)
+    return _Charting(line, exact).of(term)
 
 
 class _Charting:

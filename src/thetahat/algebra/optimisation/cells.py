@@ -73,6 +73,7 @@ class _Survey:
         self.whole, self.goal, self.context = whole, goal, context
         self.cells: list[_Cell] = []
         self.values: dict[Term, Term] = {}
+        self.smooth: set[Term] = set()  # points with the same smooth formula on both sides
 
     def add(self, problem: Problem, conditions: Sequence[Term]) -> None:
         interval, context = problem.interval, self.context
@@ -101,13 +102,25 @@ class _Survey:
             found = other if holds(other > found, self.context) == is_call(end, maximum) else found
         return found
 
-    def _visit(self, point: Term, problem: Problem, conditions: Sequence[Term], is_end: bool = False) -> None:
+    def _visit(
+        self,
+        point: Term,
+        problem: Problem,
+        conditions: Sequence[Term],
+        *,
+        is_end: bool = False,
+        smooth: bool = False,
+    ) -> None:
         at = {problem.x: point}
         if self.whole and not holds(eq(floor(point), point), self.context):
             return
         if not all(holds(each.subs(at), self.context) for each in conditions):
             return
-        if self.goal.closure and not is_continuous_at(problem.function, at, self.context.facts):
+        if (
+            self.goal.closure
+            and not smooth
+            and not is_continuous_at(problem.function, at, self.context.facts)
+        ):
             # A likelihood's formula may have only a limit there, which the cell next to it supplies.
             lone = (
                 conditions
@@ -117,6 +130,7 @@ class _Survey:
             if self.whole or lone:
                 raise Stuck(f"no rule gives {self.goal.name} at {{}}", point)
             return
+        self.smooth.update([self.context.simplify(point)] * smooth)
         self.values[self.context.simplify(point)] = self.context.simplify(problem.function.subs(at))
 
     def _explore(
@@ -148,15 +162,15 @@ class _Survey:
         if not line.facts.knows(all_of(continuity(function, x), smoothness(function, x))):
             raise Stuck("{} may not be smooth", function)
         slope = line.facts.simplify(diff(function, x))
-        for start, stop, way in self._cut(slope, line, problem, conditions):
+        for start, stop, way in self._cut(slope, line, problem, conditions, smooth=not signs):
             part = Line(x, self.context, (*line.conditions, x > start, x < stop), start, stop)
             self.cells.append(_Cell(part, function, way))
 
     def _cut(
-        self, term: Term, line: Line, problem: Problem, conditions: Sequence[Term]
+        self, term: Term, line: Line, problem: Problem, conditions: Sequence[Term], *, smooth: bool = False
     ) -> list[tuple[Term, Term, int]]:
         """The parts of the line between the term's zeros, each with the term's sign. It visits the zeros."""
-        found, context = chart(term, line), self.context
+        found, context = chart(term, line, exact=True), self.context
         cuts: list[Term] = []
         # Each root is at or above the cuts before its place, and below the rest.
         anchors: dict[Term, Term] = {}
@@ -173,7 +187,7 @@ class _Survey:
                     cuts.insert(place, root)
                 anchors[root] = cuts[place]
         for point in cuts:
-            self._visit(point, problem, conditions)
+            self._visit(point, problem, conditions, smooth=smooth)
         ends = [line.low, *cuts, line.high]
         places = [ends.index(anchors[root]) for root in found.crossings]
         return [
@@ -202,6 +216,8 @@ class _Survey:
         """Whether the function is continuous from the cell into an allowed point at its end."""
         facts, at = self.context.facts, {cell.line.x: end}
         value = None if is_infinite(end) else self.values.get(facts.simplify(end))
+        if value is not None and facts.simplify(end) in self.smooth:
+            return True
         return (
             value is not None
             and is_continuous_at(cell.function, at, facts)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from thetahat.algebra.axioms import each_bound
@@ -36,6 +36,7 @@ from thetahat.algebra.terms import (
 )
 from thetahat.laws.model import Model
 from thetahat.laws.written import ByFormula, Finite
+from thetahat.syntax.samples import Sample
 
 MOST_LISTED = 12  # draws whose supports differ, and are then taken one by one
 
@@ -80,6 +81,13 @@ class LogLikelihood:
         return add(
             *(a * (self.model.sum(self.entry, b) if b.leaves else self.model.size) for a, b in self.pieces())
         )
+
+
+def reason_for(samples: Iterable[Sample]) -> str:
+    """What a worked solution says of the likelihood of these."""
+    return (
+        LIKELIHOOD.reason if all(each.replace for each in samples) else "all ordered draws are equally likely"
+    )
 
 
 def log_likelihood(model: Model, facts: Facts) -> LogLikelihood:

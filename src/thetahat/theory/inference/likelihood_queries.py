@@ -15,7 +15,7 @@ from thetahat.laws.model import Model
 from thetahat.laws.written import Finite, Mass
 from thetahat.syntax import queries
 from thetahat.syntax.samples import Sample
-from thetahat.theory.inference.likelihood import LIKELIHOOD, cells, log_likelihood
+from thetahat.theory.inference.likelihood import LIKELIHOOD, cells, log_likelihood, reason_for
 from thetahat.theory.reader import Reader, reads
 from thetahat.theory.written_laws import conditions_of
 
@@ -26,7 +26,7 @@ _ZERO_LIKELIHOOD = "the likelihood is 0, so it has no logarithm"
 def _likelihood(node: queries.Likelihood, read: Reader, context: Context) -> Term:
     changes, logarithm = read.changes(node, context), isinstance(node, queries.LogLikelihood)
     parts = [_of_sample(sample, changes.get(sample), logarithm, read, context) for sample in node.data]
-    context.cite(LIKELIHOOD)
+    context.cite(LIKELIHOOD, reason=reason_for(node.data))
     return add(*parts) if logarithm else mul(*parts)
 
 

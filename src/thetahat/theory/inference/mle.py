@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from thetahat.algebra.budget import capped
 from thetahat.algebra.context import Context
+from thetahat.algebra.derivative import smoothness
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Stuck, TooLarge
 from thetahat.algebra.functions import absolute, log
@@ -26,16 +28,30 @@ from thetahat.algebra.optimisation.profiling import (
 from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.solving import NoClosedForm
-from thetahat.algebra.terms import E_BASE, Array, Sym, Term, add, is_call, mul, power, powers_of, summands
+from thetahat.algebra.terms import (
+    E_BASE,
+    TRUE,
+    Array,
+    Sym,
+    Term,
+    add,
+    is_call,
+    mul,
+    power,
+    powers_of,
+    summands,
+)
 from thetahat.laws.written import ByFormula, Finite
 from thetahat.syntax import queries
 from thetahat.theory.inference.incidental import Rows, without_rows
-from thetahat.theory.inference.likelihood import LIKELIHOOD, LogLikelihood, cells, log_likelihood
+from thetahat.theory.inference.likelihood import LIKELIHOOD, LogLikelihood, cells, log_likelihood, reason_for
 from thetahat.theory.inference.parameters import Experiment, Unknown, experiment_of
 from thetahat.theory.inference.solutions import Solution
 from thetahat.theory.inference.summaries import Summaries
 from thetahat.theory.inference.targets import BY_INDEX, Target
 from thetahat.theory.reader import Reader, reads
+
+MOST_STEPS_FOR_A_FIT = 250_000
 
 FREQUENCIES = theorem(
     "maximum_of_multinomial",
@@ -148,7 +164,7 @@ def fit(experiment: Experiment, wanted: Iterable[Unknown], context: Context, *, 
         for part in parts:
             counts = _counts(part, summaries, context)
             by_value = [count * part.body.subs({part.entry: value}) for value, count in counts.items()]
-            totals.append(add(*by_value) if counts else part.factored + part.joint)
+            totals.append(add(*by_value) if counts else _total(part, task.variables))
         task = replace(task, function=add(*totals))
     task, fixed = without_equations(task, context)
     needed.update(*(fixed[each].leaves for each in fixed if each in needed))
@@ -162,11 +178,25 @@ def fit(experiment: Experiment, wanted: Iterable[Unknown], context: Context, *, 
             found = Maximiser()
             for each in separated(task, summarised):
                 if needed.intersection(each.variables) or not _is_compact(each, summarised):
-                    found |= maximise_jointly(each, summarised)
+                    with capped(MOST_STEPS_FOR_A_FIT):
+                        found |= maximise_jointly(each, summarised)
     if rows is not None and found.on_edge and any(s.function.has(*found.on_edge) for s in rows.found.stages):
         raise Stuck("a shared parameter may be on the edge of its space")
     found |= Maximiser({name: value.subs(found.values) for name, value in fixed.items()})
     return Fit(whole.goal, complete, found.subs(summaries.meanings) if summaries.meanings else found, rows)
+
+
+def _total(part: LogLikelihood, variables: tuple[Sym, ...]) -> Term:
+    """Two draws are written out if the parameter is tangled with them, since the score may then factor."""
+    tangled = any(is_call(each, log) and each.has(*variables) and each.random for each in part.body.walk())
+    if (
+        tangled
+        and len(variables) == 1
+        and part.model.shape == (2,)
+        and smoothness(part.body, variables[0]) is TRUE
+    ):
+        return add(part.joint, *(part.body.subs({part.entry.indices[0]: place}) for place in (1, 2)))
+    return part.factored + part.joint
 
 
 def _is_compact(task: Task, context: Context) -> bool:
@@ -293,8 +323,9 @@ def _at_maximum(node: queries.MLE, target: Target, solved: Fit, read: Reader, co
     values: dict[Any, Term] = {true: solved.estimate(experiment.candidates[true]) for true in target.unknowns}
     # Where parameters have been replaced, the lines would be about another model.
     shown = not (read.bound or read.stand_ins)
-    for rule in (LIKELIHOOD, *(stage.optimum.rule for stage in solved.found.stages)):
-        context.cite(rule)
+    context.cite(LIKELIHOOD, reason=reason_for(node.data))
+    for stage in solved.found.stages:
+        context.cite(stage.optimum.rule)
     if shown:
         Solution(node, experiment, solved.parts, read, context).cite(solved.found, solved.rows)
     value = unique_value(

@@ -11,7 +11,7 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import maximum, minimum
-from thetahat.algebra.logic import indicator, is_condition
+from thetahat.algebra.logic import indicator, is_condition, ne
 from thetahat.algebra.optimisation.profiling import Task, interior
 from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.questions import holds
@@ -168,7 +168,8 @@ def _bounds(statistic: Term, name: Sym, context: Context) -> list[Term]:
         return [name >= 0, name <= most]
     if not (isinstance(draw, Entry) and nonempty):
         return [has_sign(name, _sign(statistic, context.facts))]
-    known, found = context.facts.arrays[draw.array], []
+    known = context.facts.arrays[draw.array]
+    found = [ne(name, 0)] if known.continuous and index is None else []
     for way, end in zip((1, -1), known.bounds(draw), strict=True):
         if not is_infinite(end):
             total = end if index is None else context.simplify(sum_over(index, end, *statistic.children[1:]))

@@ -80,9 +80,12 @@ class Growing:
                 raise Stuck("{} cannot grow, since it is given that {}", self.n, fact)
 
     def _eventually(self, condition: Term) -> bool:
-        return self.ask(
-            lambda at: at.eventually(condition) if at.moves(condition) else self.outer.case(condition)
-        )
+        try:
+            return self.ask(
+                lambda at: at.eventually(condition) if at.moves(condition) else self.outer.case(condition)
+            )
+        except TooCoarse:
+            raise Stuck("cannot tell whether {} for all large {}", condition, self.n) from None
 
     def ask(self, question: Callable[[StatisticExpansion], T], *, normal: bool = False) -> T:
         def make(length: int) -> StatisticExpansion:

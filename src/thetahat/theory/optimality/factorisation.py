@@ -9,9 +9,10 @@ from typing import Any
 from thetahat.algebra.budget import next_name
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
-from thetahat.algebra.failures import Stuck
+from thetahat.algebra.failures import Stuck, TooLarge
 from thetahat.algebra.functions import maximum, minimum
 from thetahat.algebra.logic import all_of
+from thetahat.algebra.optimisation.intervals import interval_of
 from thetahat.algebra.optimisation.profiling import interior
 from thetahat.algebra.terms import (
     NEGATIVE,
@@ -215,6 +216,28 @@ def _edge(condition: Term, copy: Copy) -> Edge | None:
     ):
         return None
     line = facts.coefficients(condition.term, names[0])
-    if line is None or len(line) != 2 or facts.sign(line[1]) not in (POSITIVE, NEGATIVE):
+    if line is None or len(line) != 2:
+        return _curved_edge(condition, names[0], copy) if smooth else None
+    if facts.sign(line[1]) not in (POSITIVE, NEGATIVE):
         return None
     return Edge(names[0], 1 if facts.sign(line[1]) == POSITIVE else -1, facts.simplify(-line[0] / line[1]))
+
+
+def _curved_edge(condition: Term, x: Sym, copy: Copy) -> Edge | None:
+    """Where the end of the support is a monotone function of the parameter, such as its reciprocal."""
+    y, context = fresh(), copy.context
+    own = [each.subs({x: y}) for each in copy.experiment.space if each.leaves == {x}]
+    if x.integer:
+        return None
+
+    def solved() -> Edge | None:
+        interval, rest = interval_of([*own, condition.subs({x: y})], y, context)
+        ends = [(side, end.value) for side in (-1, 1) for end in interval.ends(side) if end.value.random]
+        return None if rest or len(ends) != 1 else Edge(x, -ends[0][0], ends[0][1])
+
+    try:
+        return context.first(solved)
+    except TooLarge:
+        raise
+    except Stuck:
+        return None

@@ -13,7 +13,7 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.terms import Term
 from thetahat.syntax.queries import LogLikelihood
 from thetahat.syntax.samples import Sample
-from thetahat.theory.inference.likelihood import LIKELIHOOD
+from thetahat.theory.inference.likelihood import LIKELIHOOD, reason_for
 from thetahat.theory.presentation import present
 from thetahat.theory.reader import Reader
 from thetahat.theory.writer import Writer
@@ -40,9 +40,14 @@ def cite_likelihood(samples: Sequence[Sample], total: Term, read: Reader, contex
     """`total` is the log-likelihood of the samples, at the true parameters."""
     facts = context.facts
     if read.bound or read.stand_ins:
-        context.cite(LIKELIHOOD)
+        context.cite(LIKELIHOOD, reason=reason_for(samples))
     else:
-        context.cite(LIKELIHOOD, lambda: LogLikelihood(list(samples)), lambda: facts.prepared(total))
+        context.cite(
+            LIKELIHOOD,
+            lambda: LogLikelihood(list(samples)),
+            lambda: facts.prepared(total),
+            reason=reason_for(samples),
+        )
 
 
 @dataclass(frozen=True)

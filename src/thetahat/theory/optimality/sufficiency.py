@@ -18,7 +18,7 @@ from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import absolute
 from thetahat.algebra.logic import eq, indicator, is_condition, ne
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import FALSE, TRUE, Array, Entry, Sym, Term, is_call, small_integer
+from thetahat.algebra.terms import FALSE, ONE, TRUE, Array, Binder, Entry, Sym, Term, is_call, small_integer
 from thetahat.laws.model import Model
 from thetahat.syntax.links import Link, Relation
 from thetahat.syntax.queries import unnamed
@@ -146,9 +146,12 @@ def _determine(given: list[Term], needed: list[Term], models: list[Model], copy:
         known = Determined([spelled(each) for each in given], context)
         return all(spelled(each) in known for each in needed) or None
 
+    whole = {(ONE, size) for model in models for size in model.shape}
     spellings: list[Callable[[Term], Term]] = [lambda term: term]
     if any(is_call(part, indicator) or is_call(part, absolute) for each in needed for part in each.walk()):
         spellings.append(partial(by_indicators, facts=context.facts))
+    if any(type(part) is Binder and part.children[1:] not in whole for each in given for part in each.walk()):
+        spellings.append(context.facts.deep.simplify)
     if any(map(values_of, models)):
         spellings.append(partial(in_counts, models=models))
     if any(small_integer(size, MOST_UNROLLED) for model in models for size in (model.size, *model.shape)):

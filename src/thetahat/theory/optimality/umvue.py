@@ -33,7 +33,13 @@ from thetahat.theory.optimality.factorisation import (
 )
 from thetahat.theory.optimality.lines import Naming, cite_likelihood, presented, quietly
 from thetahat.theory.optimality.rows import Row, row_of, with_advice
-from thetahat.theory.optimality.unbiased import Proposal, Stages, by_polynomial, mean_of
+from thetahat.theory.optimality.unbiased import (
+    Proposal,
+    Stages,
+    by_distribution_function,
+    by_polynomial,
+    mean_of,
+)
 from thetahat.theory.reader import Reader, reads
 
 LEHMANN_SCHEFFE = theorem(
@@ -163,8 +169,9 @@ def _best(node: queries.UMVUE, goal: Term, experiment: Experiment, read: Reader,
 
     proposal = copy.context.first(
         lambda: certified(partial(Stages(goal, found, copy).solve)),
+        lambda: _by_conditioning(_in_target(node, copy, read), found, copy),
+        lambda: _by_conditioning(by_distribution_function(goal, copy), found, copy),
         lambda: certified(partial(by_polynomial, goal, found, copy)),
-        lambda: _by_conditioning(node, found, copy, read),
         refuse,
     )
     with quietly(context):
@@ -172,31 +179,29 @@ def _best(node: queries.UMVUE, goal: Term, experiment: Experiment, read: Reader,
     return context.simplify(copy.original(proposal.estimator))
 
 
-def _by_conditioning(node: queries.UMVUE, found: Factorisation, copy: Copy, read: Reader) -> Proposal | None:
+def _in_target(node: queries.UMVUE, copy: Copy, read: Reader) -> Term | None:
     """A target that is written as a mean or a probability names an unbiased estimator of itself."""
     target, context = queries.unnamed(node.target), copy.context
-    if (
-        not isinstance(target, queries.E | queries.P)
-        or target.given
-        or target.carried.changes()
-        or read.stand_ins
-    ):
+    if not isinstance(target, queries.E | queries.P) or target.given or target.carried.changes():
         return None
     assert context.parent is not None
     with sufficient("the statistic in the target"), quietly(context):
         simple = read(target.args[0], averaging(context.parent))
-        simple = copy.of(indicator(simple) if isinstance(target, queries.P) else simple)
-        true = [each.array if isinstance(each, Entry) else each for each in copy.experiment.candidates]
-        if simple.has(*true) or any(
-            each.random and each not in copy.arrays.values() for each in simple.arrays
-        ):
-            return None
-        if any(each.has(*true) for each in context.run.path) or context.facts.digest.values.keys() & set(
-            true
-        ):
-            return None
-        if isinstance(target, queries.E):
-            mean_of(simple**2, context)
+    simple = copy.of(indicator(simple) if isinstance(target, queries.P) else simple)
+    true = [each.array if isinstance(each, Entry) else each for each in copy.experiment.candidates]
+    # It must be one statistic of these samples at every parameter point.
+    special = any(each.has(*true) for each in (simple, *context.run.path, *context.facts.digest.values))
+    foreign = any(each.random and each not in copy.arrays.values() for each in simple.arrays)
+    return None if special or foreign or read.stand_ins else simple
+
+
+def _by_conditioning(simple: Term | None, found: Factorisation, copy: Copy) -> Proposal | None:
+    """From an unbiased estimator that need not be a function of the complete statistic."""
+    context = copy.context
+    if simple is None:
+        return None
+    with sufficient("a simple unbiased estimator"), quietly(context):
+        mean_of(simple**2, context)
         estimator = context.simplify(mean_given(simple, found.statistics, averaging(context)))
     if copy.is_unknown(estimator):
         return None

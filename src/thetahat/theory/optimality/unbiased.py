@@ -1,4 +1,4 @@
-"""The search for an unbiased function of the complete statistics. Nothing here is trusted but `Missing`."""
+"""The search for an unbiased function of the complete statistics. A `Proposal` is checked afterwards."""
 
 from __future__ import annotations
 
@@ -10,10 +10,11 @@ from thetahat.algebra.calculus import closed
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.failures import Singular, Stuck
-from thetahat.algebra.logic import choice, ne
+from thetahat.algebra.functions import erf, gamma_cdf
+from thetahat.algebra.logic import choice, indicator, ne
 from thetahat.algebra.questions import holds
 from thetahat.algebra.solving import solve
-from thetahat.algebra.terms import FALSE, ONE, ZERO, Array, Member, Sym, Term, add, exp, fresh, mul
+from thetahat.algebra.terms import FALSE, ONE, ZERO, Array, Member, Sym, Term, add, exp, fresh, is_call, mul
 from thetahat.laws.affine import Affine
 from thetahat.laws.discrete import Bernoulli, Binomial, NegativeBinomial, Poisson
 from thetahat.laws.model import declare, model_of
@@ -73,6 +74,26 @@ def by_polynomial(goal: Term, found: Factorisation, copy: Copy) -> Proposal | No
         weights = combination(goal, means, copy.is_unknown, copy.context)
         if weights is not None:
             return Proposal(add(*(weight * each for weight, each in zip(weights, monomials, strict=True))))
+    return None
+
+
+def by_distribution_function(goal: Term, copy: Copy) -> Term | None:
+    """An unbiased estimator, for a goal that is linear in the chance that a draw is below some point."""
+    model, context, y = copy.experiment.models[0], copy.context, fresh()
+    cdf = model.law.cdf(y) if model.is_iid and not model.law.discrete else None
+    calls = [
+        [p for p in each.walk() if is_call(p, erf) or is_call(p, gamma_cdf)]
+        for each in (goal, ZERO if cdf is None else cdf)
+    ]
+    line = context.facts.coefficients(calls[1][0].children[-1], y) if all(calls) else None
+    if line is None or len(line) != 2:
+        return None
+    for way in (1, -1):
+        point = context.simplify((way * calls[0][0].children[-1] - line[0]) / line[1])
+        if not copy.is_unknown(point):
+            below = indicator(model.array[(ONE,) * len(model.shape)] <= point)
+            weights = combination(goal, [ONE, mean_of(below, context)], copy.is_unknown, context)
+            return None if weights is None else weights[0] + weights[1] * below
     return None
 
 
