@@ -7,6 +7,7 @@ from thetahat import (
     Bias,
     Derivation,
     E,
+    Gamma,
     Laplace,
     LogLikelihood,
     Normal,
@@ -18,6 +19,7 @@ from thetahat import (
     derivation,
     equals,
     estimate,
+    has_law,
     less_than,
 )
 
@@ -39,7 +41,8 @@ def pareto(d: Derivation) -> None:
     d.show(MLE(alpha, X), equals(n / T))
     d.ask(r"Remove the bias from the estimator of $\alpha$.")
     d.say("The logarithms are shifted exponential draws, and one of them is spent on the floor.")
-    d.show(E(1 / T), equals(alpha / (n - 2), "the mean of an inverse gamma variable"))
+    d.show(T, has_law(Gamma(shape=n - 1, rate=alpha)))
+    d.show(E(1 / T), equals(alpha / (n - 2)))
     d.show(Bias(n / T, alpha), equals(2 * alpha / (n - 2)))
     d.show(E((n - 2) / T), equals(alpha))
 
@@ -51,12 +54,11 @@ def laplace(d: Derivation) -> None:
     d.show(LogLikelihood(X), equals(-(2 * m + 1) * log(2 * b) - X.sum(lambda x: Abs(x - mu)) / b))
     d.say(r"Moving $\mu$ to the right helps as long as more draws lie to its right than to its left.")
     d.show(MLE(mu, X), equals(X.median()))
-    spread = X.mean(lambda x: Abs(x - X.median()))
-    d.show(MLE(b, X), equals(spread))
+    d.show(MLE(b, X), equals(X.mean(lambda x: Abs(x - X.median()))))
     d.ask("Compute them for five readings, of which one is wild.")
     readings = {X: [9.8, 10.4, 10.1, 17.0, 9.5]}
-    d.show(estimate(X.median(), readings), equals(10.1), less_than(estimate(X.mean(), readings)))
-    d.show(estimate(spread, readings), equals(1.62))
+    d.show(estimate(MLE(mu, X), readings), equals(10.1), less_than(estimate(X.mean(), readings)))
+    d.show(estimate(MLE(b, X), readings), equals(1.62))
 
 
 @derivation("A mean that cannot be negative", ref="Exercise I3")

@@ -65,8 +65,8 @@ def normal_nuisance(d: Derivation) -> None:
 def bernoulli_variance(d: Derivation) -> None:
     X = Sample("X", Bernoulli(p), n)
     d.assume(n >= 2)
-    T = d.let("T", X.sum())
     d.ask("Find the best unbiased estimator of $p(1 - p)$.")
+    T = d.let("T", X.sum())
     d.show(Likelihood(X), equals(p**T * (1 - p) ** (n - T)))
     d.show(T, is_sufficient_for(X, remark="by factorisation"))
     d.say("A head and then a tail is a crude unbiased estimate. We condition it on $T$, which is complete.")

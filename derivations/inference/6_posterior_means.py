@@ -25,9 +25,9 @@ mu, m = Symbol("mu", real=True), Symbol("m", real=True)
 @derivation("A beta prior for a proportion", ref="Exercise I17")
 def beta_prior(d: Derivation) -> None:
     X = Sample("X", Bernoulli(p), n)
-    T = d.let("T", X.sum())
     d.ask("Find the posterior mean of $p$, and its limit.")
     d.say("The prior times the likelihood is again a beta kernel, with the successes and failures added.")
+    T = d.let("T", X.sum())
     w = d.let("w", n / (a + b + n))
     d.show(
         PosteriorMean(p, X, prior={p: Beta(a, b)}),
@@ -49,7 +49,7 @@ def normal_prior(d: Derivation) -> None:
     w = d.let("w", n * tau**2 / (n * tau**2 + sigma**2))
     T = d.let("T", w * X.mean() + (1 - w) * m)
     d.show(PosteriorMean(mu, X, prior={mu: Normal(m, sd=tau)}), equals(T))
-    d.ask(r"For which true means does $T$ beat $\bar X$?")
+    d.ask(r"For which true means does this estimator beat $\bar X$?")
     d.show(
         MSE(T, mu),
         equals(w**2 * sigma**2 / n + (1 - w) ** 2 * (mu - m) ** 2, "variance and squared bias"),

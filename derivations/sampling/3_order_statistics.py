@@ -34,7 +34,7 @@ def uniform_order_statistics(d: Derivation) -> None:
     d.show(E(U.order(k)), equals(k / (n + 1)))
     d.show(Var(U.order(k)), equals(k * (n - k + 1) / ((n + 1) ** 2 * (n + 2))))
     d.assume(j < k)
-    d.ask("Find the covariance of two order statistics, and from it the variance of the range.")
+    d.ask("Find the covariance of $U_{(j)}$ and $U_{(k)}$, and from it the variance of the range.")
     d.show(Cov(U.order(j), U.order(k)), equals(j * (n - k + 1) / ((n + 1) ** 2 * (n + 2))))
     d.show(
         Var(U.max() - U.min()),
@@ -65,7 +65,7 @@ def exponential_spacings(d: Derivation) -> None:
     X = Sample("X", Exponential(rate=lam), n)
     d.assume(k < n)
     d.ask(
-        "All $n$ parts are switched on together. How long is the wait for the first failure, and each next?"
+        "All parts start together. How long is the wait for the first failure? For the one after the $k$-th?"
     )
     d.show(X.min(), has_law(Exponential(rate=n * lam)))
     d.say("After $k$ failures the survivors are as good as new, and the race starts again among them.")
@@ -82,7 +82,7 @@ def best_die(d: Derivation) -> None:
     X = Sample("X", DiscreteUniform(1, 6), n)
     d.assume(k <= 6)
     M = d.let("M", X.max())
-    d.ask("Find the law of the highest roll, and its mean.")
+    d.ask("Find the chance that the highest roll is $k$, and the mean of the highest roll.")
     d.say("Rolls can tie, so we difference the distribution function instead of differentiating it.")
     d.show(
         P(Eq(M, k)),

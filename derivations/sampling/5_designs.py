@@ -74,10 +74,10 @@ def analysis_of_variance(d: Derivation) -> None:
     group = Sum(X[i, r], (r, 1, n)) / n
     W = d.let("W", Sum((X[i, j] - group) ** 2, (j, 1, n), (i, 1, k)))
     B = d.let("B", n * Sum((group - X.mean()) ** 2, (i, 1, k)))
-    centre = d.let("mubar", Sum(mu[r], (r, 1, k)) / k)
     d.ask("Show that $W$, within the groups, and $B$, between them, make up the whole sum of squares.")
     d.show(Sum((X[i, j] - X.mean()) ** 2, (j, 1, n), (i, 1, k)), equals(W + B, "the cross terms cancel"))
     d.ask("Find the expected mean squares. What does their ratio detect?")
+    centre = d.let("mubar", Sum(mu[r], (r, 1, k)) / k)
     d.show(E(W / (k * (n - 1))), equals(sigma**2, "each group has $n - 1$ degrees of freedom"))
     d.show(E(B / (k - 1)), equals(sigma**2 + n * Sum((mu[i] - centre) ** 2, (i, 1, k)) / (k - 1)))
     d.say("The two agree if the groups share one mean, and otherwise the second is larger.")

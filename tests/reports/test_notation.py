@@ -48,6 +48,17 @@ def latex(node):
 @pytest.mark.parametrize(
     ("node", "expected"),
     [
+        (n - k + 1, "n - k + 1"),
+        (1 + x / theta, r"1 + \frac{x}{\theta}"),
+        (-(n + 1) * log(theta), r"-(n + 1) \log \theta"),
+        (X[3] - (X[1] + X[2]) / 2, r"X_{3} - \frac{X_{1} + X_{2}}{2}"),
+        ((2 * pi * v) ** (n / 2), r"(2 \pi v)^{n/2}"),
+        (sympy.harmonic(n, 2), "H_{n}^{(2)}"),
+        (Eq(sympy.floor(n / 2), n / 2), r"n \text{ even}"),
+        (
+            X.sum(lambda u: u * X.sum(log)),
+            r"\sum_{i=1}^{n} X_{i} \sum_{j=1}^{n} \log X_{j}",
+        ),
         (n - 1, "n - 1"),
         (1 - p, "1 - p"),
         (2 * (n - 1), "2 (n - 1)"),

@@ -2,21 +2,29 @@ import math
 
 import pytest
 import sympy
-from sympy import Symbol
+from sympy import IndexedBase, Sum, Symbol
 
 from thetahat import (
+    MLE,
     MSE,
     AnyLaw,
     Bernoulli,
+    Beta,
     Bias,
+    Cauchy,
     Derivation,
     E,
     Gamma,
     InputError,
+    LogLikelihood,
+    Normal,
+    P,
+    PosteriorMean,
     Sample,
     Var,
     Variable,
     Verdict,
+    at_most,
     check,
     derivation,
     derive,
@@ -149,3 +157,52 @@ def test_results_and_derivations_display_as_mathematics():
         d.show(E(X.mean()), equals(mu))
 
     assert r"E[\bar{X}] &= \mu && \checkmark" in mean._repr_markdown_()
+
+
+def test_an_estimate_with_no_closed_form_can_be_marked_and_tabulated(section):
+    C = Sample("C", Cauchy(mu, 1), n)
+    data = {C: [-6, 0, 5, 6]}
+
+    def exhibits(d):
+        d.table(["estimate"], [[estimate(MLE(mu, C), data)]], digits=3)
+        d.plot(estimate(LogLikelihood(C), data), (mu, 4, 6), mark=estimate(MLE(mu, C), data))
+
+    found = section(exhibits)
+    assert not found.failed
+    assert only(Grid, found).rows == (("$5.222$",),)
+    assert only(Figure, found).mark.xs == pytest.approx((5.22194,), abs=1e-5)
+
+
+def test_a_sheet_states_the_prior_and_letters_its_questions(rendered):
+    p = Symbol("p", positive=True)
+    B = Sample("B", Bernoulli(p), n)
+
+    def exercise(d):
+        d.ask("Find the posterior mean.")
+        d.show(PosteriorMean(p, B, prior={p: Beta(3, 4)}), equals((B.sum() + 3) / (n + 7)))
+        d.ask("Find the mean of one draw.")
+        d.show(E(B[1]), equals(p))
+
+    sheet = rendered(exercise, ".md", solutions=False)
+    assert "Beta}(3, 4)" in sheet and "Question (b)" in sheet
+    assert "n + 7" not in sheet
+
+
+def test_derived_lines_use_the_authors_names_and_the_normal_distribution_function(rendered):
+    x, j = IndexedBase("x", positive=True), Symbol("j", integer=True, positive=True)
+    Y = Sample("Y", lambda i: Normal(mu * x[i], var=1), n)
+    Z = Sample("Z", Normal(mu, var=1), n)
+
+    def exercise(d):
+        total = d.let("Q", Sum(x[j] ** 2, (j, 1, n)))
+        d.derive(Var(Sum(x[j] * Y[j], (j, 1, n)) / total))
+        d.derive(P(Z.mean() > 0))
+
+    text = rendered(exercise, ".tex")
+    assert r"= \frac{1}{Q} &&" in text
+    assert r"\Phi(\sqrt{n}\,\mu)" in text and "erf" not in text
+
+
+def test_a_link_after_a_failed_one_does_not_seem_to_start_from_the_subject(section):
+    rows = section(lambda d: d.show(E(X[1] ** 2), equals(0), at_most(sigma))).blocks[-1].rows
+    assert [(row.left, row.mark) for row in rows] == [("E[X_{1}^{2}]", "refuted"), ("0", "proved")]

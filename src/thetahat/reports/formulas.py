@@ -35,6 +35,7 @@ from thetahat.reports.regrouping import (
     with_shares_gathered,
 )
 from thetahat.reports.symbols import name_to_latex, with_subscript
+from thetahat.syntax.queries import Query
 
 _TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin|left)(?![a-z])")
 _SIGNS = {"==": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
@@ -176,7 +177,7 @@ class FormulaPrinter(LatexPrinter):
         beside = [f for f in above if is_operator(f) or (isinstance(f, exp) and not denom(f.args[0]).is_Atom)]
         if not any(is_statistical(factor) or factor.has(log) for factor in below):
             late = [factor for factor in above if is_statistical(factor) or isinstance(factor, log)]
-            if len(late) < len(above) or any(is_operator(part) for f in late for part in f.args):
+            if len(late) < len(above) or any(isinstance(f, Query) and is_operator(f.args[0]) for f in late):
                 beside = [factor for factor in above if factor in late or factor in beside]
         return beside
 
@@ -308,6 +309,8 @@ class FormulaPrinter(LatexPrinter):
             for value, when in cases.args
         ]
         return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+
+    _print_Cases = _print_Piecewise
 
     # Operators
 

@@ -1,5 +1,6 @@
 """What there is to print of a checked derivation, in order."""
 
+import re
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
@@ -13,7 +14,8 @@ from thetahat.checking.results import Derived
 from thetahat.reports.notation import Notation, nodes_in
 from thetahat.reports.renaming import with_normal_cdf
 from thetahat.syntax.observed import Observed
-from thetahat.syntax.samples import samples_in
+from thetahat.syntax.queries import Prior
+from thetahat.syntax.samples import Spread, samples_in
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,12 @@ def items_of(checked: Checked) -> list[Item]:
     for place, item in enumerate(items):
         if isinstance(item.entry, Question):
             answer = takewhile(lambda later: not isinstance(later.entry, Question), items[place + 1 :])
-            items[place] = replace(item, about=_givens(list(filter(is_result, answer))))
+            items[place] = replace(item, about=_givens(item.entry, list(filter(is_result, answer))))
     return items
 
 
-def _givens(results: list[Item]) -> tuple[Basic, ...]:
-    """The samples and the data that a question is about, found in the subjects of its answer."""
+def _givens(question: Question, results: list[Item]) -> tuple[Basic, ...]:
+    """The samples, priors and data that a question is about, found in the subjects of its answer."""
     subjects = [formula for item in results for formula in formulas_of(item)[:1]]
     by_name: dict[str, Basic] = {}
     for place, subject in enumerate(subjects):
@@ -62,7 +64,10 @@ def _givens(results: list[Item]) -> tuple[Basic, ...]:
             by_name.setdefault(sample.name, sample)
     observed = {node.data: node for node in nodes_in(subjects) if isinstance(node, Observed)}
     data = (Observed(S.Zero, each) for each in observed if set(samples_in(each)) <= set(by_name.values()))
-    return (*by_name.values(), *data)
+    priors = [node for node in nodes_in(subjects) if isinstance(node, Prior)]
+    mentions_spread = any(re.search(r"\bS\b", formula) for formula in question.text.split("$")[1::2])
+    spreads = [node for node in nodes_in(subjects) if mentions_spread and isinstance(node, Spread)]
+    return (*by_name.values(), *priors[:1], *spreads[:1], *data)
 
 
 def is_result(item: Item) -> bool:

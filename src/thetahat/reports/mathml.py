@@ -34,6 +34,7 @@ _REWRITES = [
     (re.compile(r"\\xrightarrow\{([^{}]*)\}"), r"\\overset{\1}{\\longrightarrow}"),
     (re.compile(r"\\mathrm\{([A-Za-z]{2,})\}"), r"\\text{\1}"),
     (re.compile(r"\\iff(?![a-z])"), r"\\Longleftrightarrow"),
+    (re.compile(r"\\mathrel\{(\\text\{[^{}]*\})\}"), r"\\;\1\\;"),
     (re.compile(r"\\!"), ""),
 ]
 _UNDER = {
@@ -90,9 +91,12 @@ def _tidy(node: Element) -> None:
     if node.tag == "mover" and _text(node[1]) in _ACCENTS:
         _accent(node)
     elif node.tag == "mover" and (sign := next((n for n in node[0].iter() if n.text), None)) is not None:
-        if sign.tag == "mo" and len(list(node[0].iter())) <= 2:  # a relation with a mark on it is a relation
-            node[0] = sign
+        is_relation = sign.tag == "mo" or _text(sign) == "⟶"
+        if is_relation and len(list(node[0].iter())) <= 2:  # a relation with a mark on it is a relation
+            node[0], sign.tag = sign, "mo"
             sign.attrib = {"lspace": "0.28em", "rspace": "0.28em", "stretchy": "false"}
+    elif node.tag == "msup" and _text(node[1]) in ("′", "″", "‴"):
+        node.tag = "mrow"  # the fonts draw a prime raised already
     elif node.tag == "mrow":
         _fence_binomials(node)
     if node.tag in ("msub", "msup", "msubsup", "munder", "munderover"):
@@ -145,6 +149,7 @@ def _accent(node: Element) -> None:
     node.set("accent", str(sign == "ˆ").lower())
     node[1].text = "\u0302" if wide and sign == "ˆ" else sign
     node[1].attrib = {"stretchy": str(wide).lower(), "lspace": "0", "rspace": "0"}
+    node[1].attrib |= {"scriptlevel": "-1"} if sign == "˜" else {}
 
 
 def _starts_with(node: Element, characters: str) -> bool:

@@ -22,9 +22,9 @@ _SIGNS = (
 _GLOSSARY = {
     "known": "A parameter after a bar is known.",
     "AsymptoticVar": "AVar is the variance of the normal limit, scaled by the sample size.",
-    "harmonic": r"$H_m^{(r)} = \sum_{j=1}^m 1/j^r$, and $H_m = H_m^{(1)}$.",
-    "polygamma": r"$\psi$ is the digamma function.",
-    "Phi": r"$\Phi$ is the standard normal distribution function.",
+    "harmonic": r"Harmonic numbers are $H_m = \sum_{j=1}^m 1/j$ and $H_m^{(r)} = \sum_{j=1}^m 1/j^r$.",
+    "polygamma": r"The digamma function is $\psi$.",
+    "Phi": r"The standard normal distribution function is $\Phi$.",
 }
 _ORDINALS = {
     1: "first",

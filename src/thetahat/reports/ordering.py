@@ -22,6 +22,7 @@ from sympy import (
 )
 
 from thetahat.reports.symbols import is_greek
+from thetahat.syntax.cases import Cases
 from thetahat.syntax.names import Named
 from thetahat.syntax.observed import Observed
 from thetahat.syntax.queries import Bias, Cov, E, Query, Var
@@ -40,7 +41,7 @@ def is_operator(node: Basic) -> bool:
         return is_operator(node.expression)
     if isinstance(node, SampleMean):
         return node.body != node.element
-    return isinstance(node, Sum | Product | Integral | Limit | Aggregate | Derivative | Piecewise)
+    return isinstance(node, Sum | Product | Integral | Limit | Aggregate | Derivative | Piecewise | Cases)
 
 
 def is_negative(term: Expr) -> bool:

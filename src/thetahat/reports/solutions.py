@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise, takewhile
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 from sympy import Basic
@@ -26,7 +27,9 @@ from thetahat.syntax.samples import Sample, Statistic
 # A definition wider than this many ems is displayed.
 WIDEST_INLINE = 18
 # So is one with cases, or with a sum or a fraction inside a fraction or brackets.
-_STOREYS = re.compile(r"\\begin|\\frac\{[^{}]*\\sum|\\sum.*\\left\(.*\\frac")
+_STOREYS = re.compile(r"\\begin|\\frac(\{[^{}]*\})?\{[^{}]*\\sum|\\sum.*\\left\(.*\\frac")
+# Displayed definitions share a line up to this width.
+WIDEST_ROW = 26
 
 
 def section_of(checked: Checked) -> Section:
@@ -158,7 +161,8 @@ class _Typesetter:
         self.defined |= {entry.named.name: entry.named for entry in entries}
         equations = list(map(equation, entries))
         if any(_STOREYS.search(each) or width_of(each) > WIDEST_INLINE for each in equations):
-            yield Paragraph("Let $$" + r", \qquad ".join(equations) + ".$$")
+            joint = r", \qquad " if sum(map(width_of, equations)) <= WIDEST_ROW else ",$$ $$"
+            yield Paragraph(f"Let $${joint.join(equations)}.$$")
         else:
             inline = []
             for entry, displayed in zip(entries, equations, strict=True):
@@ -173,11 +177,16 @@ class _Typesetter:
             self.data = observed[0]
             yield Paragraph(listing([f"${each}$" for each in self.data]) + ".", "Data")
 
+    def _lead(self, question: Question) -> str:
+        asked = [item.entry for item in self.items if isinstance(item.entry, Question)]
+        place = next(place for place, each in enumerate(asked) if each is question)
+        return f"Question ({ascii_lowercase[place]})" if 1 < len(asked) <= 26 else "Question"
+
     def _item(self, item: Item) -> Iterator[Block]:
         entry, outcome, notation = item.entry, item.outcome, self.notation
         if isinstance(entry, Question):
             for place, text in enumerate(paragraphs_of(entry.text)):
-                yield Paragraph(text, "" if place else "Question")
+                yield Paragraph(text, "" if place else self._lead(entry))
             for given in item.about:
                 yield from self._data([given])
             return

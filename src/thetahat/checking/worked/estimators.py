@@ -13,7 +13,7 @@ from thetahat.checking.worked.solver import Line, NotShown, Solver, Tactics, fil
 from thetahat.syntax import queries
 from thetahat.syntax.links import Relation
 from thetahat.syntax.queries import E, LogLikelihood, Query
-from thetahat.theory.inference.likelihood import LIKELIHOOD, log_likelihood
+from thetahat.theory.inference.likelihood import LIKELIHOOD, log_likelihood, reason_for
 from thetahat.theory.inference.method_of_moments import MOMENT_EQUATIONS
 from thetahat.theory.inference.solutions import written_out
 from thetahat.theory.operators import DERIVATIVE
@@ -24,7 +24,6 @@ from thetahat.theory.setting import Setting
 from thetahat.theory.writer import Writer
 
 TACTICS = Tactics()
-_EQUALLY_LIKELY = "all ordered draws are equally likely"
 
 
 def _term_by_term(node: LogLikelihood | Derivative, solver: Solver) -> Basic:
@@ -37,14 +36,13 @@ def _term_by_term(node: LogLikelihood | Derivative, solver: Solver) -> Basic:
         setting = Setting([node], solver.hypotheses)
         context, read = setting.context(), setting.read
         parts = [log_likelihood(read.model(sample, context), context.facts) for sample in whole.data]
-        return Writer(setting.names)(written_out(parts, *map(read.symbol, variables)))
+        return Writer(setting.names)(written_out(parts, context.facts, *map(read.symbol, variables)))
 
 
 def _line(node: LogLikelihood | Derivative, solver: Solver, reason: str = "") -> Part:
-    rule = LIKELIHOOD if isinstance(node, LogLikelihood) else DERIVATIVE
-    if rule is LIKELIHOOD and not all(sample.replace for sample in node.data):
-        reason = _EQUALLY_LIKELY
-    return solver.stated(node, _term_by_term(node, solver), rule, reason)
+    if isinstance(node, LogLikelihood):
+        return solver.stated(node, _term_by_term(node, solver), LIKELIHOOD, reason_for(node.data))
+    return solver.stated(node, _term_by_term(node, solver), DERIVATIVE, reason)
 
 
 def _tidied(part: Part, solver: Solver) -> Part:
@@ -68,8 +66,7 @@ def _log_likelihood(node: LogLikelihood | Derivative, solver: Solver) -> Part:
 
 @TACTICS.tells(queries.Likelihood)
 def _likelihood(query: queries.Likelihood, solver: Solver) -> Part:
-    independent = all(sample.replace for sample in query.data)
-    reason = "the draws are independent, so their densities multiply" if independent else _EQUALLY_LIKELY
+    reason = reason_for(query.data).replace("log-densities add", "densities multiply")
     return solver.fact(query, LIKELIHOOD, reason)
 
 

@@ -10,6 +10,7 @@ from thetahat.checking.worked.shapes import first_draw, is_iid, spelled_out, sta
 from thetahat.checking.worked.solver import NotShown, Solver, Tactics
 from thetahat.syntax.queries import PDF, AsymptoticVar, E, Plim, Query, Var
 from thetahat.syntax.samples import (
+    Draw,
     SampleMean,
     SampleMedian,
     SampleSD,
@@ -23,15 +24,17 @@ from thetahat.theory.limits.statistics import CHEBYSHEV, LARGE_NUMBERS, QUANTILE
 TACTICS = Tactics()
 
 
-def _in_averages(statistic: Expr) -> tuple[Expr, dict[Statistic, Dummy]]:
+def _in_averages(query: Plim | AsymptoticVar) -> tuple[Expr, dict[Statistic, Dummy]]:
     """The statistic in a stand-in for each of the statistics in it that settle down."""
-    statistic = spelled_out(statistic)
-    if statistic.has(Query):
+    statistic = spelled_out(query.statistic)
+    if statistic.has(Query) or not statistics_in(statistic):
         raise NotShown
     stand_ins: dict[Statistic, Dummy] = {}
     forms = {}
     for part in statistics_in(statistic):
         if not isinstance(part, Statistic) or not is_iid(part.sample):
+            raise NotShown
+        if isinstance(part, Draw) or not Mul(*part.sample.shape).has(query.size):
             raise NotShown
         if isinstance(part, SampleSum):
             forms[part] = Mul(*part.sample.shape) * stand_ins.setdefault(SampleMean(*part.args), Dummy())
@@ -54,7 +57,7 @@ def _averaged(average: Statistic, solver: Solver) -> Expr:
 
 @TACTICS.tells(Plim)
 def _limit(query: Plim, solver: Solver) -> Part | None:
-    form, stand_ins = _in_averages(query.statistic)
+    form, stand_ins = _in_averages(query)
     if form in stand_ins.values():
         (average,) = stand_ins
         if isinstance(average, SampleMedian):
@@ -84,7 +87,7 @@ def _by_chebyshev(query: Plim, solver: Solver) -> Part | None:
 
 @TACTICS.tells(AsymptoticVar)
 def _delta_method(query: AsymptoticVar, solver: Solver) -> Part | None:
-    form, stand_ins = _in_averages(query.statistic)
+    form, stand_ins = _in_averages(query)
     limits = [solver.part(Plim(average, query.size)).in_brief() for average in stand_ins]
     first, *others = stand_ins
     if form in stand_ins.values() and isinstance(first, SampleMedian):

@@ -24,6 +24,7 @@ from thetahat.checking.worked.shapes import (
 from thetahat.checking.worked.solver import Solver, Tactics
 from thetahat.laws import AnyLaw, Density, Finite, Mass, Normal
 from thetahat.laws.model import model_of
+from thetahat.syntax.cases import Cases
 from thetahat.syntax.queries import MSE, Bias, Cov, E, P, Query, Var, unnamed
 from thetahat.syntax.samples import (
     Aggregate,
@@ -90,9 +91,11 @@ def _of_one_draw(query: E | Var, solver: Solver) -> Part | None:
         return moment(query, solver)
     if isinstance(query, Var) or isinstance(law, AnyLaw | Normal) or len(solver.cited(query).steps) > 1:
         return None
-    if (total := mean_over(draw, statistic, solver)) is None:
+    if statistic.has(Cases) or (total := mean_over(draw, statistic, solver)) is None:
         return None
-    reason, last = ("the density", "integrating") if isinstance(total, Integral) else ("the law", "summing")
+    reason, last = (
+        ("the density", "integrating") if isinstance(total, Integral) else ("the mass function", "summing")
+    )
     return solver.chain(query, [], (total, MEAN_BY_DENSITY, reason), last=last)
 
 
@@ -140,7 +143,7 @@ def _of_product(query: E, solver: Solver) -> Part | None:
         return None
     each = E(statistic.xreplace({total: own / size if isinstance(total, SampleMean) else own}))
     line = each**size, PRODUCT, "it is a product of independent factors with one law"
-    return solver.chain(query, [solver.part(each)], line)
+    return solver.chain(query, [moment(each, solver)], line)
 
 
 def variance_of_parts(weights: dict[Expr, Expr]) -> tuple[Expr, list[Query]]:

@@ -56,13 +56,18 @@ def laid_out(whole: Part) -> tuple[Step, ...]:
     keys = list(dict.fromkeys(part.key for level in levels for part in level))
     brief: set[object] = set()
     filled: set[object] = set()
+    omitted: set[object] = set()
 
     def lines() -> list[Step]:
-        return list(_lines(whole, brief, filled, set()))
+        return list(_lines(whole, brief, filled, set(omitted)))
 
     for key in reversed(keys[1:]):
         if len(lines()) > MOST_LINES:
             brief.add(key)
+    # Many cases can be too much even so. Then each keeps its conclusion alone.
+    for part in reversed(whole.premises):
+        if len(lines()) > MOST_LINES and part.steps[0].where and part.subject != whole.subject:
+            omitted.add(part.key)
     # The last cut may have made room for an earlier one to be undone.
     for key in keys:
         if key in brief:

@@ -18,6 +18,7 @@ from thetahat.checking.judge import judge
 from thetahat.checking.results import Claim, Derived, Step
 from thetahat.checking.worked.outline import Part
 from thetahat.errors import CannotDerive, InputError
+from thetahat.syntax.cases import Cases
 from thetahat.syntax.law import Law
 from thetahat.syntax.links import Link, Relation
 from thetahat.syntax.queries import Query
@@ -152,6 +153,8 @@ class Solver:
         chains, value = [each for each in self.chains(subject) if keep(each.steps[0])], self.value(subject)
         ends = [place for place, each in enumerate(chains) if (each.subject, each.value) == (subject, value)]
         *premises, main = chains[: ends[0] + 1] if ends else [*chains, self.fact(subject, NORMAL_FORM)]
+        # A value whose source was left out would come from nowhere.
+        premises = [each for each in premises if each.subject is None or not each.subject.has(Integral)]
         opening = main.steps[0]
         if premises and opening.rule == NORMAL_FORM.name and self._restates(premises[-1], main):
             steps = list(premises.pop().steps)
@@ -243,5 +246,5 @@ def _is_closed(line: Basic, value: Basic) -> bool:
 
 
 def _is_readable(*sides: Basic | Law) -> bool:
-    branches = [each for side in sides if isinstance(side, Basic) for each in side.atoms(Piecewise)]
-    return not any(piece.has(Piecewise) for each in branches for piece in each.args)
+    branches = [each for side in sides if isinstance(side, Basic) for each in side.atoms(Piecewise, Cases)]
+    return not any(piece.has(Piecewise, Cases) for each in branches for piece in each.args)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Basic, Derivative, Expr
+from sympy import Basic, Derivative, Expr, Piecewise, lowergamma
 
 from thetahat.checking.exhibits import is_random
 from thetahat.checking.worked.outline import Part
@@ -35,7 +35,14 @@ def _at_values(query: Query, solver: Solver) -> Part | None:
     if not query.carried.changes():
         return None
     general = solver.part(_rebuilt(query, *query.args[:-1]))
+    if general.value.has(Piecewise, lowergamma) and not solver.value(query).has(Piecewise, lowergamma):
+        return None  # the special case is the easier one
     return solver.chain(query, [general], last="putting in the values", gist=general.gist)
+
+
+@TACTICS.tells(queries.E, queries.Var, queries.MSE)
+def _of_constant(query: Query, solver: Solver) -> Part | None:
+    return None if any(map(is_random, query.args)) else solver.fact(query, NORMAL_FORM, "nothing is random")
 
 
 @TACTICS.tells(Observed)

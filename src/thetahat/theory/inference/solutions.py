@@ -10,7 +10,8 @@ from sympy import Derivative, Subs
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
-from thetahat.algebra.functions import log
+from thetahat.algebra.facts import Facts
+from thetahat.algebra.functions import gamma, log
 from thetahat.algebra.optimisation.profiling import PROFILE, Maximiser, Stage
 from thetahat.algebra.terms import (
     ONE,
@@ -28,20 +29,21 @@ from thetahat.algebra.terms import (
 )
 from thetahat.syntax import queries
 from thetahat.theory.inference.incidental import ROW_BY_ROW, Rows
-from thetahat.theory.inference.likelihood import LIKELIHOOD, LogLikelihood
+from thetahat.theory.inference.likelihood import LIKELIHOOD, LogLikelihood, reason_for
 from thetahat.theory.inference.parameters import Experiment
 from thetahat.theory.presentation import present
+from thetahat.theory.presentation.polynomials import ink
 from thetahat.theory.reader import Reader
 from thetahat.theory.writer import Writer
 
 
-def written_out(parts: Sequence[LogLikelihood], *variables: Sym) -> Term:
+def written_out(parts: Sequence[LogLikelihood], facts: Facts, *variables: Sym) -> Term:
     """The log-likelihood, or its derivative, with each term summed and its constant in front."""
     pieces = []
     for part in parts:
         model, entry = part.model, part.entry
         pieces.append(reduce(diff, variables, part.joint))
-        for piece in summands(reduce(diff, variables, _with_plain_logs(part.body))):
+        for piece in summands(reduce(diff, variables, _with_plain_logs(_with_plain_constant(part, facts)))):
             weight, pairs = powers_of(piece)
             inside, outside = ONE, as_term(weight)
             for base, count in pairs:
@@ -66,6 +68,14 @@ def _why_best(stage: Stage) -> str:
     if optimum.point == optimum.root:
         return optimum.rule.reason
     return "the score falls through zero once, so the maximum is the allowed point nearest to its root"
+
+
+def _with_plain_constant(part: LogLikelihood, facts: Facts) -> Term:
+    """The log-density, with log θ for log Γ(θ + 1) - log Γ(θ)."""
+    constant = add(*(piece for piece in summands(part.body) if not piece.has(*part.entry.leaves)))
+    if sum(is_call(each, gamma) for each in constant.walk()) < 2:
+        return part.body
+    return part.body - constant + min(constant, facts.simplify(constant), key=ink)
 
 
 def _with_plain_logs(body: Term) -> Term:
@@ -103,9 +113,7 @@ class Solution:
             LIKELIHOOD,
             partial(self._profile, ()),
             partial(self._written_out, ()),
-            reason=""
-            if all(part.model.replace for part in self.parts)
-            else "all ordered draws are equally likely",
+            reason=reason_for(self.node.data),
             where=map(self.experiment.at_truth, support),
         )
         if rows is not None and not (found.choices or rows.found.choices):
@@ -148,7 +156,7 @@ class Solution:
         return present(self.facts.simplify(self.experiment.at_truth(term)), self.facts, Writer(self.names))
 
     def _written_out(self, stages: Sequence[Stage], *variables: Sym) -> Any:
-        total = written_out(self.parts, *variables)
+        total = written_out(self.parts, self.facts, *variables)
         for stage in stages:
             total = total.subs({stage.x: stage.optimum.point})
         return Writer(self.names)(self.experiment.at_truth(total))
