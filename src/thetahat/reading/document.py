@@ -105,8 +105,12 @@ def _begin(heading: Heading, progress: Progress) -> None:
     unrelated = bool(cues.NEW_PART.match(heading.title)) and not cues.GOES_ON.search(heading.title)
     if heading.level < ITEM:
         progress.section = heading.title
+    if unrelated and not progress.worked and not re.match(r"\D*(?:[2-9]|\d\d)", heading.title):
+        for model in progress.scope.models.values():
+            model.general = True  # a preamble to the questions
     if heading.level < ITEM or unrelated:
         progress.scope.begin_part(unrelated=unrelated and heading.title != "1.")
+        progress.worked |= unrelated
         progress.equation = progress.slope = progress.objective = progress.chain = progress.data = None
         _note_topics(progress.scope, heading.title, numbers=False)
         named = families_in(heading.title)
@@ -237,7 +241,7 @@ def _statement(passage: Passage, number: int) -> None:
 def _go_on_from_last_chain(passage: Passage, number: int, statement: Statement) -> None:
     """A formula that starts with `=` continues the one before."""
     last = passage.progress.chain
-    apart = bool(passage.sentence.between(number).strip(" ,⏎"))
+    apart = not cues.CONTINUES.fullmatch(passage.sentence.between(number).strip(" ,:⏎"))
     if not statement.sides[0] and last and (statement.display or not apart):
         statement.sides[0] = last.sides[-1]
         if apart or (not number and passage.progress.chain_ended < passage.scope.sentence - 1):

@@ -26,9 +26,10 @@ from thetahat.checking.results import Result
 from thetahat.reading.formulas.nodes import INDEX_LETTERS, ZERO
 from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.posing import Posed, Question, printed_decimal
+from thetahat.reading.meaning.scope import SIZE
 from thetahat.syntax.law import Law
-from thetahat.syntax.queries import CDF, PDF, Likelihood, LogLikelihood, P, PosteriorMean, Query
-from thetahat.syntax.samples import Sample, samples_in
+from thetahat.syntax.queries import CDF, PDF, E, Likelihood, LogLikelihood, P, PosteriorMean, Query, Var
+from thetahat.syntax.samples import Draw, Sample, Statistic, samples_in
 from thetahat.syntax.values import is_condition
 
 EQUATION = "an equation, not a claim"
@@ -145,7 +146,7 @@ def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bo
         return "", False
     if _data_on_one_side(posed) and question.relation != "\\sim":
         return "the data stand on one side only, and may have values that were not read", True
-    gone -= sizes if data_of(right) else set()
+    gone -= sizes if data_of(right) or not _is_sized(posed) else set()
     numerals = {each.text for each in posed.trees[1].walk() if each.kind == "num"} - {"0", "1", "2", "3", "4"}
     numerals -= {each.text for each in posed.trees[0].walk()}
     numeric = ("numbers" in scope.topics and (numerals or not left.has(Query))) or any(
@@ -158,6 +159,12 @@ def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bo
             True,
         )
     return "", False
+
+
+def _is_sized(posed: Posed) -> bool:
+    """Whether the left side is more than a moment of single draws."""
+    parts = posed.left.atoms(Query, Statistic, Sum, Product)
+    return any(type(each) not in (E, Var, P, Draw) for each in parts) or SIZE in posed.trees[0].names()
 
 
 def vanished(posed: Posed) -> list[Symbol]:

@@ -24,6 +24,7 @@ from thetahat.syntax.queries import MSE, E, Query, Var
 from thetahat.syntax.samples import samples_in
 
 MOST_READINGS = 16
+_MOST_UNDECIDED = 4  # readings of one link, after which the rest are not worth the wait
 WITHHELD = "it fails as it was read, but"
 _WEAKEST_FIRST = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.CONDITIONAL, Verdict.PROVED)
 _REVERSED = {"<": "\\ge", "\\le": "\\ge", ">": "\\le", "\\ge": "\\le"}
@@ -122,6 +123,8 @@ class Examiner:
             if trials[-1].holds:
                 return trials[-1]
             doubts |= posed.builder.doubts
+            if sum(not each.fails for each in trials) == _MOST_UNDECIDED:
+                break
         if not trials:
             return Trial(None, fault)
         undecided = [each for each in trials if not each.fails]

@@ -103,19 +103,24 @@ class CalculusParser(TermParser):
             for script in self.scripts()
         )
         self.integrals += 1
-        body = ONE if self._at_differential() else self.expression()
+        leading = self._at_differential()
+        body = ONE if leading else self.expression()
         if not self._at_differential():
             raise Unreadable("an integral has no differential")
         self.integrals -= 1
         self.take()
-        if self.peek() in BRACKETS:
+        if self.peek() == "{":
+            variable = self.whole(self.argument())
+        elif self.peek() in BRACKETS:
             variable = self._primary()
         else:
             variable, _, exponent = self.decorated(
                 self.accented() if self.peek() in ACCENTS else name(self.take())
             )
-            if exponent or self.peek() == "(":
+            if exponent or (self.peek() == "(" and not (leading and variable.text.lstrip("\\").islower())):
                 raise Unreadable("an integral against a function is not read")
+        if leading and self._at_factor():
+            body = self.term()  # physicists put the differential first
         return make("integral", body, variable, low, high)
 
     def _with_subscript(self, word: str) -> Node:

@@ -216,7 +216,7 @@ def _role_of(word: str, family: Family) -> str:
 
 def _normal(family: Family, options: list[dict[str, Node]]) -> Spec:
     spread = options[0]["var"]
-    if spread.text == "1" or any(node.kind == "pow" and node.args[1].text == "2" for node in spread.walk()):
+    if spread.text == "1" or any(node.kind == "pow" and node.args[1].kind != "div" for node in spread.walk()):
         return Spec(family, (options[0],))
     if any(each.letter == "\\sigma" for each in spread.names()) or spread.has("pow"):
         return Spec(family, (options[1], options[0]), favoured=True)

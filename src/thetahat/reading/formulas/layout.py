@@ -69,6 +69,17 @@ class Statement:
         else:
             self.sides[-1].append(token)
 
+    def absorbs(self, other: "Statement") -> bool:
+        """Takes in the next formula, if this one broke off after a relation or a sign."""
+        if not (self.relations and self.is_open) or self.fault or other.fault:
+            return False
+        skip = int(not self.sides[-1] and not other.sides[0] and bool(other.relations))
+        self.unsure |= {len(self.sides) - 1 + side - skip for side in other.unsure}
+        self.sides[-1] += other.sides[skip]
+        self.sides += other.sides[skip + 1 :]
+        self.relations += other.relations[skip:]
+        return True
+
     @property
     def is_open(self) -> bool:
         return not self.sides[-1] or self.sides[-1][-1].text in _JOINING
@@ -144,6 +155,8 @@ class _Layout:
                 and following in ("N", "@N")
             ):
                 token, text = token._replace(text="\\dto"), "\\dto"
+            if depth == 0 and token.text in ("\\to", "\\dto") and self.leads_to_a_solution(at):
+                text = "\\implies"
             if depth == 0 and self.separates(at, text, following):
                 continue
             if tables <= 0 and text in ("&", "\\\\", "\\quad"):
@@ -160,6 +173,19 @@ class _Layout:
             self.statement(text).add(token, depth)
             depth = max(depth + (text in OPENERS) - (text in CLOSERS), 0)
         return _with_lists_joined(self.out)
+
+    def leads_to_a_solution(self, at: int) -> bool:
+        """Whether a plain arrow stands between an equation and the value of its unknown."""
+        ahead = [token.text for token in self.tokens[at + 1 : at + 9] if token.text != "\\quad"]
+        last = self.current or next((each for each in self.out[:-3:-1] if isinstance(each, Statement)), None)
+        if (
+            "=" not in ahead
+            or "{" in self.tokens[at].source
+            or not last
+            or "=" not in "".join(each.text for each in last.relations)
+        ):
+            return False
+        return ahead[0] == "\\hat" or last.texts(-1) == ("0",)
 
     def statement(self, text: str) -> Statement:
         if self.current is None:
@@ -272,7 +298,20 @@ def _with_lists_joined(items: list[Statement | str]) -> list[Statement | str]:
             out.pop()
         else:
             out.append(item)
-    return out
+    return [part for item in out for part in _with_density_apart(item)]
+
+
+def _with_density_apart(item: Statement | str) -> list[Statement | str]:
+    """`X \\sim f(x) = ...` names a variable, and then gives its density."""
+    if isinstance(item, str) or [each.text for each in item.relations] not in (
+        ["\\sim", "="],
+        ["\\iidsim", "="],
+    ):
+        return [item]
+    if item.texts(1)[:1] not in (("f",), ("p",), ("g",)) or "(" not in item.texts(1):
+        return [item]
+    words = "are iid with density" if item.relations[0].text == "\\iidsim" else "has density"
+    return [Statement(item.sides[:1]), words, Statement(item.sides[1:], item.relations[1:], item.display)]
 
 
 def _one_list(before: Statement, item: Statement) -> bool:

@@ -68,7 +68,7 @@ class TermParser(Cursor):
         return (
             bool(self.integrals)
             and self.peek() in ("d", "@d")
-            and (is_letter(after) or after in ACCENTS or (self.peek() == "@d" and after in BRACKETS))
+            and (is_letter(after) or after in ACCENTS or (self.peek() == "@d" and after in (*BRACKETS, "{")))
         )
 
     def _at_factor(self) -> bool:

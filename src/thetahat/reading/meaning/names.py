@@ -9,7 +9,7 @@ from thetahat.reading.formulas.cursor import split
 from thetahat.reading.formulas.grammar import parse
 from thetahat.reading.formulas.nodes import INDEX_LETTERS, NOTHING, Node, make, name, squared
 from thetahat.reading.formulas.spelling import shown_name
-from thetahat.reading.meaning.builder import Builder, over, power, root_of
+from thetahat.reading.meaning.builder import Builder, negative, over, plus, power, root_of
 from thetahat.reading.meaning.samples import arbitrary, draw_of, sample_of
 from thetahat.reading.meaning.scope import FAVOURED, SIZE, Definition, Model
 from thetahat.reading.source.tokens import Unreadable
@@ -265,6 +265,8 @@ def _statistic(builder: Builder, node: Node) -> Expr:
     if not model.shape and node.text != "mean":
         raise Unreadable("it is not clear which sample is meant")
     sample = sample_of(builder, model, many=True)
+    if node.text == "range":
+        return plus(sample.max(), negative(sample.min()))
     if node.text == "plug-in variance":
         return sample.var(ddof=S.Zero)
     if node.text in ("variance", "sd", "unbiased variance"):

@@ -20,7 +20,9 @@ def _operator(builder: Builder, node: Node) -> Expr:
     scope, operator = builder.scope, node.text
     subscript = "".join(node.sub)
     known = scope.parameters() | {"\\theta"} | {model.name.label for model in scope.models.values()}
-    if subscript and not set(subscript.replace("^2", "").split(",")) <= known:
+    own = len(scope.models) == 1 and scope.sample_of(node.sub[0]) if node.sub else None
+    builder.doubt(f"{operator} may be under another law" * bool(own and node.sub[1:]), "claim")
+    if subscript and not own and not set(subscript.replace("^2", "").split(",")) <= known:
         raise Unreadable(f"{operator} under {shown_name(subscript)} is not read")
     items = [each for each in node.args if each.kind != "given"]
     given = [each for part in node.args if part.kind == "given" for each in part.args]

@@ -77,6 +77,10 @@ class Hypothesis:
     firm: bool = True
 
     @property
+    def is_equation(self) -> bool:
+        return self.condition is not None and self.condition.text == "="
+
+    @property
     def makes_positive(self) -> bool:
         """Whether it puts one letter above a numeral. A written density may need that to be a law."""
         below, above = self._ends("<", ">")
@@ -303,8 +307,9 @@ class Scope:
 
     @contextmanager
     def as_unknown(self, letters: list[Node]) -> Iterator[None]:
-        """Sets aside the values that letters have had, while an equation is solved for them."""
-        kept = self.facts
+        """Sets aside the values that letters have had, and the equation itself, while it is solved for them."""
+        kept, hypotheses = self.facts, self.hypotheses
+        self.hypotheses = [each for each in hypotheses if each.firm or not each.is_equation]
         roots = {each.root for each in letters if each.root}
         self.facts = {
             key: fact
@@ -314,7 +319,7 @@ class Scope:
         try:
             yield
         finally:
-            self.facts = kept
+            self.facts, self.hypotheses = kept, hypotheses
 
     def end_sentence(self) -> None:
         self.sentence += 1

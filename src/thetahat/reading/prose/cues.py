@@ -49,7 +49,7 @@ DISOWNS = _words(
     r"|falsely|fallacy|misconception"
     r"|contradict\w+|impossible|absurd|nonsense|(?:many|some|several) of you (?:\w+ )?(?:wrote|said|claimed|put)"
     r"|(?:common|typical|frequent|classic) (?:error|slip|trap)s?|deduct\w*|(?:no|partial) (?:credit|marks?)"
-    r"|(?:points?|marks?) off|forgot\w*|forgetting|first (?:got|wrote|attempt|try)"
+    r"|(?:points?|marks?) off|(?:i|you|we|they|who)(?: had)? forgot\w*|forgetting|first (?:got|wrote|attempt|try)"
     r"|pitfall|typo|flaw\w*|(?:not|n't) (?:true|hold|the case|correct|right|valid|so)|might (?:think|guess"
     r"|expect|hope)"
     r"|students? (?:\w+ )?(?:claims?|writes?|wrote|argues?)|disprove|(?:find|spot) the (?:error|slip)"
@@ -59,8 +59,16 @@ CORRECTS = _words(
     r"|should (?:read|be|have been)|in fact|actually|in truth|what is true|correctly|correction"
 )
 DENIES = re.compile(
-    r"(?i)(?:\b(?:not|never|cannot|nor)\b|n't\b)(?: \w+){0,4}\W*$|\b(?:rather than|instead of|as if"
-    r"|pretend\w*)\b[^,;]*$"
+    r"(?i)(?:\b(?:not|never|cannot|nor)\b|n't\b)(?! (?:surprising|hard|difficult|only|forget|too))"
+    r"(?:(?: \w+){0,4}[^\w:;]*|(?: \w+){0,2} (?:write|say|claim|conclude|assume|have|that):\W*)$"
+    r"|\b(?:rather than|instead of|as if|pretend\w*)\b[^,;]*$"
+)
+# Phrases that hold a word of `SUPPOSES`, and yet lead to a claim.
+LEADS_TO_A_CLAIM = _words(
+    r"(?:needs?|wants?|must|should)(?: to)? (?:show|prove|find|compute|calculate|verify|check|evaluate|get|read"
+    r"|obtain|see|know|recall|be (?:clear|familiar))|(?:needs?|needed|wants?|required?) (?:is|are)"
+    r"|needs? (?:the|its|a|two|both)(?: \w+){1,4}(?= ?[,:])|if (?:we|you|one)|let us|let's|(?:this|that|which) means"
+    r"|to match (?:the )?moments"
 )
 RETRACTS = re.compile(
     r"(?i)\W*(?:but |however,? |unfortunately,? )?(?:(?:this|that|it|the above|which)\b.{0,30}\b(?:wrong"
@@ -119,6 +127,11 @@ NEW_PART = re.compile(
 THROUGHOUT = _words(
     r"throughout|in what follows|(?:in|for) (?:all|each|every)(?: of)? (?:these|the following|(?:the )?"
     r"(?:problems?|questions?|exercises?|parts?))"
+)
+# What may stand between a chain and a display that goes on with it.
+CONTINUES = re.compile(
+    r"(?i)(?:(?:and|so|then|now|which|this|is|in|out|finally|hence|thus|therefore|by independence|by linearity"
+    r"|plugging|substituting|simplifying|expanding|collecting terms)\b[ ,]*)*"
 )
 GOES_ON = _words(r"continu\w+|same (?:model|setting|setup|sample|data)|as (?:above|before)|cont'd")
 

@@ -235,6 +235,7 @@ class Definer:
             and left.kind != "call"
             and not root.accent
             and not self._introduced()
+            and not (root.text.isupper() and values and scope.holds_data(values[0]) and not self.stepped)
         )
         words = cues.clause(passage.sentence.before(self.number))
         supposed = re.search(

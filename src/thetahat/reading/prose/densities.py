@@ -5,7 +5,7 @@ import re
 from thetahat.reading.formulas.families import DENSITY, MASS, Spec
 from thetahat.reading.formulas.nodes import DOTS, INFINITY, NOTHING, TWO, ZERO, Node, make, name
 from thetahat.reading.meaning.arithmetic import is_run, membership
-from thetahat.reading.meaning.scope import Definition
+from thetahat.reading.meaning.scope import Definition, Model
 from thetahat.reading.prose.models import adopt, is_statistic
 from thetahat.reading.prose.passage import Passage
 from thetahat.reading.prose.wording import Subject, speaks_of_sampling, subjects_in
@@ -48,7 +48,9 @@ def take_density(passage: Passage, number: int, left: Node) -> bool:
             subjects = [
                 Subject(known.name, known.shape, known.indices) if known else Subject(name(function.sub[0]))
             ]
-        drawn_from = _DRAWN_FROM.search(sentence.before(number)) and subjects
+        drawn_from = (subjects and _DRAWN_FROM.search(sentence.before(number))) or re.search(
+            r"\b(?:model|family)\W*$", sentence.between(number)
+        )
         if (
             not (_DENSITY_WORDS.search(sentence.before(number)) or drawn_from)
             or "joint" in sentence.text
@@ -71,7 +73,7 @@ def take_density(passage: Passage, number: int, left: Node) -> bool:
     )
     known = scope.models.get((subject.name.label, bool(subject.shape))) if subject else None
     if subject and (
-        is_statistic(passage, subject) or (known and not known.is_arbitrary and known.part == scope.part)
+        is_statistic(passage, subject) or (known and _is_settled(known) and known.part == scope.part)
     ):
         if (
             not mass
@@ -115,6 +117,12 @@ def take_density(passage: Passage, number: int, left: Node) -> bool:
         scope.define(left, Definition([], (point,), density_of=subject.name))
     passage.declare_all(number, "a model", text)
     return True
+
+
+def _is_settled(model: Model) -> bool:
+    """Whether a formula for its density is a claim. Otherwise the formula says which law is meant."""
+    vague = model.spec.doubt or "were not given" in model.doubt or "with a change" in model.doubt
+    return not (model.is_arbitrary or vague)
 
 
 def _take_distribution_function(passage: Passage, number: int, left: Node, subjects: list[Subject]) -> bool:

@@ -28,6 +28,7 @@ _STATISTICS = {
     "variance": r"sample variance",
     "sd": r"sample standard deviation",
     "median": r"sample median|their median",
+    "range": r"sample range|their range",
     "max": r"sample maximum|maximum(?! likelihood| of §)|largest(?: \w+)?",
     "min": r"sample minimum|minimum(?! variance| of §)|smallest(?: \w+)?",
     "sum": r"their (?:sum|total)|sample (?:sum|total)|(?:sum|total) of the (?:sample|observations|data)",
@@ -96,11 +97,15 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
             fresh = introduced or (
                 random and not defined and (not known or (known.doubt and "\\dots" in statement.texts(0)))
             )
+            letters = {each.label for node in named.values() for each in node.names()}
+            fresh = fresh or (
+                random and not defined and letters - scope.parameters() and "\\dots" in statement.texts(0)
+            )
             if known and subject.shape and not known.shape and "sample" in near and known.part == scope.part:
                 fresh = True
             if known and known.is_arbitrary and not fresh:
                 known.spec = Spec(ANY, (_moments(named) | known.spec.options[0],))
-            if not fresh or (subject.name.text.islower() and not random):
+            if not fresh or (subject.name.text.islower() and not (random or subject.name.accent)):
                 continue
             if (
                 known
@@ -182,6 +187,16 @@ def name_statistics(wording: Wording) -> list[tuple[int, Node, str]]:
                 for each in subjects_in(tree)
                 if not scope.models.get((each.name.label, bool(each.shape)))
             }
+        if (
+            re.search(r"order statistics\W*$", before)
+            and tree.sub == ("1",)
+            and not scope.sample_of(tree.text)
+        ):
+            drawn = [
+                each.name for _, some in wording.mentions(0, wording.sentence.spans[at][0]) for each in some
+            ]
+            for letter in (drawn or [model.name for model in scope.models.values()])[-1:]:
+                scope.define(name(tree.text, "i"), Definition([name(letter.text, "(", "i", ")")]))
         if not tree.root or statement.relations or tree.label in scope.parameters():
             continue
         match = _NAMED_AFTER.match(after) or _NAMED_BEFORE.search(before)

@@ -21,6 +21,8 @@ def head_of(texts: Texts) -> tuple[Family | None, Texts]:
     if word == "\\chi" and rest[:1] == ("_",):
         square = next((at for at, text in enumerate(rest) if text == "^"), len(rest))
         word, rest = "chi2", rest[:square]
+    if word in ("f", "p"):
+        return None, rest  # a density
     return family_named(re.sub(r"^@(ln|log)", "log", word).replace("@logN", "logn")), rest
 
 

@@ -72,7 +72,11 @@ def is_statistic(passage: Passage, subject: Subject) -> bool:
 def law_hedge(passage: Passage, number: int, spec: Spec) -> str:
     words = passage.sentence.around(number)
     named = [model.spec.family.name for model in passage.scope.models.values()]
-    by_the_clt = spec.family.name in ("Normal", "ChiSquared", "StudentT") and set(named) != {"Normal"}
+    left = set(passage.statements[number].texts(0))
+    total = spec.family.name == "ChiSquared" and left & {"\\sum", "\\bar"} and not left & {"^", "\\hat", "-"}
+    by_the_clt = (
+        spec.family.name in ("Normal", "ChiSquared", "StudentT") and set(named) != {"Normal"} and not total
+    )
     if cues.ROUGHLY.search(words) or cues.IN_THE_LIMIT.search(words) or by_the_clt:
         return "it may be meant as an approximation"
     if cues.DISOWNS.search(words) or re.search(r"(?i)\b(?:under|null|given|conditional\w*)\b|§\d+ +:", words):

@@ -47,6 +47,7 @@ class Progress:
     chain_ended: int = 0  # its sentence
     slipped: tuple[int, int] | None = None  # the epoch and part of the last refutation
     method: str = ""  # the last method of estimation that the prose named
+    worked: bool = False  # an exercise has begun, or a link has been checked
     order: int = 0
 
 
@@ -93,6 +94,7 @@ class Passage:
         place = statement.place(link) if statement.relations else statement.sides[0][0]
         latex = latex or statement.latex(link, min(link + 1, len(statement.relations)))
         claim = latex if len(latex) <= _LONGEST_CLAIM else f"{latex[:_LONGEST_CLAIM]} ..."
+        progress.worked |= variants[0][1].verdict is not Outcome.DECLARED
         if refuted(variants):
             progress.slipped = (self.scope.epoch, self.scope.part)
         entry = Entry(

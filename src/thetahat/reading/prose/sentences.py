@@ -38,6 +38,8 @@ class Sentence:
         if isinstance(item, str):
             self.text += item.lstrip(" ") if self.text.endswith(" ") else item
             return
+        if self.statements and self.text[self.spans[-1][1] :].isspace() and self.statements[-1].absorbs(item):
+            return
         self.add(" ")
         mark = f"§{len(self.statements)}"
         self.spans.append((len(self.text), len(self.text) + len(mark)))

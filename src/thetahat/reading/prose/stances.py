@@ -39,15 +39,7 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
     )
     if number and _is_model(passage, number - 1):
         governing = words[-len(since) :]
-    governing = re.sub(
-        r"(?i)\bwe (?:also |will |first |now )?(?:need|want)(?: to (?:show|prove|find|compute|calculate"
-        r"|verify|check|evaluate))?\s*$|\b(?:must|need to|want to|should) (?:show|prove|compute|find"
-        r"|verify)|\b(?:needs?|needed|wants?|required?) (?:is|are)\b|\bshould read\b|\bif (?:we|you|one)\b|\blet (?:us|'s)\b|let's",
-        lambda m: (
-            m[0] if re.search(r"(?i)^we (need|want)\s*$", m[0]) and len(statement.relations) == 1 else ""
-        ),
-        governing,
-    )
+    governing = cues.LEADS_TO_A_CLAIM.sub("", governing)
     if _only_reports(passage, number, governing):
         governing = ""
     relation = statement.relations[link].text if statement.relations else "="

@@ -36,6 +36,7 @@ def check_step(passage: Passage, number: int, condition: Node) -> bool:
         if same
         else sentence.before(number)
     )
+    joiner = joiner if joiner.strip(" ,") or not (same and passage.statements[number].display) else ROW
     arrow = IFF if IFF in joiner else IMPLIES if IMPLIES in joiner else ""
     if not (arrow or zeroed or ROW in joiner or _LEADS_ON.search(joiner)) or _ANOTHER.search(joiner):
         return False

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, replace
 
 from thetahat.reading.formulas.families import (
+    DENSITY,
+    MASS,
     ROLE_WORDS,
     Spec,
 )
@@ -27,6 +29,9 @@ _ROLE_AFTER = re.compile(
 )
 # After a model equation, "the errors" are its last term.
 _ERRORS_ARE = r"[ ,]*(?:where|with|and) (?:the )?(?:\w+ ){0,3}(?:errors?|noise|disturbances)(?: terms)? (?!§)"
+_ESTIMATORS_ARE = re.compile(
+    r" (?:and §\d+ )?(?:are|be|is) (?:\w+,? ){0,3}unbiased (?:\w+ )?estimat\w+ (?:of|for) §"
+)
 _NOISE = ("\\epsilon", "e", "u", "w")
 _SAMPLING = re.compile(
     r"(?i)\b(?:samples?|data|observations?|population|iid|draws?|drawn|model|measurements|subsets?)\b"
@@ -138,6 +143,14 @@ class Wording:
                 and "," in statement.texts(1)
             )
             subjects = subjects_in(self.tree(at, side))
+            tree = self.tree(at, side) or NOTHING
+            if (
+                tree.accent
+                and not relation
+                and not self.scope.definition_of(tree)
+                and _ESTIMATORS_ARE.match(self.sentence.after(at))
+            ):
+                found.append((at, [Subject(tree)]))
             listed = subjects and (not relation or (subjects[0].shape and (side or relation != "=")))
             if (
                 listed
@@ -243,7 +256,10 @@ class Wording:
             doubt = doubt or "the ranges of the two indices are not given"
         distinct = re.search(r"without replacement|\bsubsets?\b", text)
         without = bool(distinct) and spec.family.name == "DiscreteUniform" and len(shape) == 1
-        if TOPICS["altered law"].search(text) or re.search(r"(?i)\bapprox|asymptot|under §|null", text):
+        written = spec.family in (DENSITY, MASS)
+        if (TOPICS["altered law"].search(text) and not written) or re.search(
+            r"(?i)\bapprox|asymptot|under §|null", text
+        ):
             doubt = doubt or "the law is said to hold only with a change or in one case"
         independent = bool(TOPICS["independence"].search(text)) and not re.search(
             r"not (necessarily )?indep", text
@@ -280,7 +296,14 @@ class Wording:
             return subjects_in(scope.listed[0])
         size = re.search(rf"(?:size|sample of|draws?|observe|select|capture[sd]?)\s+{VALUE}", self.text)
         count = size and self.value(size[1])
-        return [Subject(name("X"), (count if count and count.kind in ("name", "num") else SIZE,), ("i",))]
+        written = [
+            text
+            for each in (*self.sentence.statements, *self.sentence.next_statements)
+            for text in each.all_texts()
+        ]
+        barred = re.search(r"\\bar\{?([A-Za-z])", "".join(written))
+        letter = barred[1].upper() if barred and not scope.sample_of(barred[1]) else "X"
+        return [Subject(name(letter), (count if count and count.kind in ("name", "num") else SIZE,), ("i",))]
 
 
 def speaks_of_sampling(text: str) -> bool:

@@ -11,6 +11,7 @@ _LONGEST_EXPANSION = 100_000
 _FROZEN = -1  # the depth of a token that `\let` fixed before any redefinition
 _COMMANDS = {"\\newcommand", "\\renewcommand", "\\providecommand", "\\DeclareRobustCommand"}
 _DOCUMENT_COMMANDS = {f"\\{verb}DocumentCommand" for verb in ("New", "Renew", "Provide", "Declare")}
+_DERIVATIVES = {"\\dv": "d", "\\pdv": "\\partial"}
 # Commands whose meaning is ours to know, however the author restyles them.
 _KEPT = re.compile(
     r"\\((sub)*section|chapter|paragraph|item|begin|end|left|right|frac|sqrt|bar|hat|[\[\]()])"
@@ -21,7 +22,7 @@ _USUAL = r"""
 \def\abs#1{\left|#1\right|} \def\nicefrac#1#2{\frac{#1}{#2}} \def\sfrac#1#2{\frac{#1}{#2}}
 \def\dd{\mathrm{d}} \def\ensuremath#1{#1} \def\xspace{} \def\eps{\epsilon} \def\R{\mathbb{R}}
 \def\iid{\overset{iid}{\sim}} \def\num#1{#1} \def\qty{} \def\mathclap#1{#1} \def\texorpdfstring#1#2{#2}
-\def\pdv#1#2{\frac{\partial #1}{\partial #2}} \def\dv#1#2{\frac{d #1}{d #2}}
+\def\expval#1{\left\langle #1\right\rangle} \def\SI#1#2{#1\text{ unit}} \def\nabla{\partial}
 """
 
 
@@ -70,6 +71,8 @@ class Stream:
                 return token
             if token.text in self.macros:
                 self._expand(token, self.macros[token.text])
+            elif token.text in _DERIVATIVES:
+                self._derivative(token)
             elif not self._define(token):
                 return token
         return None
@@ -141,6 +144,20 @@ class Stream:
         self.credit -= len(out)
         self._refuse_if_spent(token, f"the macro {token.text}")
         self.push(out, _FROZEN if macro.frozen else depth)
+
+    def _derivative(self, token: Token) -> None:
+        """The physics package's `\\dv[n]{f}{x}`, in which the order and the function may be left out."""
+        self.takes("*")
+        order, first = self.optional() or [], self.argument()
+        above, below = (first, self._until("}")) if self.takes("{") else ([], first)
+
+        def typed(*texts: str) -> list[Token]:
+            return [token._replace(text=text) for text in texts]
+
+        mark, power = _DERIVATIVES[token.text], [*typed("^", "{"), *order, *typed("}")]
+        self.push(
+            [*typed("\\frac", "{", mark), *power, *above, *typed("}", "{", mark), *below, *power, *typed("}")]
+        )
 
     def _define(self, token: Token) -> bool:
         command = token.text
