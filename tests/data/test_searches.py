@@ -3,7 +3,7 @@
 import numpy
 import pytest
 from scipy import optimize, special, stats
-from sympy import IndexedBase, Rational, cosh, exp, factorial, log, oo, pi, sqrt, symbols
+from sympy import IndexedBase, Piecewise, Rational, cosh, exp, factorial, log, oo, pi, sqrt, symbols
 
 from thetahat import (
     MLE,
@@ -160,6 +160,7 @@ def test_estimates_combine():
     found = estimate(MLE(a, X), {X: TIMES})
     assert check(estimate(MLE(2 * a, X), {X: TIMES}), equals(2 * found))
     assert check(found, equals(estimate(MLE(a, X), {X: [*TIMES[1:], 0.8001]}))).verdict == "refuted"
+    assert estimate(Piecewise((1, MLE(a, X) > 2), (0, True)), {X: TIMES}) == 1
     assert float(3 * found + 1) == pytest.approx(3 * shape + 1)
     assert (str(found)[:12], f"{found:.2f}", round(found, 1)) == (str(shape)[:12], "2.23", 2.2)
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import Any
+from typing import Any, Self
 
-from sympy import Atom, Expr, Piecewise, Tuple
+from sympy import Atom, Expr, Tuple
+
+from thetahat.syntax.cases import pinned
 
 
 class Values(Atom):
@@ -48,6 +50,10 @@ class Observed(Expr):
     is_real = is_commutative = True
     is_number = False
 
+    def __new__(cls, expression: Expr, data: Tuple) -> Self:
+        made: Self = Expr.__new__(cls, pinned(expression), data)
+        return made
+
     @property
     def expression(self) -> Expr:
         return self.args[0]
@@ -55,10 +61,6 @@ class Observed(Expr):
     @property
     def data(self) -> Tuple:
         return self.args[1]
-
-    def has(self, *patterns: Any) -> bool:
-        """SymPy would lift a Piecewise out of here, away from the data that settle its condition."""
-        return patterns != (Piecewise,) and bool(super().has(*patterns))
 
     def _sympystr(self, printer: Any) -> str:
         pairs = ", ".join(f"{printer._print(key)}: {printer._print(value)}" for key, value in self.data)

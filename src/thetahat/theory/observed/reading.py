@@ -15,6 +15,7 @@ from thetahat.algebra.logic import negate
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import Sym, Term
 from thetahat.errors import InputError
+from thetahat.syntax.cases import Cases
 from thetahat.syntax.observed import Observed
 from thetahat.syntax.samples import samples_in
 from thetahat.theory.observed.data_set import DataSet
@@ -22,7 +23,7 @@ from thetahat.theory.observed.estimators import ESTIMATORS, Estimator, cite_valu
 from thetahat.theory.observed.observations import data_of, pointwise, sizes_of, support_of
 from thetahat.theory.reader import Reader, reads
 
-_POINTWISE = (sympy.Add, sympy.Mul, sympy.Pow, Application, Relational, ExprCondPair)
+_POINTWISE = (sympy.Add, sympy.Mul, sympy.Pow, Application, Relational, ExprCondPair, Cases)
 AT_DATA = theorem(
     "statistic_at_data",
     "putting in the data",
@@ -118,7 +119,9 @@ def _marked(expression: sympy.Basic, node: Observed, data: DataSet) -> sympy.Bas
     if not (isinstance(expression, _POINTWISE) and expression.has(*ESTIMATORS)):
         return expression
     parts = [_marked(each, node, data) for each in expression.args]
-    return expression.func(*parts, **({} if isinstance(expression, ExprCondPair) else {"evaluate": False}))
+    return expression.func(
+        *parts, **({} if isinstance(expression, ExprCondPair | Cases) else {"evaluate": False})
+    )
 
 
 @reads(Observed)
