@@ -49,6 +49,7 @@ def latex(node):
     ("node", "expected"),
     [
         (n - k + 1, "n - k + 1"),
+        (x + (-n - 1) * log(theta), r"-(n + 1) \log \theta + x"),
         (1 + x / theta, r"1 + \frac{x}{\theta}"),
         (-(n + 1) * log(theta), r"-(n + 1) \log \theta"),
         (X[3] - (X[1] + X[2]) / 2, r"X_{3} - \frac{X_{1} + X_{2}}{2}"),
@@ -172,7 +173,8 @@ def read_back(text):
 def random_arithmetic(chance, depth):
     a, b = sympy.symbols("a b", positive=True)
     if depth == 0:
-        return chance.choice([a, b, n, sympy.Integer(2), Rational(-3, 2), sympy.Integer(-1), sqrt(2), n + 1])
+        numbers = [sympy.Integer(2), Rational(-3, 2), sympy.Integer(-1), sqrt(2)]
+        return chance.choice([a, b, n, *numbers, n + 1, -2 * n - b, 2 ** (1 - n), (3 * a) ** (n / 2)])
     u, w = (random_arithmetic(chance, depth - 1) for _ in "uw")
     return chance.choice([u + w, u - w, u * w, u * w, u / (w or 1), u**2, (u or 1) ** -n, sqrt(u**2 + a)])
 

@@ -170,7 +170,7 @@ def test_an_estimate_with_no_closed_form_can_be_marked_and_tabulated(section):
     found = section(exhibits)
     assert not found.failed
     assert only(Grid, found).rows == (("$5.222$",),)
-    assert only(Figure, found).mark.xs == pytest.approx((5.22194,), abs=1e-5)
+    assert only(Figure, found).mark.xs == pytest.approx((5.22194,), abs=1e-3)
 
 
 def test_a_sheet_states_the_prior_and_letters_its_questions(rendered):

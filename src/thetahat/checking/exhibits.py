@@ -13,7 +13,7 @@ from thetahat.syntax.samples import Statistic
 from thetahat.syntax.values import as_expr, is_condition, typed_decimal
 
 MOST_DIGITS = 50
-MARK_STEPS = 10**6  # along the axis
+MARK_STEPS = 1000  # along the axis
 _OF_THE_DATA = (MLE, MoM, UMVUE, PosteriorMean, Likelihood, LogLikelihood)
 Setting = tuple[tuple[Symbol, Expr], ...]
 

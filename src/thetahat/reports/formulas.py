@@ -115,10 +115,11 @@ class FormulaPrinter(LatexPrinter):
         latex = ""
         for term in with_shares_gathered(ordered_terms(total.args)):
             factors = factors_of(term)
-            text = self._unsigned_product(factors) if term.is_Mul or is_negative(term) else self._print(term)
-            if term.is_Add or (not is_negative(term) and text.startswith("-")):
+            unsigned = term.is_Mul or is_negative(term)
+            text = self._unsigned_product(factors) if unsigned else self._print(term)
+            if term.is_Add or (not unsigned and text.startswith("-")):
                 text = fenced(text)
-            sign = "-" if is_negative(term) else "+"
+            sign = "-" if unsigned and sum(map(is_negative, factors)) % 2 else "+"
             latex += f" {sign} {text}" if latex else sign.strip("+") + text
         return latex
 
