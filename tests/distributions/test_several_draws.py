@@ -24,11 +24,13 @@ from sympy import (
 )
 
 from thetahat import (
+    CDF,
     AnyLaw,
     Bernoulli,
     Beta,
     Cauchy,
     ChiSquared,
+    Cov,
     Density,
     E,
     Exponential,
@@ -231,3 +233,45 @@ def test_the_variance_is_a_sum_over_pairs(audited):
     whole = n * Sum(w[i] ** 2, (i, 1, n)) - Sum(w[i], (i, 1, n)) ** 2
     for limits in (((i, 1, j - 1), (j, 1, n)), ((j, i + 1, n), (i, 1, n - 1))):
         audited(Sum((w[i] - w[j]) ** 2, *limits), equals(whole))
+
+
+def test_groups_of_unequal_sizes(audited):
+    groups = [Sample(name, Normal(mu, var=v), size) for name, size in zip("ABC", (n, m, k), strict=True)]
+    grand = sum(each.sum() for each in groups) / (n + m + k)
+    between = sum(size * (each.mean() - grand) ** 2 for each, size in zip(groups, (n, m, k), strict=True))
+    audited(between / v, has_law(ChiSquared(2)))
+    assert check(between / v, has_law(ChiSquared(3))).verdict == "refuted"
+    assert check(Z1**2 + Z1 * Z2 + Z2**2 + Z3**2, has_law(ChiSquared(3))).verdict == "refuted"
+
+
+def test_differences_of_pairs_that_do_not_overlap(audited):
+    T = Sample("T", Normal(mu, var=v), 2 * n)
+    audited(Sum((T[2 * i] - T[2 * i - 1]) ** 2, (i, 1, n)) / (2 * v), has_law(ChiSquared(n)))
+    overlapping = Sum((T[i + 1] - T[i]) ** 2, (i, 1, n)) / (2 * v)
+    assert check(overlapping, has_law(ChiSquared(n))).verdict == "refuted"
+
+
+def test_a_kernel_given_symmetric_statistics_is_its_u_statistic():
+    B = Sample("B", Finite({0: 0.5, 1: 0.25, 3: 0.25}), 3)
+    for sample in (ANY, B):
+        given = E((sample[1] - sample[2]) ** 2 / 2, given=sample.var(ddof=1))
+        assert check(given, equals(sample.var(ddof=1)), assuming=[n >= 2])
+        assert check(given, equals(sample.var(ddof=0)), assuming=[n >= 2]).verdict == "refuted"
+
+
+def test_any_law_through_the_chances_of_one_draw():
+    def below(point):
+        return ANY.mean(lambda u: one_if(u <= point))
+
+    F, G = CDF(ANY[1], x), CDF(ANY[1], t)
+    assert check(Cov(below(x), below(t)), equals(F * (1 - G) / n), assuming=[x < t])
+    assert check(Cov(below(x), below(t)), equals(F * (1 - G) / n)).verdict == "refuted"
+    assert check(CDF(ANY.max(), x), equals(F**n))
+    assert check(P(ANY.max() < x), equals(F**n)).verdict == "refuted"
+    other = Variable("C", AnyLaw(mean=mu, var=v))
+    assert not check(CDF(other, x), equals(F))
+
+
+def test_the_tail_sum_formula(audited):
+    audited(Sum(P(i <= N1), (i, 1, oo)), equals(lam))
+    assert check(Sum(1 - CDF(N1, i), (i, 1, oo)), equals(lam - 1 + exp(-lam)))

@@ -62,6 +62,9 @@ class AnyLaw(Family):
     def _identity(self) -> Entry:
         return self.arguments["identity"]
 
+    def is_same_law(self, other: Family) -> bool:
+        return isinstance(other, AnyLaw) and other._identity == self._identity
+
     @property
     def finite_moments(self) -> Sym:
         array = self._identity.array

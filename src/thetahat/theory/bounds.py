@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import permutations
 
 from thetahat.algebra.calculus.spans import attempt
 from thetahat.algebra.context import Context
@@ -27,6 +28,7 @@ from thetahat.algebra.terms import (
     flipped,
     has_sign,
     is_call,
+    mul,
     powers_of,
     small_integer,
     sqrt,
@@ -38,6 +40,7 @@ from thetahat.theory.expectation import expect
 from thetahat.theory.moments.convexity import curves, is_between_lines, jensen
 from thetahat.theory.moments.tails import chosen_ceilings, exponential_ceilings, moment_ceilings
 from thetahat.theory.moments.types import Bound
+from thetahat.theory.one_variable import WithUnknowns
 from thetahat.theory.order.growth import is_dominated
 
 ROOT_MEAN_SQUARE = theorem(
@@ -57,6 +60,24 @@ FORMAL = theorem(
 
 def unknown_mean(term: Term, context: Context) -> Term | None:
     """The mean in terms of opaque ones, if it is shown to exist."""
+
+    def of_first_draw(law: AnyLaw, x: Sym, body: Term) -> Term:
+        if law["identity"].children:
+            raise Stuck("only the moments of these laws are known")
+        model = next(each for each in context.run.models.values() if law.is_same_law(each.law))
+        found = _part_by_part(body.subs({x: model.array[(ONE,) * len(model.shape)]}), context)
+        if found is None:
+            raise Stuck("only the moments of this law are known")
+        return found
+
+    def by_single_draws() -> Term | None:
+        unknown = any(isinstance(model.law, AnyLaw) for model in _models(term, context))
+        return expect(term, WithUnknowns(context, of_first_draw)) if unknown else None
+
+    return attempt(context, by_single_draws, lambda: _part_by_part(term, context))
+
+
+def _part_by_part(term: Term, context: Context) -> Term | None:
     if is_call(term, indicator) and isinstance(term.children[0], Sign):
         return _chance(term.children[0], context)
     means = []
@@ -111,7 +132,7 @@ def _opaque(statistic: Term, context: Context, *bounds: Bound) -> Opaque:
 def _bounded(statistic: Term, context: Context) -> Term | None:
     bounds = [(ZERO, context.facts.sign(statistic))]
     if all(is_call(base, indicator) for base, _ in powers_of(statistic)[1]):
-        return _opaque(statistic, context, *bounds, (ONE, NONPOSITIVE))
+        return _joint_chance([base.children[0] for base, _ in powers_of(statistic)[1]], context)
     mean_of = partial(certain_mean, context=context)
     found = list(curves(statistic, mean_of, context))
     bounds += [jensen(curve, mean_of, context) for curve in found]
@@ -125,12 +146,25 @@ def _bounded(statistic: Term, context: Context) -> Term | None:
     ):
         if not found or not any(isinstance(model.law, AnyLaw) for model in _models(statistic, context)):
             return None
-        finite = Sym(f"{FINITE_MEAN}{statistic!r}", integer=True) > 0
+        finite = _finite(statistic) > 0
         # A hypothesis, which is read before anything is given, may say so. Nothing shows that it can fail.
         ask = context.require if context.run.given else context.need
         ask(finite, "its mean may be infinite: assume that it is less than oo")
     context.cite(ROOT_MEAN_SQUARE)
     return _opaque(statistic, context, *bounds)
+
+
+def _joint_chance(events: list[Term], context: Context) -> Term:
+    """Without the events that another implies."""
+    for first, second in permutations(events, 2):
+        facts = context.facts.plus(first)
+        if facts.knows(negate(second)):
+            return ZERO
+        if facts.knows(second):
+            return _joint_chance([event for event in events if event != second], context)
+    if len(events) == 1 and isinstance(events[0], Sign):
+        return _chance(events[0], context)
+    return _opaque(mul(*map(indicator, events)), context, (ZERO, NONNEGATIVE), (ONE, NONPOSITIVE))
 
 
 def _against_one_draw(statistic: Term, context: Context) -> Iterator[Bound]:
@@ -195,8 +229,14 @@ def _is_arbitrary(monomial: Term, context: Context) -> bool:
     return plain and any(is_free(base) for base, _ in factors)
 
 
+def _finite(statistic: Term) -> Sym:
+    return Sym(f"{FINITE_MEAN}{statistic!r}", integer=True)
+
+
 def _arbitrary(monomial: Term, context: Context) -> Term | None:
-    flag = Sym(f"{FINITE_MEAN}{monomial!r}", integer=True)
+    flag = _finite(monomial)
+    if context.knows(_finite(monomial**2) > 0):
+        context.learn(flag > 0)
     # A hypothesis about one such mean may imply that another is finite, and no rule follows that.
     others = any(name.name.startswith(FINITE_MEAN) for fact in context.run.given for name in fact.symbols)
     if others and not context.knows(flag > 0):

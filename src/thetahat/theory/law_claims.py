@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 
 from sympy import Basic
 
@@ -12,7 +13,7 @@ from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.functions import floor
-from thetahat.algebra.indexed import is_finite_sum
+from thetahat.algebra.indexed import is_finite_sum, is_total
 from thetahat.algebra.logic import all_of, any_of, choice, eq, indicator, ne
 from thetahat.algebra.prover import open_case
 from thetahat.algebra.rules import theorem
@@ -77,6 +78,9 @@ def _has_law(left: Basic, link: Link, read: Reader, context: Context) -> Finding
     with without_lines(inner):
         return inner.first(
             lambda: _same_table(term, found, claimed, inner),
+            lambda: (
+                _difference(term, None, claimed, inner, most=2) if found is None and is_total(term) else None
+            ),
             lambda: _same_density(term, found, claimed, inner, quick=True),
             lambda: _same_by_monotone_map(term, claimed, inner) if found is None else None,
             lambda: _same_distribution_function(term, claimed, inner) if found is None else None,
@@ -206,7 +210,9 @@ def _same_transform(term: Term, claimed: Family, context: Context) -> Finding | 
     return _if_zero(gap, s, context, s > 0)
 
 
-def _difference(term: Term, found: Affine | None, claimed: Family, context: Context) -> Finding | None:
+def _difference(
+    term: Term, found: Affine | None, claimed: Family, context: Context, most: int | None = None
+) -> Finding | None:
     """A moment or a value of the distribution function that tells the laws apart."""
 
     def under(law: Affine, function: Callable[[Term], Term]) -> Term:
@@ -224,7 +230,7 @@ def _difference(term: Term, found: Affine | None, claimed: Family, context: Cont
                 values.append(None)
         return values
 
-    for function, name in _tests(claimed):
+    for function, name in islice(_tests(claimed), most):
         own, theirs = attempt(context, partial(both, function)) or (None, None)
         if (own is None) != (theirs is None):
             return Finding(FALSE, note=f"only one of the two laws has a finite {name}")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from thetahat.algebra.budget import capped
 from thetahat.algebra.calculus import Conditional, integrate, summate
 from thetahat.algebra.calculus.branches import branches
@@ -28,6 +30,7 @@ from thetahat.algebra.terms import (
     powers_of,
     sum_over,
 )
+from thetahat.laws.any_law import AnyLaw
 from thetahat.laws.family import Family
 from thetahat.laws.written import ByFormula, Finite, Mass
 from thetahat.theory import shown
@@ -58,6 +61,22 @@ QUANTILE = theorem(
 )
 
 
+class WithUnknowns(Context):
+    """Where a mean under AnyLaw that no moment gives may stay unknown. `name` gives its stand-in."""
+
+    def __init__(self, context: Context, name: Callable[[AnyLaw, Sym, Term], Term]) -> None:
+        super().__init__(context.facts, context.run, context, random=True)
+        self.name = name
+
+
+def _unknown(law: AnyLaw, x: Sym, body: Term, context: Context | None) -> Term:
+    while context is not None and not body.has(*context.local):
+        if isinstance(context, WithUnknowns):
+            return context.name(law, x, body)
+        context = context.parent
+    raise Stuck("only the moments of this law are known")
+
+
 def mean_under(law: Family, x: Sym, body: Term, context: Context, statistic: Term | None = None) -> Term:
     """E[body] where x follows the law. What it tells `context.need` is necessary as well as sufficient.
 
@@ -72,6 +91,8 @@ def mean_under(law: Family, x: Sym, body: Term, context: Context, statistic: Ter
         found = _by_moments(law, x, body, context)
         if found is not None:
             return found
+    if isinstance(law, AnyLaw):
+        return _unknown(law, x, body, context)
     t = fresh("k" if law.discrete else "x", integer=law.discrete)
     low, high = (_settled(end, context) for end in law.support())
     density, whole = _density(law, t), Span(t, low, high, context)
@@ -80,7 +101,7 @@ def mean_under(law: Family, x: Sym, body: Term, context: Context, statistic: Ter
     def on_piece(part: Span, value: Term) -> Term:
         if value == ZERO:
             return ZERO
-        if isinstance(law, Mass) and not is_total(value):
+        if isinstance(law, Mass) and not is_total(value) and not whole.facts.knows(density > 0):
             # Where there is no mass the function need not exist, and must not cancel against the formula.
             return where(density > 0, part, lambda some, held: total(some, value) if held else ZERO)
         return total(part, value)

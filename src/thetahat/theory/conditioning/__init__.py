@@ -10,7 +10,19 @@ from thetahat.algebra.failures import Stuck
 from thetahat.algebra.indexed import is_total
 from thetahat.algebra.logic import all_of, choice, conjuncts, indicator, is_condition
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import NULL, ONE, ZERO, Binder, Entry, Sign, Sym, Term, powers_of, small_integer
+from thetahat.algebra.terms import (
+    NULL,
+    ONE,
+    ZERO,
+    Binder,
+    Entry,
+    Sign,
+    Sym,
+    Term,
+    is_call,
+    powers_of,
+    small_integer,
+)
 from thetahat.theory import order, shown
 from thetahat.theory.conditioning.fixing import core_of, mean_at
 from thetahat.theory.distributions.densities import is_discrete
@@ -106,7 +118,11 @@ def mean_in_stages(term: Term, context: Context) -> Term | None:
         each for each in inside if each.random and each.leaves <= term.leaves and is_discrete(each, context)
     ]
     totals = [each for each in totals if each.height or len(random_parts(each)) > 1]
-    if not totals or not (keeps_sign(term, context) or is_dominated(term, context)):
+    if (
+        not totals
+        or is_call(term, indicator)
+        or not (keeps_sign(term, context) or is_dominated(term, context))
+    ):
         return None
     with without_lines(context):
         given = _given_statistics(term, totals[:1], context)

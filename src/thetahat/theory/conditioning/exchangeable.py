@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from thetahat.algebra.context import Context, sufficient
-from thetahat.algebra.indexed import is_finite_sum
+from thetahat.algebra.functions import falling
+from thetahat.algebra.indexed import Range, is_finite_sum
 from thetahat.algebra.logic import all_of, indicator
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
@@ -33,6 +34,9 @@ from thetahat.theory.distributions.draws import (
     with_members,
 )
 from thetahat.theory.expectation import expect
+from thetahat.theory.moments.coincidences import coarser, summed
+from thetahat.theory.moments.kernels import MOST_POSITIONS
+from thetahat.theory.order.growth import degree_of
 
 Fixed = list[tuple[Term, Term]]
 # A term's value, if the fixed statistics determine it.
@@ -40,8 +44,9 @@ Known = Callable[[Term], Term | None]
 SYMMETRY = theorem(
     "exchangeable_given_symmetric",
     "by symmetry, each draw has the same conditional mean",
-    """If some draws are exchangeable, no permutation of them changes S, and g(X) has a mean, then for each
-    of them E[g(X) | S] is the conditional mean of the average of g over them.""",
+    """If some draws are exchangeable, no permutation of them changes S, and g(X) has a mean, then for each of
+    them E[g(X) | S] is the conditional mean of the average of g over them. Likewise for a function of several
+    different draws.""",
 )
 
 
@@ -61,6 +66,41 @@ def by_symmetry(term: Term, fixed: Fixed, context: Context, known: Known) -> Ter
         total.append(weight * found)
     context.cite(SYMMETRY)
     return add(*total)
+
+
+def as_u_statistic(term: Term, fixed: Fixed, context: Context, known: Known) -> Term | None:
+    """For a polynomial in several draws: its average over all choices of as many different draws."""
+    draws, arrays = variables(term), samples_in(term)
+    if (
+        len(arrays) != 1
+        or random_parts(term) != draws
+        or not 1 < len(draws) <= MOST_POSITIONS
+        or degree_of(term) is None
+    ):
+        return None
+    model = model_of(arrays[0], context)
+    span = _symmetric_range([statistic for statistic, _ in fixed], model.array, context)
+    if (
+        span is None
+        or model.indices
+        or len(model.shape) != 1
+        or any(draw.indices[0].random for draw in draws)
+    ):
+        return None
+    if span[0] != ONE or not context.facts.is_zero(span[1] - model.size):
+        return None
+    _mean(term, context)
+    total = []
+    for pattern, way in coarser(tuple((place,) for place in range(len(draws)))):
+        ranges = [Range(fresh("i", integer=True), ONE, model.size) for _ in pattern]
+        moved = {
+            draws[place]: model.array[each.index]
+            for each, block in zip(ranges, pattern, strict=True)
+            for place in block
+        }
+        total.append(way * summed([term.subs(moved)], ranges))
+    context.cite(SYMMETRY)
+    return known(context.simplify(add(*total) / falling(model.size, len(draws))))
 
 
 def _mean(term: Term, context: Context) -> Term:

@@ -100,6 +100,9 @@ def mean_at(term: Term, fixed: Fixed, context: Context, *, by_definition: bool =
     if not fixed:
         return expect(term, context)
 
+    def if_known(other: Term) -> Term | None:
+        return _if_known(other, fixed, context)
+
     def onwards(new: Term, rest: Fixed) -> Term:
         return mean_at(new, rest, context, by_definition=by_definition)
 
@@ -107,7 +110,8 @@ def mean_at(term: Term, fixed: Fixed, context: Context, *, by_definition: bool =
         lambda: _given_a_draw(term, fixed, context, onwards),
         lambda: projections.given_linear_form(term, fixed, context, onwards),
         lambda: projections.in_logarithms(term, fixed, context, onwards),
-        lambda: exchangeable.by_symmetry(term, fixed, context, lambda each: _if_known(each, fixed, context)),
+        lambda: exchangeable.by_symmetry(term, fixed, context, if_known),
+        lambda: exchangeable.as_u_statistic(term, fixed, context, if_known),
         lambda: tilting.given_total(_without_known(term, fixed), fixed, context),
         lambda: projections.given_radius(_without_known(term, fixed), fixed, context, onwards),
         lambda: _by_definition(_without_known(term, fixed), fixed, context) if by_definition else None,

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.indexed import is_finite_sum
-from thetahat.algebra.logic import all_of, eq
+from thetahat.algebra.logic import all_of, any_of, eq
 from thetahat.algebra.terms import (
     ONE,
     ZERO,
@@ -20,6 +20,7 @@ from thetahat.algebra.terms import (
     fresh,
     is_infinite,
     mul,
+    small_integer,
 )
 from thetahat.laws.model import model_of
 from thetahat.theory.distributions.draws import (
@@ -68,6 +69,45 @@ def sliced(terms: list[Term], array: Array, stand: StandIns) -> list[Term] | Non
         with_members(term, array, lambda draw: slices[draw.indices[axis]][others(draw.indices)])
         for term in terms
     ]
+
+
+def in_strands(term: Term, array: Array, stand: StandIns) -> Term | None:
+    """Runs of draws that do not overlap, such as X[2*i] and X[2*i - 1], are samples of their own."""
+    context, sums = stand.context, totals([term], array)
+    model, index = model_of(array, context), fresh("i", integer=True)
+    ends = {(total.low, total.high) for total in sums}
+    if len(model.shape) != 1 or len(ends) != 1 or any(each.array == array for each in variables(term)):
+        return None
+    ((low, high),) = ends
+    places = dict.fromkeys(draw.indices[0] for total in sums for draw in members(total.at(index), array))
+    starts = [place.subs({index: 0}) for place in places]
+    strides = {
+        small_integer(place.subs({index: 1}) - start) for place, start in zip(places, starts, strict=True)
+    }
+    stride = strides.pop()
+    if low != ONE or high.random or is_infinite(high) or strides or not stride or len(places) < 2:
+        return None
+    if any(
+        place != start + stride * index or not start.leaves <= term.leaves
+        for place, start in zip(places, starts, strict=True)
+    ):
+        return None
+    for a, b in combinations(starts, 2):
+        reach = abs(stride) * high
+        if not (
+            (small_integer(a - b) or 0) % stride or context.knows(any_of(a - b >= reach, b - a >= reach))
+        ):
+            return None
+    if not context.case(high >= 1):
+        return None
+    strands = {
+        array[place]: stand.sample(model.law_of(array[place]), (high,), (index,))[index] for place in places
+    }
+    return context.simplify(
+        term.subs(
+            {total: bind(total.kind, index, total.at(index).subs(strands), ONE, high) for total in sums}
+        )
+    )
 
 
 def offset_in(total: Binder, array: Array) -> Term:

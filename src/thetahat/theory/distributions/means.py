@@ -24,9 +24,9 @@ from thetahat.theory.statistics import sum_of_squares
 SCALE_FREE = theorem(
     "scale_free_independent_of_size",
     "a scale-free statistic is independent of the scale (Basu's theorem)",
-    """Let R be the sum of an iid gamma sample; or an iid normal sample's sum of squares about the true
-    mean; or that about its own mean, for statistics that no common shift changes. A statistic that no
-    rescaling of the sample about that centre changes is independent of R.""",
+    """Let R be the sum of independent gamma variables with one rate; or an iid normal sample's sum of squares
+    about the true mean; or that about its own mean, for statistics that no common shift changes. A statistic
+    that no rescaling of the sample about that centre changes is independent of R.""",
 )
 
 
@@ -97,11 +97,13 @@ def by_scale(term: Term, context: Context, recurse: Expect) -> Term | None:
 def radii(array: Array, context: Context) -> Iterator[tuple[Term, Term | None, int]]:
     """Each measure of size, with the centre of rescaling and its own degree. None is the sample mean."""
     model = model_of(array, context)
-    kind = additive(Affine(model.law), context) if model.is_iid else None
-    draw = model.any_entry()
-    if kind and kind.family is laws.Gamma and context.knows(kind.scale > 0):
+    known = model.is_iid or isinstance(model.law, laws.Gamma)
+    kind, draw = additive(Affine(model.law), context) if known else None, model.any_entry()
+    if kind is None or kind.scale.has(*model.indices):
+        return
+    if kind.family is laws.Gamma and context.knows(kind.scale > 0):
         yield model.sum(draw, draw - kind.shift), kind.shift, 1
-    elif kind and kind.family is laws.Normal:
+    elif kind.family is laws.Normal:
         yield model.sum(draw, (draw - kind.shift) ** 2), kind.shift, 2
         yield model.sum(draw, draw**2) - model.sum(draw, draw) ** 2 / model.size, None, 2
 

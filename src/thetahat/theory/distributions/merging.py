@@ -45,6 +45,7 @@ from thetahat.theory.distributions.draws import (
 from thetahat.theory.distributions.families import CLOSURE, Additive, additive, shown
 from thetahat.theory.distributions.images import image
 from thetahat.theory.distributions.normal import LINEAR_FORMS
+from thetahat.theory.distributions.quadratic import as_chi_squared
 
 DIFFERENCE = theorem(
     "law_of_exponential_difference",
@@ -143,6 +144,7 @@ def _difficulty(term: Term) -> tuple[int, int]:
 
 def _changes(term: Term, free: list[Entry], stand: StandIns) -> Iterator[Change]:
     context = stand.context
+    yield partial(as_chi_squared, term, free, stand)
     kinds = {entry: additive(Affine(law_at(entry, context)), context) for entry in free}
     sums = [
         part

@@ -32,7 +32,7 @@ from thetahat.laws.irwin_hall import IrwinHall
 from thetahat.laws.model import model_of
 from thetahat.theory import order
 from thetahat.theory.distributions import normal
-from thetahat.theory.distributions.blocks import separated, sliced, totals
+from thetahat.theory.distributions.blocks import in_strands, separated, sliced, totals
 from thetahat.theory.distributions.draws import (
     StandIns,
     attempt,
@@ -84,7 +84,16 @@ def without_sums(term: Term, stand: StandIns, law_of: LawOf) -> Term:
         if not is_plainly_drawn(term, array, context):
             found = attempt(context, partial(_of_order_statistics, term, array, stand))
         elif totals([term], array):
-            for method in (_lone_total, _sliced, _normal, _competing, _closed, _unrolled, _out_of_products):
+            for method in (
+                _lone_total,
+                _sliced,
+                _in_strands,
+                _normal,
+                _competing,
+                _closed,
+                _unrolled,
+                _out_of_products,
+            ):
                 found = attempt(context, partial(method, term, array, stand, law_of))
                 if found is not None:
                     break
@@ -155,6 +164,10 @@ def _lone_total(term: Term, array: Array, stand: StandIns, _: LawOf) -> Term | N
 def _sliced(term: Term, array: Array, stand: StandIns, _: LawOf) -> Term | None:
     found = sliced([term], array, stand) if len(model_of(array, stand.context).shape) > 1 else None
     return found[0] if found else None
+
+
+def _in_strands(term: Term, array: Array, stand: StandIns, _: LawOf) -> Term | None:
+    return in_strands(term, array, stand)
 
 
 def _normal(term: Term, array: Array, stand: StandIns, _: LawOf) -> Term | None:

@@ -31,7 +31,6 @@ from thetahat.algebra.terms import (
     powers_of,
     small_integer,
 )
-from thetahat.laws import AnyLaw
 from thetahat.laws.family import is_whole
 from thetahat.laws.model import Model
 from thetahat.theory.moments.types import Expect
@@ -193,11 +192,9 @@ class _Counter:
         if cut not in self._levels:
             model, context = self.model, self.context
             draw, x = model.array[(ONE,) * len(model.shape)], fresh(integer=model.array.integer)
-            if isinstance(model.law, AnyLaw):
-                level = self.recurse(indicator(cut.holds(draw)), context)
-            else:
-                level = mean_under(model.law, x, indicator(cut.holds(x)), context, draw)
-            self._levels[cut] = context.simplify(level)
+            self._levels[cut] = context.simplify(
+                mean_under(model.law, x, indicator(cut.holds(x)), context, draw)
+            )
         return self._levels[cut]
 
     def _each_between(self, floor: Cut | None, top: Cut | None) -> Term:
