@@ -363,3 +363,29 @@ def test_two_cauchy_draws_have_one_peak_only_if_they_are_close(audited):
     X = sample(Cauchy(mu, 1), 2)
     audited(MLE(mu, X), equals(X.mean()), [Abs(X[1] - X[2]) <= 2])
     assert verdict(MLE(mu, X), X.mean()) == "conditional"
+
+
+def test_ratio_of_two_rates_may_be_estimated_as_zero():
+    X, Y = sample(Poisson(lam)), Sample("Y", Poisson(lam * theta), m)
+    assert verdict(MLE(theta, [X, Y]), Y.mean() / X.mean(), X.sum() > 0) == "proved"
+
+
+def test_a_design_that_is_all_zero_leaves_the_slope_free():
+    Y = Sample("Y", lambda i: Normal(d * z[i], var=v), n)
+    mean = E(MLE(d, Y, known=[z, v]))
+    assert verdict(mean, d) == "conditional"
+    assert verdict(mean, d, Sum(z[i] ** 2, (i, 1, n)) > 0) == "proved"
+
+
+def test_two_chances_that_are_known_to_be_in_order(audited):
+    X, Y = sample(Bernoulli(p)), Sample("Y", Bernoulli(q), m)
+    pooled = (X.sum() + Y.sum()) / (n + m)
+    audited(MLE(p, [X, Y]), equals(Min(X.mean(), pooled)), [p <= q])
+    assert verdict(MLE(p, [X, Y]), Min(X.mean(), pooled)) == "refuted"
+    assert verdict(MLE(p, [X, Y]), Min(X.mean(), Y.mean()), p <= q) == "refuted"
+
+
+def test_a_signal_above_a_background(audited):
+    X, Y = sample(Poisson(a)), Sample("Y", Poisson(a + b), m)
+    audited(MLE(b, [X, Y]), equals(Max(0, Y.mean() - X.mean())))
+    assert verdict(MLE(a, [X, Y]), X.mean()) == "refuted"

@@ -93,3 +93,7 @@ def test_bound_with_a_parameter_for_each_row_agrees_with_separate_samples():
 
 def test_a_design_that_was_not_listed_as_known_is_pointed_out():
     assert "known=" in check(CRLB(d, Y), equals(v)).reason
+
+
+def test_bound_is_no_number_where_information_and_slope_both_vanish():
+    assert check(CRLB(c**2, Sample("X", th.Normal(c**2, var=1), n)), equals(1 / n)).conditions == (Ne(c, 0),)

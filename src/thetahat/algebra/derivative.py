@@ -131,7 +131,9 @@ def smoothness(term: Term, x: Sym | Entry) -> Term:
             return [ne(part.term, 0)]
         if type(part) is Mul:
             return [
-                ne(base, 0) if exponent.integer and leaf not in exponent.leaves else base > 0
+                any_of(ne(base, 0), exponent >= 1)
+                if exponent.integer and leaf not in exponent.leaves
+                else base > 0
                 for base, exponent in part.factors
                 if (leaf in base.leaves or leaf in exponent.leaves)
                 and base is not E_BASE

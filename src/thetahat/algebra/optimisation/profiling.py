@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from thetahat.algebra.context import Context
+from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, Singular, Stuck
 from thetahat.algebra.logic import conjuncts, eq, negate
@@ -16,7 +16,7 @@ from thetahat.algebra.optimisation.peaks import by_falling_ends
 from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.optimisation.single import maximise, posed
 from thetahat.algebra.questions import continuity, holds, with_sign
-from thetahat.algebra.rules import theorem
+from thetahat.algebra.rules import Rule, theorem
 from thetahat.algebra.terms import NULL, TRUE, Array, Sign, Sym, Term, add, fresh, powers_of, summands
 
 PROFILE = theorem(
@@ -69,6 +69,7 @@ class Maximiser:
     choices: tuple[Choice, ...] = ()
     stages: tuple[Stage, ...] = ()
     on_edge: frozenset[Sym] = frozenset()
+    rule: Rule | None = None  # the theorem that gave the values which no stage did
 
     def subs(self, mapping: Mapping[Any, Term]) -> Maximiser:
         return Maximiser(
@@ -76,6 +77,7 @@ class Maximiser:
             tuple(each.subs(mapping) for each in self.choices),
             tuple(replace(each, optimum=each.optimum.subs(mapping)) for each in self.stages),
             self.on_edge,
+            self.rule,
         )
 
     def __or__(self, other: Maximiser) -> Maximiser:
@@ -84,6 +86,7 @@ class Maximiser:
             self.choices + other.choices,
             self.stages + other.stages,
             self.on_edge | other.on_edge,
+            self.rule or other.rule,
         )
 
 
@@ -188,7 +191,9 @@ def _again(x: Sym, task: Task, found: Maximiser, held: Context, context: Context
         alone = Task(function.subs(found.values), (x,), tuple(conditions), task.goal, lemmas)
     except Singular:
         raise Stuck(f"{task.goal.name} has no value on an edge of its range") from None
-    return _one(x, alone.function, alone, context)[0]
+    # A strict condition may fail on the edge, though its closure holds.
+    with sufficient("on an edge of the range"):
+        return _one(x, alone.function, alone, context)[0]
 
 
 def joined(x: Sym, optimum: Optimum, found: Maximiser, values: Mapping[Sym, Term]) -> Maximiser:
@@ -228,12 +233,14 @@ def without_equations(task: Task, context: Context) -> tuple[Task, dict[Sym, Ter
 
 def separated(task: Task, context: Context) -> list[Task]:
     """Problems in disjoint sets of the variables, whose functions add up to this one's but for a constant."""
-    if len(task.variables) < 2 or _is_one_product(task):
+    if len(task.variables) < 2:
         return [task]
     alone = [each for each in task.conditions if len(each.leaves.intersection(task.variables)) == 1]
     known = ranging(task.variables, alone, context).facts
     rewritten = (each if each in alone or each.random else known.rewrite(each) for each in task.conditions)
     task = replace(task, conditions=tuple(part for each in rewritten for part in conjuncts(each)))
+    if _is_one_product(task):
+        return [task]
     facts = ranging(task.variables, interior(task.conditions), context).facts
     terms = terms_in(task.function, task.variables, facts)
     groups = [{x} for x in task.variables]

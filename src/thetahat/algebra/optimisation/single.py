@@ -7,14 +7,16 @@ from collections.abc import Sequence
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Stuck, TooLarge
 from thetahat.algebra.functions import binomial, gamma
+from thetahat.algebra.logic import eq, ne
 from thetahat.algebra.optimisation.cells import Piece, by_cells, few_integers
 from thetahat.algebra.optimisation.integers import by_differences
-from thetahat.algebra.optimisation.intervals import interval_of
+from thetahat.algebra.optimisation.intervals import Interval, interval_of
 from thetahat.algebra.optimisation.kinks import by_quantile
 from thetahat.algebra.optimisation.optimum import Goal, Optimum
 from thetahat.algebra.optimisation.peaks import Problem, by_shape, by_slope
+from thetahat.algebra.questions import holds
 from thetahat.algebra.solving import NoClosedForm
-from thetahat.algebra.terms import Sym, Term, is_call
+from thetahat.algebra.terms import NONNEGATIVE, POSITIVE, Sign, Sym, Term, is_call
 
 
 def posed(
@@ -40,6 +42,8 @@ def maximise(piece: Piece, context: Context, lemmas: Sequence[Term] = ()) -> Opt
     if not rest and (found := by_shape(problem, context, lemmas)) is not None:
         return found
     context.learn(*lemmas)
+    if not rest:
+        _learn_flatness(problem, context)
     few = few_integers(problem.interval, context) if problem.x.integer else None
     if rest or (few is not None and few <= 4 and not context.random):
         return by_cells([piece], context)
@@ -62,6 +66,15 @@ def maximise(piece: Piece, context: Context, lemmas: Sequence[Term] = ()) -> Opt
             trouble = trouble or error
     assert trouble is not None
     raise trouble
+
+
+def _learn_flatness(problem: Problem, context: Context) -> None:
+    """A sum of squares that is linear along the whole line is constant, as it is where a design is all 0."""
+    for lemma in problem.lemmas if problem.interval == Interval() else ():
+        if isinstance(lemma, Sign) and lemma.signs in (POSITIVE, NONNEGATIVE):
+            parts = context.facts.coefficients(lemma.term, problem.x) or []
+            if len(parts) == 2 or (len(parts) == 3 and not holds(ne(parts[2], 0), context)):
+                context.learn(eq(parts[1], 0))
 
 
 def _has_factorial_in_sum(problem: Problem) -> bool:

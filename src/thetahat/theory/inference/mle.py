@@ -16,6 +16,7 @@ from thetahat.algebra.functions import absolute, log
 from thetahat.algebra.logic import all_of, eq, indicator
 from thetahat.algebra.optimisation.intervals import interval_of
 from thetahat.algebra.optimisation.optimum import Goal
+from thetahat.algebra.optimisation.pooling import by_pooling, is_tied
 from thetahat.algebra.optimisation.profiling import (
     Maximiser,
     Task,
@@ -152,7 +153,7 @@ def fit(experiment: Experiment, wanted: Iterable[Unknown], context: Context, *, 
         for part in complete
     ]
     task = replace(whole, function=add(*(part.factored + part.joint for part in parts)))
-    if len(experiment.candidates) > 1:
+    if len(experiment.candidates) > 1 or any(model.indices for model in experiment.models):
         spreads = [each for part in parts for each in _spreads(part, experiment, task, context)]
         task = replace(task, lemmas=tuple(spreads))
     summaries, counts = Summaries(), {}
@@ -173,17 +174,23 @@ def fit(experiment: Experiment, wanted: Iterable[Unknown], context: Context, *, 
         context.learn(*(each for each in task.lemmas if not each.has(*task.variables)))
     task = replace(shorter or task, unnamed=unnamed)
     with summaries.standing_in(context) as summarised:
-        found = _by_frequencies(task, parts, counts, fixed, summarised)
-        if found is None:
-            found = Maximiser()
-            for each in separated(task, summarised):
-                if needed.intersection(each.variables) or not _is_compact(each, summarised):
-                    with capped(MOST_STEPS_FOR_A_FIT):
-                        found |= maximise_jointly(each, summarised)
+        found = _by_frequencies(task, parts, counts, fixed, summarised) or _maximum(task, needed, summarised)
     if rows is not None and found.on_edge and any(s.function.has(*found.on_edge) for s in rows.found.stages):
         raise Stuck("a shared parameter may be on the edge of its space")
     found |= Maximiser({name: value.subs(found.values) for name, value in fixed.items()})
     return Fit(whole.goal, complete, found.subs(summaries.meanings) if summaries.meanings else found, rows)
+
+
+def _maximum(task: Task, needed: set[Unknown], context: Context) -> Maximiser:
+    def in_parts() -> Maximiser:
+        found = Maximiser()
+        for each in separated(task, context):
+            if needed.intersection(each.variables) or not _is_compact(each, context):
+                found |= maximise_jointly(each, context)
+        return found
+
+    with capped(MOST_STEPS_FOR_A_FIT):
+        return context.first(lambda: by_pooling(task, context), in_parts) if is_tied(task) else in_parts()
 
 
 def _total(part: LogLikelihood, variables: tuple[Sym, ...]) -> Term:
@@ -275,8 +282,7 @@ def _by_frequencies(
     rest, values = without_equations(replace(task, function=add(), conditions=equations), context)
     if rest.variables or not context.facts.is_zero(add(*(chance for _, chance in table)) - 1):
         return None
-    context.cite(FREQUENCIES)
-    return Maximiser(values)
+    return Maximiser(values, rule=FREQUENCIES)
 
 
 @reads(queries.MLE)
@@ -324,8 +330,8 @@ def _at_maximum(node: queries.MLE, target: Target, solved: Fit, read: Reader, co
     # Where parameters have been replaced, the lines would be about another model.
     shown = not (read.bound or read.stand_ins)
     context.cite(LIKELIHOOD, reason=reason_for(node.data))
-    for stage in solved.found.stages:
-        context.cite(stage.optimum.rule)
+    for rule in filter(None, (solved.found.rule, *(stage.optimum.rule for stage in solved.found.stages))):
+        context.cite(rule)
     if shown:
         Solution(node, experiment, solved.parts, read, context).cite(solved.found, solved.rows)
     value = unique_value(
@@ -339,12 +345,6 @@ def _at_maximum(node: queries.MLE, target: Target, solved: Fit, read: Reader, co
     direct = node.target in target.written.values()
     stages = [stage for stage in solved.found.stages if read.names.originals[stage.x] == node.target]
     if shown and not (stages and not solved.found.choices):
-        rule = (
-            stages[0].optimum.rule
-            if stages
-            else FREQUENCIES
-            if direct and not solved.found.stages
-            else INVARIANCE
-        )
+        rule = stages[0].optimum.rule if stages else (solved.found.rule if direct else None) or INVARIANCE
         context.cite(rule if solved.rows is None else INVARIANCE, node, value)
     return value

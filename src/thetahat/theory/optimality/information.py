@@ -14,7 +14,7 @@ from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.logic import all_of, conjuncts, eq, ne
 from thetahat.algebra.optimisation.profiling import interior
-from thetahat.algebra.questions import continuity
+from thetahat.algebra.questions import continuity, holds
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     NONZERO,
@@ -36,7 +36,14 @@ from thetahat.syntax import queries
 from thetahat.syntax.samples import Sample
 from thetahat.theory.expectation import averaging, expect
 from thetahat.theory.inference.likelihood import LogLikelihood, log_likelihood
-from thetahat.theory.inference.parameters import Experiment, experiment, experiment_of, renamed, unknowns_of
+from thetahat.theory.inference.parameters import (
+    Experiment,
+    experiment,
+    experiment_of,
+    renamed,
+    unknowns_of,
+    written,
+)
 from thetahat.theory.inference.targets import Target
 from thetahat.theory.optimality.factorisation import without_identities
 from thetahat.theory.optimality.linear import determinant, solve_linear
@@ -245,6 +252,9 @@ def _bound(node: queries.CRLB, read: Reader, context: Context) -> Term:
         return ZERO
     matrix = information.matrix()
     information.explain(node.data, matrix, read)
+    for k, (true, _) in enumerate(found.scalars):
+        if node.target.has(written(true, read)) and not holds(ne(matrix[k][k], 0), context):
+            raise Missing(f"the data hold no information about {true!r}, so the bound is a division by zero")
     value = _through_inverse(matrix, gradient, context)
     reason = (
         "the target's gradient on both sides of the inverse of the information matrix"
