@@ -147,6 +147,8 @@ def _read(passage: Passage) -> None:
         _begin(Heading(sentence.text[:80], ITEM), progress)
     _note_topics(scope, sentence.text)
     written = "".join(token.text for each in sentence.statements for side in each.sides for token in side)
+    if passage.verb == "model":
+        scope.topics.add("independence between")
     if re.search(r"(?:\\hat\{?|\(1-|^0<)\\pi(?![a-z_])", written):
         scope.topics.add("pi")  # a proportion here, and not 3.14
     for number, tree, kind in name_statistics(passage.wording):

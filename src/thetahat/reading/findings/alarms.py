@@ -27,13 +27,13 @@ from thetahat.reading.formulas.nodes import INDEX_LETTERS, ZERO
 from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.posing import Posed, Question, printed_decimal
 from thetahat.reading.meaning.scope import SIZE
+from thetahat.syntax.cases import Cases
 from thetahat.syntax.law import Law
 from thetahat.syntax.queries import CDF, PDF, E, Likelihood, LogLikelihood, P, PosteriorMean, Query, Var
 from thetahat.syntax.samples import Draw, Sample, Statistic, samples_in
 from thetahat.syntax.values import is_condition
 
 EQUATION = "an equation, not a claim"
-OUTSIDE = "it fails at a point that may lie outside the range meant"
 
 
 @dataclass(frozen=True)
@@ -210,7 +210,7 @@ def about_special_data(posed: Posed) -> str:
     return "the prose may restrict its letters in a way that was not read" if free or builder.bases else ""
 
 
-def about_any_law(posed: Posed, stance: Stance) -> str:
+def about_any_law(posed: Posed) -> str:
     """A claim about a variable of no named law may rest on what the prose said of it."""
     builder = posed.builder
     vague = [model for model in builder.samples.values() if model.is_arbitrary]
@@ -242,9 +242,9 @@ def outside_support(posed: Posed, result: Result) -> str:
             else "a side has no value as it was read"
         )
     for side, other, value in ((posed.left, posed.right, found.left), (posed.right, posed.left, found.right)):
-        probable = isinstance(side, Basic) and side.has(P, PDF, CDF, Piecewise)
+        probable = isinstance(side, Basic) and side.has(P, PDF, CDF, Piecewise, Cases)
         if probable and letters_of(posed.left) and found.point and (value in (0, 1) or other in (0, 1)):
-            return OUTSIDE
+            return "it fails at a point that may lie outside the range meant"
     return ""
 
 

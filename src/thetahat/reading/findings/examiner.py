@@ -301,11 +301,9 @@ class Examiner:
             plain.fails and not alarms.unmatched(plain.posed, question, stance)[0]
         ):
             return withheld("a letter in it has had several values", "let ...")
-        if (
-            why := alarms.about_any_law(trial.posed, stance)
-            or alarms.needs_unsaid_range(trial.posed)
-            or alarms.about_special_data(trial.posed)
-        ):
+        if why := alarms.about_any_law(trial.posed):
+            return withheld(why, "model ... \\sim ...")
+        if why := alarms.needs_unsaid_range(trial.posed) or alarms.about_special_data(trial.posed):
             return withheld(why)
         kindly, generous = replace(setting, charitable=True), replace(question, generous=True)
         why, unless_always = alarms.unmatched(trial.posed, question, stance)

@@ -74,10 +74,11 @@ def held(trial: Trial, *more: str) -> Finding:
 def failed(trial: Trial) -> Finding:
     assert trial.result is not None
     result = trial.result
+    left, _, right = result.help.partition(" = ")  # plain algebra may have no simpler value
     return Finding(
         Outcome.REFUTED,
         readable(result.reason),
         counterexample=readable(result.counterexample or ""),
-        help=readable(result.help),
+        help="" if left == right else readable(result.help),
         understood=understanding(trial),
     )

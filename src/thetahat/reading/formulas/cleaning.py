@@ -371,6 +371,6 @@ def _noted(mark: str, note: str) -> str:
         return "\\iidsim" if note.startswith(("iid", "ind")) else "\\asim" if note else mark
     if mark == "\\to":
         return {"d": "\\dto", "l": "\\dto", "w": "\\dto", "dist": "\\dto", "p": mark, "": mark}.get(
-            note, mark if "infty" in note else "\\asto"
+            note, mark if "infty" in note or "∞" in note else "\\asto"
         )
     return mark if mark in ("\\le", "\\ge", "<", ">", "\\approx", "\\iff", "\\implies") else "\\overset"

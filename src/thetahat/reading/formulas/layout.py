@@ -54,13 +54,7 @@ class Statement:
 
     def add(self, token: Token, depth: int) -> None:
         # In `\theta \mid X = x \sim ...` the first sign is a part of the condition.
-        given = token.text == "=" and not self.relations and {"|", "\\mid"} & set(self.texts(0)[1:4])
-        given = (
-            given
-            and self.texts(0).count("|") < 2
-            and "(" not in self.texts(0)[:3]
-            and "[" not in self.texts(0)[:3]
-        )
+        given = token.text == "=" and not self.relations and self._is_conditioned()
         if token.text in RELATIONS and depth == 0 and not given:
             if self.relations and not self.sides[-1] and self.relations[-1].text == token.text:
                 return  # repeated at the start of the next row
@@ -68,6 +62,11 @@ class Statement:
             self.sides.append([])
         else:
             self.sides[-1].append(token)
+
+    def _is_conditioned(self) -> bool:
+        start = [token.text for token in self.sides[0][:20]]
+        barred = {"|", "\\mid"} & set(start[1:4])
+        return bool(barred) and start.count("|") < 2 and not {"(", "["} & set(start[:3])
 
     def absorbs(self, other: "Statement") -> bool:
         """Takes in the next formula, if this one broke off after a relation or a sign."""

@@ -72,6 +72,8 @@ def _function(builder: Builder, node: Node) -> Expr:
     value = builder.number(node.args[0])
     if node.text == "log" and isinstance(value, sympy.exp):
         return value.args[0]  # a function that was defined by its logarithm
+    if node.text in ("sin", "cos", "tan") and value.is_Rational and abs(value) > 7:
+        builder.doubt("the angle may be in degrees", "claim")
     if node.text == "sqrt":
         return power(value, S.Half)
     if node.text == "logit":

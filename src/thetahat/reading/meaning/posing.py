@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
@@ -14,7 +15,17 @@ from thetahat.errors import InputError
 from thetahat.reading.formulas.cursor import Texts, split
 from thetahat.reading.formulas.families import Spec
 from thetahat.reading.formulas.grammar import parse
-from thetahat.reading.formulas.nodes import INDEX_LETTERS, INFINITY, NOTHING, ZERO, Choices, Node, make, name
+from thetahat.reading.formulas.nodes import (
+    INDEX_LETTERS,
+    INFINITY,
+    NOTHING,
+    ZERO,
+    Choices,
+    Node,
+    T,
+    make,
+    name,
+)
 from thetahat.reading.formulas.spelling import ORDERS
 from thetahat.reading.meaning import arithmetic  # noqa: F401
 from thetahat.reading.meaning.builder import Again, Builder, Learnt, Setting, over, root_of
@@ -27,6 +38,7 @@ from thetahat.syntax.links import Link, Origin, Relation
 from thetahat.syntax.queries import AsymptoticVar, Query
 from thetahat.syntax.samples import samples_in
 
+_PLAIN = Setting()
 _RELATIONS = {"=": "=", "\\ne": "!=", "<": "<", ">": ">", "\\le": "<=", "\\ge": ">=", "\\iff": "<=>"}
 
 
@@ -73,11 +85,31 @@ class Poser:
             else parse(side, choices, self.scope.role)
             for side in (question.left, question.right)
         ]
+        return self.built(
+            lambda builder: _posed(builder, question, trees[0], trees[1]), setting, choices, conventions
+        )
+
+    def built(
+        self,
+        build: Callable[[Builder], T],
+        setting: Setting = _PLAIN,
+        choices: Choices | None = None,
+        conventions: Choices | None = None,
+    ) -> T:
+        """Starts again whenever something is learnt about a name. Raises `Unreadable` for any fault."""
         learnt = Learnt()
         for _ in range(60):
-            builder = Builder(self.scope, choices, conventions, setting, learnt, self.shared)
             try:
-                return _posed(builder, question, trees[0], trees[1])
+                return build(
+                    Builder(
+                        self.scope,
+                        choices or Choices(),
+                        conventions or Choices(),
+                        setting,
+                        learnt,
+                        self.shared,
+                    )
+                )
             except Again:
                 continue
             except RecursionError:

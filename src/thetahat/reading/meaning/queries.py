@@ -47,7 +47,12 @@ def _operator(builder: Builder, node: Node) -> Expr:
     parts, conditions = built_as_random(builder, items), built_as_random(builder, given)
     if not all(isinstance(part, Expr) for part in parts):
         raise Unreadable(f"{operator} of an event is not read")
-    note_dependence(builder, [*parts, *conditions], measured=operator in ("Cov", "Corr"))
+    note_dependence(
+        builder,
+        [*parts, *conditions],
+        measured=operator in ("Cov", "Corr"),
+        linear=operator == "E" and not given,
+    )
     if conditions and builder.learnt.joint:
         raise Unreadable("a conditional moment needs the joint law, which is not given")
     if not samples_in(*parts):
@@ -108,11 +113,13 @@ def _target(builder: Builder, estimator: Node) -> Expr:
     return builder.number(candidates[builder.choices.pick("target", len(candidates))])
 
 
-def note_dependence(builder: Builder, parts: list[Expr], *, measured: bool) -> None:
+def note_dependence(builder: Builder, parts: list[Expr], *, measured: bool, linear: bool = False) -> None:
     """The engine takes separate samples as independent, and a document may not have said so."""
     models = [builder.samples[each] for each in samples_in(*parts) if each in builder.samples]
     unsaid = [model for model in dict.fromkeys(models) if not model.independent]
-    apart = len(set(models)) > 1 and bool(unsaid)
+    # "iid" speaks of one sample's draws, and not of what is declared beside it.
+    beside = "independence between" not in builder.scope.topics and any(model.shape for model in models)
+    apart = len(set(models)) > 1 and (bool(unsaid) or beside)
     if apart and all(model.is_arbitrary and not model.shape for model in models) and not builder.learnt.joint:
         builder.learnt.joint = True
         raise Again
@@ -126,8 +133,17 @@ def note_dependence(builder: Builder, parts: list[Expr], *, measured: bool) -> N
     if not (apart or within):
         return
     names = ", ".join(shown_name(model.name.label) for model in dict.fromkeys(models))
-    if measured or "dependence" in builder.scope.topics or (apart and all(m.is_arbitrary for m in unsaid)):
+    if (
+        measured
+        or "dependence" in builder.scope.topics
+        or (apart and unsaid and all(m.is_arbitrary for m in unsaid))
+    ):
         raise Unreadable(f"the joint law of {names} is not given")
+    terms = [term for part in parts for term in sympy.Add.make_args(part)]
+    if not (linear and all(len(samples_in(term)) < 2 for term in terms) and not within):
+        builder.doubt(
+            f"it is not said that {names if apart else 'the draws'} are independent", "model ... \\iid ..."
+        )
     what = "independent" if apart else "independent and identically distributed"
     builder.provisos[f"{names} {what}" if apart else f"the {names}_i {what}"] = "model ... \\iid ..."
 

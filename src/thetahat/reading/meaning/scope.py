@@ -199,6 +199,8 @@ class Scope:
             old.doubt, old.sentence, old.part = model.doubt, self.sentence, self.part
             old.independent |= model.independent
             return
+        if old and old.sentence == self.sentence and old.spec.family.forms and model.spec.family.forms:
+            model.doubt = f"{key} is given two laws in one sentence"
         twin = self.models.get((key, not many))
         # A binomial count and its Bernoulli trials often share a letter.
         akin = twin and twin.part == self.part and twin.spec.family is not model.spec.family

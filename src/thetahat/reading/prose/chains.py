@@ -104,7 +104,13 @@ class Chain(Definer):
 
     def _record_definition(self, as_claim: Variants, what: str) -> None:
         self.misnamed = bool(as_claim) and refuted(as_claim)
-        self.passage.record(self.number, 0, as_claim or Finding(Outcome.DECLARED, what))
+        self.passage.record(
+            self.number, 0, as_claim or Finding(Outcome.DECLARED, what, understood=self._meaning())
+        )
+
+    def _meaning(self) -> str:
+        value = self.passage.understood(self.trees[1])
+        return value and f"{self.statement.latex(0, 0)} stands for {value}"
 
     def _define_value(self) -> None:
         if self.subject.root:
@@ -313,11 +319,8 @@ class Chain(Definer):
                         each.text: node.args[2] for each in node.args[0].names() if each.sub == node.sub
                     }
         for link in range(len(self.relations)):
-            if (
-                (tree := self.trees[link + 1])
-                and (printed := printed_decimal(tree))
-                and (link or self.relations[0] != "=")
-            ):
+            printed = printed_decimal(self.trees[link + 1] or NOTHING)
+            if printed and (link or self.relations[0] != "="):
                 scope.rounded.add(printed[0].lstrip("-"))
         self._remember_equation(reasons)
         if any(fails(variants) for variants in self.found.values()):

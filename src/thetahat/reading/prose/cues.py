@@ -100,7 +100,7 @@ CHANGES = _words(
     r"|worst|best case|at best|fair|diagonal|averaging over|marginal\w*|(?:un)?conditionally|formally"
 )
 DRIFTS = _words(
-    r"what (?:if|happens)|only (?:see|observe|record|keep|count)\w*|(?:could|can|might|may) (?:also|instead) use"
+    r"what (?:if|happens)|only (?:keep|count)\w*|(?:could|can|might|may) (?:also|instead) use"
     r"|(?:multiply|divide|rescale|scale|correct|adjust|shrink|replace) (?:it|this|them|the estimat\w+)"
     r"|(?:in|with) (?:their|that|the other) (?:notation|convention)|no longer (?:indep|iid|ident|normal)\w*"
     r"|(?:drop|relax)\w* (?:the )?(?:normality|independence|assumption)"
@@ -138,11 +138,15 @@ GOES_ON = _words(r"continu\w+|same (?:model|setting|setup|sample|data)|as (?:abo
 # What a part has spoken of, which bears on how its formulas are read.
 TOPICS = {
     "independence": _words(r"independen\w+|iid|indep|random samples?|uncorrelated"),
+    "independence between": _words(
+        r"independen\w+(?!,? (?:and )?identically)|indep|uncorrelated|unrelated|separate"
+    ),
     "sampling": _words(r"random samples?|sample of size|sample mean|copies"),
     "dependence": _words(
         r"dependent|not (?:necessarily )?independent|correlated|correlation|autocorrel\w+|bivariate"
         r"|multivariate|jointly"
         r"|exchangeable|time series|paired|without replacement|markov chain|autoregress\w+|clustered"
+        r"|stationary (?:\S+ )?(?:series|process|sequence)|[AM][RA](?=\()|random walk"
     ),
     "special law": _words(
         r"unbiased|centred|centered|mean zero|zero[- ]mean|standardi[sz]ed|symmetric|indicator|binary"
@@ -153,6 +157,8 @@ TOPICS = {
     "altered law": _words(
         r"truncat\w+|censor\w+|shifted|mixture|inflated|misspecif\w+|contaminat\w+|missing|length-biased|"
         r"(?:over|under)-?dispers\w+|quasi|in reality|violat\w+|heteroscedastic|heteroskedastic"
+        r"|only (?:see|observe|record|know)s?|grouped|binned|rounded to the nearest|except (?:that|for)"
+        r"|(?:sort|order|rank) them|relabel\w*|reorder\w*|ordering from|(?:decreasing|descending) order"
     ),
     "special data": _words(
         r"cent(?:red|ered|ring|ering)(?! (?:on|at|about))|standardi[sz]\w+|normali[sz]ed|balanced|ortho"

@@ -76,9 +76,13 @@ def check_named_result(passage: Passage, number: int, left: Node, *, logged: boo
     if question.left == LOG_LIKELIHOOD and sampled and not _is_summed(passage, right):
         hedge = "it may be about one observation"
     variants = passage.examine(question, Stance(continues=True, hedge=hedge))
+    if isinstance(question.left, Node) and question.left.text == "MoM" and refuted(variants):
+        # Other moments give other estimators, and all are consistent.
+        limit = Question(right, "\\to", question.left.args[0], question.origin, observed=True)
+        variants = variants if refuted(passage.examine(limit, Stance(continues=True))) else []
     if question.relation == "=c" and holds(variants) and _spells_out_constants(question, right, around):
         variants = passage.examine(replace(question, relation="="), Stance(hedge="constants may be left out"))
-    return variants if holds(variants) or refuted(variants) else []
+    return variants if variants and (holds(variants) or refuted(variants)) else []
 
 
 def _spells_out_constants(question: Question, formula: Node, words: str) -> bool:

@@ -86,7 +86,8 @@ def take_condition(passage: Passage, number: int) -> None:
             continue
         labels = frozenset(each.label for tree in (left, right) if tree for each in tree.names())
         on_parameters = modelling and labels <= scope.parameters()
-        for condition in _conditions(passage, left, relation.text, right):
+        conditions = _conditions(passage, left, relation.text, right)
+        for condition in conditions:
             if condition:
                 labels = frozenset(each.label for each in condition.names())
             if labels:
@@ -94,9 +95,8 @@ def take_condition(passage: Passage, number: int) -> None:
                     Hypothesis(condition, labels, scope.sentence, lasting or on_parameters, not derived)
                 )
         passage.done.add(number)
-        passage.declare(
-            number, link, "a hypothesis" if lasting or on_parameters else "a hypothesis for this sentence"
-        )
+        what = "a hypothesis" if lasting or on_parameters else "a hypothesis for this sentence"
+        passage.declare(number, link, what, ", ".join(filter(None, map(passage.understood, conditions))))
 
 
 def _describes_a_letter(passage: Passage, number: int, trees: list[Node | None]) -> bool:
@@ -115,6 +115,7 @@ def _conditions(passage: Passage, left: Node | None, relation: str, right: Node 
     if relation == "\\perp":
         for model in scope.models.values():
             model.independent = True
+        scope.topics.add("independence between")
         return []
     if left is None or right is None or relation not in ORDERS | {"\\in", "="}:
         return [None]

@@ -94,13 +94,9 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
                 continue
             defined = scope.definition_of(subject.name) or subject.name.text in scope.indexed
             known = known or scope.sample_of(subject.name.text)
-            fresh = introduced or (
-                random and not defined and (not known or (known.doubt and "\\dots" in statement.texts(0)))
-            )
             letters = {each.label for node in named.values() for each in node.names()}
-            fresh = fresh or (
-                random and not defined and letters - scope.parameters() and "\\dots" in statement.texts(0)
-            )
+            anew = known and (known.doubt or letters - scope.parameters()) and "\\dots" in statement.texts(0)
+            fresh = bool(introduced or (random and not defined and (not known or anew)))
             if known and subject.shape and not known.shape and "sample" in near and known.part == scope.part:
                 fresh = True
             if known and known.is_arbitrary and not fresh:
@@ -246,10 +242,10 @@ def name_statistics(wording: Wording) -> list[tuple[int, Node, str]]:
         line = wording.sentence.statements[0].place(-1).line
         scope.note(SIZE, Fact([number(size[1])], f"n = {size[1]}", line, scope.paragraph))
     for match in _TARGET.finditer(wording.text):
-        target = wording.value(f"§{match[1]}")
-        if target and not any(
+        aim = wording.value(f"§{match[1]}")
+        if aim and not any(
             each.accent or (each.letter.isupper() and each.label not in scope.parameters())
-            for each in target.names()
+            for each in aim.names()
         ):
-            scope.targets = [*(each for each in scope.targets[-2:] if each != target), target]
+            scope.targets = [*(each for each in scope.targets[-2:] if each != aim), aim]
     return found

@@ -12,6 +12,7 @@ from thetahat.reading.meaning.scope import Scope
 from thetahat.reading.source.tokens import Unreadable
 
 _LETTER_WORDS = {"\\mu": "mean", "\\sigma^2": "variance", "\\sigma": "sd"}
+_DISCRETE = re.compile(r"(?i)\b(?:discrete|die|dice|integers?)\b")
 
 
 def head_of(texts: Texts) -> tuple[Family | None, Texts]:
@@ -56,7 +57,7 @@ def read_law(texts: Texts, scope: Scope, words: str = "", family: Family | None 
             if len(positional) == 1
             else Node("tuple", "\\{\\}" if DOTS in positional else marks, tuple(positional))
         )
-        return uniform_on(whole, discrete=family.name != "Uniform" or "discrete" in words.lower())
+        return uniform_on(whole, discrete=family.name != "Uniform" or bool(_DISCRETE.search(words)))
     if family.name == "Binomial" and len(positional) == 1 and texts[0] == "B":
         family = BY_NAME["Bernoulli"]
     spec = spec_of(family, positional, named)

@@ -2,13 +2,11 @@
 
 import re
 
-from thetahat.errors import InputError
 from thetahat.reading.findings.ledger import Entry
-from thetahat.reading.findings.trials import Finding
+from thetahat.reading.findings.trials import Finding, readable
 from thetahat.reading.formulas.families import ANY, BY_NAME, Spec
 from thetahat.reading.formulas.grammar import parses
-from thetahat.reading.formulas.nodes import NOTHING, ZERO, Choices, Node, make, name
-from thetahat.reading.meaning.builder import Again, Builder, Learnt, Setting
+from thetahat.reading.formulas.nodes import NOTHING, ZERO, Node, make, name
 from thetahat.reading.meaning.samples import sample_of
 from thetahat.reading.meaning.scope import Model
 from thetahat.reading.outcomes import Outcome
@@ -24,21 +22,17 @@ SIMS = ("\\sim", "\\iidsim")
 
 def described(passage: Passage, model: Model) -> str:
     """The model as the engine would be given it."""
-    learnt, shared = Learnt(), passage.progress.examiner.poser.shared
-    for _ in range(20):
-        try:
-            sample = sample_of(Builder(passage.scope, Choices(), Choices(), Setting(), learnt, shared), model)
-        except Again:
-            continue
-        except (Unreadable, InputError, TypeError, ValueError, RecursionError) as error:
-            return f"{model.name.label}: {error}"
-        size = f", {' by '.join(map(str, sample.shape))} draws" if sample.shape else ""
-        notes = [
-            " without replacement" * (not model.replace),
-            " (or another convention)" * (len(model.spec.options) > 1),
-        ]
-        return f"{sample} ~ {sample.law}{size}{''.join(notes)}" + f"; {model.doubt}" * bool(model.doubt)
-    return ""
+    try:
+        sample = passage.progress.examiner.poser.built(lambda builder: sample_of(builder, model))
+    except Unreadable as error:
+        return f"{model.name.label}: {error}"
+    size = f", {' by '.join(map(str, sample.shape))} draws" if sample.shape else ""
+    notes = [
+        " without replacement" * (not model.replace),
+        " (or another convention)" * (len(model.spec.options) > 1),
+        f"; {model.doubt}" * bool(model.doubt),
+    ]
+    return readable(f"{sample} ~ {sample.law}{size}{''.join(notes)}")
 
 
 def adopt(passage: Passage, model: Model, number: int | None, *, report: bool = True) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from thetahat.reading.findings.alarms import Stance
 from thetahat.reading.findings.examiner import WITHHELD, Examiner
 from thetahat.reading.findings.ledger import Entry, Ledger, Variants
-from thetahat.reading.findings.trials import Finding
+from thetahat.reading.findings.trials import Finding, readable
 from thetahat.reading.formulas.families import Family, Spec
 from thetahat.reading.formulas.grammar import parses
 from thetahat.reading.formulas.layout import Statement
@@ -15,6 +15,7 @@ from thetahat.reading.meaning.scope import Scope
 from thetahat.reading.outcomes import Outcome
 from thetahat.reading.prose.sentences import Sentence
 from thetahat.reading.prose.wording import Wording
+from thetahat.reading.source.tokens import Unreadable
 from thetahat.syntax.links import Origin
 
 _LONGEST_CLAIM = 600
@@ -107,6 +108,17 @@ class Passage:
             weight,
         )
         progress.ledger.entries.append(entry)
+
+    def understood(self, node: Node | None) -> str:
+        """A value or a condition as the engine would be given it."""
+        try:
+            return (
+                readable(self.progress.examiner.poser.built(lambda builder: builder.build(node)))
+                if node
+                else ""
+            )
+        except Unreadable as error:
+            return f"nothing, since {error}"
 
     def declare(self, number: int, link: int, what: str, understood: str = "") -> None:
         self.record(number, link, Finding(Outcome.DECLARED, what, understood=understood))

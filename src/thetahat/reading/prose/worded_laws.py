@@ -76,14 +76,12 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
         elif not _NO_LAW.match(rest) or (family.name != "Geometric" and re.match(r"\s*mean §", rest)):
             places.append((match.start(), match.end(), family, None))
     for at, statement in enumerate(wording.sentence.statements):
-        family, rest = (
-            head_of(statement.texts(0)) if not statement.relations and statement.sides[0] else (None, ())
-        )
+        head = not statement.relations and statement.sides[0] and head_of(statement.texts(0))[0]
         start, end = wording.sentence.spans[at]
         plain = statement.sides[0] and _NOT_A_LAW.fullmatch(statement.texts(0)[0])
         announced = re.search(r"\b(?:law|distribution|iid|distributed as)\s*$", wording.text[:start])
         if (
-            family
+            head
             and (announced or not plain)
             and (spec := read_law(statement.texts(0), wording.scope, wording.text))
         ):

@@ -127,7 +127,7 @@ def tokenize(text: str, file: str, line: int = 1) -> Iterator[Token]:
         if piece.isspace():
             yield Token(PARAGRAPH if breaks > 1 else " ", line, file)
         else:
-            yield Token("\\ " if piece == "\\\n" else piece, line, file)
+            yield Token("\\ " if piece[0] == "\\" and piece[1:].isspace() else piece, line, file)
         line += breaks
 
 
