@@ -327,3 +327,31 @@ def test_a_piecewise_that_sympy_lifts_out_of_an_inner_sum_is_refused():
     counts = Sum(Sum(indicator(k <= i), (k, 1, n)) ** 2, (i, 1, n))
     with pytest.raises(InputError, match="KroneckerDelta or Heaviside"):
         check(counts, equals(n * (n + 1) * (2 * n + 1) / 6))
+
+
+def test_a_hypothesis_with_a_loose_index_refutes_nothing():
+    z = IndexedBase("z", real=True)
+    result = check(Sum(z[i], (i, 1, n)), at_least(0), assuming=[z[i] > 0])
+    assert result.verdict == "undecided" and "speaks of one i only" in result.reason
+    assert check(z[i] - 1, at_least(0), assuming=[z[i] > 0]).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [Symbol("r", real=True, integer=False), IndexedBase("z", even=True)[1], Function("f", even=True)(1)],
+    ids=str,
+)
+def test_a_counterexample_meets_the_finer_assumptions(entry):
+    assert check(entry, differs_from(1)).verdict != "refuted"
+    assert check(entry, at_most(0)).verdict == "refuted"
+
+
+def test_a_statistic_is_not_read_at_a_size_that_a_sum_binds():
+    X = Sample("X", Normal(0, var=1), n)
+    assert check(Sum(X.mean(), (n, 1, 1)), equals(X[1])).verdict == "undecided"
+    assert check(Sum(Var(X.mean()), (n, 1, 2)), equals(Rational(3, 2)))
+
+
+def test_a_tail_at_a_huge_parameter_is_reported_as_a_decimal():
+    result = check(P(Variable("K", Poisson(10**5)) > 10**5), equals(Rational(1, 2)))
+    assert "the left side is 0.499158" in repr(result)

@@ -18,7 +18,6 @@ MOST_STEPS = 1_500_000
 MOST_SECONDS = 30
 MOST_POLYNOMIAL_TERMS = 300_000
 MOST_BITS = 4_000_000
-MOST_NESTING = 200
 # Powers and gamma shifts beyond this stay symbolic, so that n = 10**6 costs what a symbolic n does.
 MOST_EXPANDED = 200
 MOST_TERMS_ADDED = 20_000

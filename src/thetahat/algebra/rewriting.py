@@ -55,7 +55,6 @@ from thetahat.algebra.terms import (
     flipped,
     has_sign,
     is_call,
-    leading_weight,
     linear_parts,
     mul,
     power,
@@ -293,11 +292,19 @@ def _indicator(condition: Term) -> Term:
         term, signs = condition.term, condition.signs
         if signs == NONZERO:
             return 1 - indicator(negate(condition))
-        if signs != NULL and leading_weight(term) < 0:
+        if signs != NULL and _is_reversed(term):
             return 1 - indicator(
                 -term - 1 >= 0 if term.integer and signs == NONNEGATIVE else negate(condition)
             )
     return indicator(condition)
+
+
+def _is_reversed(term: Term) -> bool:
+    """Of a term and its negative, one is. The arrays decide if they can, since an index's name may change."""
+    pairs = linear_parts(term)[1]
+    keys = [(piece.random, piece.arrays, -piece.height) for piece, _ in pairs]
+    top = max(keys)
+    return bool((pairs[keys.index(top)][1]) < 0)
 
 
 def _call(call: App, facts: Facts) -> Term:

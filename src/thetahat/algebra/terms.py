@@ -696,7 +696,8 @@ def mul(*terms: Term) -> Term:
             again = power(base, found)
             if powers_of(again) != (Q1, ((base, found),)):
                 del exponents[base]
-                return scale(mul(again, *(_product(Q1, (pair,)) for pair in exponents.items())), coefficient)
+                rest = [_product(Q1, (pair,)) for pair in exponents.items() if pair[1] != ZERO]
+                return scale(mul(again, *rest), coefficient)
     return _product(coefficient, tuple(sorted(exponents.items(), key=_first_hash)))
 
 

@@ -71,6 +71,8 @@ def _refuse_other_size(query: q.Query, sample: Sample, scope: Scope) -> None:
 def restrictions(keys: set[sp.Expr], scope: Scope) -> Callable[[Scope], Value]:
     """0 where the hypotheses about `keys` hold, and -inf elsewhere."""
     conditions = [each for each in scope.run.hypotheses if not is_random(each) and needs(each) & keys]
+    if any(each.has(sp.Eq) for each in conditions):
+        raise Unreliable("it cannot search along an equation")
     return lambda inner: sum(np.where(inner(each) == 1, 0, -np.inf) for each in conditions)
 
 

@@ -129,6 +129,7 @@ def _function(node: sp.Function, scope: Scope) -> Value:
     name, arguments = type(node).__name__, [scope(each) for each in node.args]
     if name in ("floor", "ceiling"):
         nudge = np.multiply(np.add(np.abs(arguments[0]), 1), _slack(node, scope))
+        nudge = np.minimum(nudge, 0.01) if _has_optimum(node) else nudge
         arguments = [(np.add if name == "floor" else np.subtract)(arguments[0], nudge)]
     found = scope.numbers.call(name, arguments, scope.run.budget)
     if scope.numbers.precise and name in ("erf", "erfc", "tanh", "exp", "lowergamma", "cos"):

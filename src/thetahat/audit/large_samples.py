@@ -16,7 +16,7 @@ from thetahat.audit.run import Run, Unreliable, Value
 from thetahat.audit.scope import Data, Scope, in_floats, is_random, model_needs, needs, samples_among
 from thetahat.audit.usage import usage_of
 from thetahat.syntax import queries as q
-from thetahat.syntax.samples import OrderStatistic, SampleMax, SampleMin, samples_in
+from thetahat.syntax.samples import OrderStatistic, SampleMax, SampleMin, SampleProduct, samples_in
 
 # Of mixed parity, so that a sequence which alternates does not settle.
 SIZES = {
@@ -53,6 +53,10 @@ def _may_creep(query: q.Query, scope: Scope) -> bool:
     if not samples_in(statistic):
         return False
     if any(query.size in needs(each) for each in statistic.atoms(sp.log)):
+        return True
+    # A long product leaves the floats, and the chances of a finite law move in steps.
+    stepped = statistic.has(q.P, q.CDF) and any(not each.law.is_one_law for each in samples_in(statistic))
+    if stepped or statistic.has(SampleProduct, sp.Product):
         return True
     extremes = statistic.atoms(SampleMax, SampleMin, OrderStatistic)
     for sample in samples_in(statistic):

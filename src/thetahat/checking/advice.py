@@ -12,6 +12,7 @@ from thetahat.checking.results import Claim, Result, Verdict
 from thetahat.errors import CannotDerive, InputError
 from thetahat.syntax.links import Relation
 from thetahat.syntax.queries import Plim
+from thetahat.theory.writer import is_slow_to_print
 
 _INEQUALITIES = (
     Relation.AT_MOST,
@@ -43,9 +44,11 @@ def _right_value(claim: Claim) -> str:
         return ""
     subject = Plim(claim.left, claim.link.variable) if relation is Relation.TENDS_TO else claim.left
     found = derive(subject, assuming=claim.hypotheses)
+    if is_slow_to_print(found.value):
+        return ""
     if relation is Relation.ROUNDS_TO and found.value.is_number:
         return f"{subject} = {found.value.n(len(str(claim.link.right)) + 3)}"
-    return "" if found.value == subject else repr(found)
+    return "" if str(found.value) == str(subject) else repr(found)
 
 
 def _threshold(result: Result, judge: Callable[[Claim], Result]) -> str:

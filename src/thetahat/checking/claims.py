@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sympy import Basic, Tuple
+from sympy import Basic, Indexed, Tuple
 
 from thetahat.checking.results import Claim
 from thetahat.errors import InputError
+from thetahat.syntax.law import Law
 from thetahat.syntax.links import Link, Relation
-from thetahat.syntax.samples import samples_in
+from thetahat.syntax.samples import Draw, samples_in
 from thetahat.syntax.values import as_basic, as_condition, as_expr, is_condition
 
 
@@ -33,6 +34,25 @@ def claims_of(subject: Any, links: Sequence[Link], hypotheses: tuple[Basic, ...]
         claims.append(Claim(line, link, hypotheses, samples))
         line = link.line_after(line)
     return claims
+
+
+def loose_index(claim: Claim) -> str:
+    """A complaint if a hypothesis such as x[i] > 0 was surely meant for every i, though it speaks of one."""
+    for hypothesis in claim.hypotheses:
+        for entry in sorted(hypothesis.atoms(Indexed, Draw), key=str):
+            indices = Tuple(*entry.indices).free_symbols & hypothesis.free_symbols
+            if indices and (loose := indices - _symbols_outside_hypotheses(claim)):
+                return (
+                    f"the hypothesis {hypothesis} speaks of one {min(map(str, loose))} only, and then the claim "
+                    "can fail. To say it of every entry, use IndexedBase(..., positive=True) or X.min() and X.max()"
+                )
+    return ""
+
+
+def _symbols_outside_hypotheses(claim: Claim) -> set[Basic]:
+    sides = [side for side in (claim.left, claim.link.right) if isinstance(side, Basic | Law)]
+    samples = [*claim.samples, *samples_in(*claim.hypotheses)]
+    return set().union(*(side.free_symbols for side in sides), *(sample.parameters for sample in samples))
 
 
 def _refuse_mismatch(line: Basic, link: Link) -> None:

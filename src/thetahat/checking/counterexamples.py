@@ -21,7 +21,7 @@ from thetahat.laws.written import Finite
 from thetahat.syntax.samples import Sample
 from thetahat.theory.findings import Finding
 from thetahat.theory.setting import Setting
-from thetahat.theory.writer import Writer, is_written
+from thetahat.theory.writer import Writer, is_slow_to_print, is_written
 
 MOST_VALUES_SHOWN = 24
 
@@ -102,7 +102,12 @@ def _value(side: Any, witness: Witness, setting: Setting, write: Writer) -> Any:
             return _number(value)
         if not side.arrays:
             exact = Facts().simplify(side.subs({name: Num(witness.point[name]) for name in side.symbols}))
-            if not exact.height and all(map(is_written, exact.walk())) and len(repr(exact)) < 120:
+            if (
+                not exact.height
+                and all(map(is_written, exact.walk()))
+                and len(repr(exact)) < 120
+                and not is_slow_to_print(write(exact))
+            ):
                 return write(exact)
         return _number(enclose(side, witness.point, bits=300))
     except Stuck:

@@ -20,7 +20,7 @@ from thetahat.algebra.prover import is_impossible, is_plain, open_case
 from thetahat.algebra.terms import FALSE, Num, Sym
 from thetahat.checking import counterexamples
 from thetahat.checking.advice import advice
-from thetahat.checking.claims import as_hypotheses, claims_of
+from thetahat.checking.claims import as_hypotheses, claims_of, loose_index
 from thetahat.checking.conditions import excluding
 from thetahat.checking.explaining import steps_of
 from thetahat.checking.regions import refuse_if_empty, some_point, spelled
@@ -110,6 +110,8 @@ class _Trial:
             ending = [] if verdict is Verdict.UNDECIDED else [Step(last.name, last.reason)]
             return (*steps_of(self.setting, self.cases), *ending)
 
+        if verdict is Verdict.REFUTED and (loose := loose_index(self.claim)):
+            return Result(Verdict.UNDECIDED, self.claim, reason=loose)
         return Result(verdict, self.claim, explain=explain, **details)
 
     def _settle(self, case: Case[Finding]) -> Counterexample | bool:

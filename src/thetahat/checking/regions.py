@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
-from sympy import Basic
+from sympy import Basic, sstr
 
 from thetahat.algebra import smt
 from thetahat.algebra.facts import Facts
@@ -13,7 +14,7 @@ from thetahat.algebra.prover import is_impossible
 from thetahat.checking.witnesses import Witness, Witnesses
 from thetahat.errors import InputError
 from thetahat.theory.setting import Setting
-from thetahat.theory.writer import Writer
+from thetahat.theory.writer import Writer, is_slow_to_print
 
 
 def some_point(setting: Setting, facts: Facts, *, thorough: bool = False) -> Witness | None:
@@ -52,4 +53,10 @@ def spelled(error: Stuck, setting: Setting | None) -> str:
     if setting is None:
         return str(error)
     write = Writer(setting.names)
-    return error.spelled(lambda term: str(write(term))[:300])
+
+    def spell(term: Any) -> str:
+        written = write(term)
+        slow = isinstance(written, Basic) and is_slow_to_print(written)
+        return str(sstr(written, order="none") if slow else written)[:300]
+
+    return error.spelled(spell)

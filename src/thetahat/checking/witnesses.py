@@ -17,7 +17,7 @@ from flint import arb, fmpq
 from thetahat.algebra.enclosures import PRECISIONS, Crowd, Imprecise, evaluate, holds, precision
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import OutOfSteps, Stuck
-from thetahat.algebra.terms import Array, Entry, Num, Ranked, Sign, Sym, Term, as_term, has_sign
+from thetahat.algebra.terms import Array, Entry, Num, Ranked, Sign, Sym, Term, as_term, has_sign, sign_of
 from thetahat.checking.data_sets import CROWD_LEADERS, at_position, may_crowd, positions, propose_data
 from thetahat.checking.real_laws import RealLaws
 from thetahat.laws.any_law import AnyLaw
@@ -28,7 +28,11 @@ from thetahat.theory.names import allowed_signs
 from thetahat.theory.setting import Setting
 
 Point = dict[Any, Any]
-_SIGN_WORDS = {"commutative", "complex", "extended_real", "finite", "hermitian", "real", "integer"}
+# The assumptions that the facts do not hold, and that a fraction or an integer may fail.
+_FINER_ASSUMPTIONS = {
+    *((word, truth) for word in ("even", "odd", "prime", "composite") for truth in (True, False)),
+    *((word, False) for word in ("integer", "rational", "algebraic")),
+}
 
 
 @dataclass
@@ -199,7 +203,12 @@ class Witnesses:
         owner = self.setting.names.originals.get(array)
         signs = allowed_signs(owner) if owner is not None else 6
         pool = INTEGERS if array.integer else [*INTEGERS[:8], *REALS[2:]]
-        return [value for value in pool if has_sign(Num(value), signs).parts[0]]
+        values = [
+            value for value in pool if sign_of(value) & signs and (owner is None or _suits(value, owner))
+        ]
+        if not values:
+            raise Stuck(f"no value suits {array.name}")
+        return values
 
     def _put_solved(self, point: Point, *, random: bool) -> None:
         for name, value in self.solved.items():
@@ -216,28 +225,19 @@ class Witnesses:
         """Those that the facts do not hold, such as odd, prime or irrational."""
         names = self.setting.names
         owners = [(symbol, [point[name]]) for symbol, name in names.symbols.items()]
-        owners += [
-            (base, point[array].values())
-            for base, array in names.designs.items()
-            if isinstance(base, sympy.Basic)
-        ]
-        for owner, values in owners:
-            asked = {
-                word: truth
-                for word, truth in getattr(owner, "_assumptions_orig", {}).items()
-                if word not in _SIGN_WORDS
-            }
-            for value in values:
-                if owner.is_integer and value.q != 1:
-                    return False
-                number = sympy.Rational(int(value.p), int(value.q)) if asked else None
-                if any(
-                    getattr(number, f"is_{word}") is not truth
-                    for word, truth in asked.items()
-                    if truth is not None
-                ):
-                    return False
-        return True
+        owners += [(base, point[array].values()) for base, array in names.designs.items()]
+        return all(_suits(value, owner) for owner, values in owners for value in values)
+
+
+def _suits(value: fmpq, owner: Any) -> bool:
+    # An undefined function is a class, whose instances carry its assumptions.
+    declared = owner._assumptions if isinstance(owner, sympy.Basic) else owner.default_assumptions
+    if declared.get("integer") and value.q != 1:
+        return False
+    return all(
+        getattr(sympy.Rational(int(value.p), int(value.q)), f"is_{word}") is truth
+        for word, truth in _FINER_ASSUMPTIONS.intersection(declared.items())
+    )
 
 
 def _is_possible(model: Model, witness: Witness, laws: RealLaws, facts: Facts) -> bool:

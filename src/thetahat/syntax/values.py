@@ -11,10 +11,12 @@ from thetahat.errors import InputError
 
 # People type a few digits. Floating-point arithmetic leaves 15 to 17.
 MOST_TYPED_DIGITS = 12
+MOST_NESTING = 200
 
 
 def as_basic(value: Any, role: str) -> Basic:
     if isinstance(value, Basic):
+        _refuse_deep_nesting(value)
         return value
     if isinstance(value, bool):
         raise InputError(
@@ -28,6 +30,16 @@ def as_basic(value: Any, role: str) -> Basic:
     except SympifyError:
         remedy = ' Write a number or a SymPy expression, such as Rational("0.5")' * isinstance(value, str)
         raise InputError(f"{role} must be an expression, not {value!r:.60}.{remedy}") from None
+
+
+def _refuse_deep_nesting(root: Basic) -> None:
+    """Level by level, before anything that recurses meets the expression."""
+    level = [root]
+    for _ in range(MOST_NESTING + 1):
+        level = list({id(part): part for node in level for part in getattr(node, "args", ())}.values())
+        if not level:
+            return
+    raise InputError(f"an expression nests more than {MOST_NESTING} deep: split it into several claims")
 
 
 def as_expr(value: Any, role: str) -> Expr:

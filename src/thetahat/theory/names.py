@@ -9,7 +9,6 @@ from sympy import Basic, Derivative, Dummy, IndexedBase, Limit, Piecewise, Subs,
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 
-from thetahat.algebra.budget import MOST_NESTING
 from thetahat.algebra.facts import ArrayFacts
 from thetahat.algebra.terms import (
     ANY_SIGN,
@@ -49,18 +48,13 @@ class Names:
         self.in_order = sorted(self._found, key=lambda sample: sample.serial)
 
     def _scan(self, root: Basic | Law) -> None:
-        pending: list[tuple[Any, frozenset[Symbol], int]] = [(root, frozenset(), 0)]
+        pending: list[tuple[Any, frozenset[Symbol]]] = [(root, frozenset())]
         seen: set[tuple[int, frozenset[Symbol]]] = set()
         while pending:
-            node, bound, depth = pending.pop()
-            if (id(node), bound) in seen:
-                continue
-            seen.add((id(node), bound))
-            if depth > MOST_NESTING:
-                raise InputError(
-                    f"an expression nests more than {MOST_NESTING} deep: split it into several claims"
-                )
-            pending += [(child, inner, depth + 1) for child, inner in self._children(node, bound)]
+            node, bound = pending.pop()
+            if (id(node), bound) not in seen:
+                seen.add((id(node), bound))
+                pending += self._children(node, bound)
 
     def _children(self, node: Any, bound: frozenset[Symbol]) -> Iterable[tuple[Any, frozenset[Symbol]]]:
         if isinstance(node, Law):
@@ -137,13 +131,13 @@ class Names:
 
 
 def _refuse_if_lifted(cases: Piecewise, bound: frozenset[Symbol]) -> None:
-    """SymPy lifts a Piecewise out of an inner sum when it builds the outer one, which frees the inner index."""
+    """When SymPy builds an outer sum it lifts a Piecewise out of an inner one, and frees that index."""
     for value, condition in cases.args:
         inner = {variable for part in value.atoms(ExprWithLimits) for variable in part.variables}
         if freed := sorted((inner & condition.free_symbols) - bound, key=str):
             raise InputError(
-                f"SymPy has moved the condition {condition} out of the sum or integral over {freed[0]}, which "
-                "changes its meaning. Write that Piecewise with KroneckerDelta or Heaviside, or use X.sum(f)"
+                f"SymPy has moved the condition {condition} out of the sum or integral over {freed[0]}, "
+                "which changes its meaning. Write it with KroneckerDelta or Heaviside, or use X.sum(f)"
             )
 
 

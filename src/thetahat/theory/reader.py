@@ -16,7 +16,7 @@ from thetahat.laws.any_law import AnyLaw
 from thetahat.laws.family import Family
 from thetahat.laws.model import Model, model_of, register
 from thetahat.syntax.queries import Query
-from thetahat.syntax.samples import Sample
+from thetahat.syntax.samples import Draw, Sample, Statistic
 from thetahat.theory.names import Names
 from thetahat.theory.written_laws import conditions_of
 
@@ -54,9 +54,15 @@ class Reader:
         )
         if handler is None:
             raise Stuck(f"no rule for {kind.__name__}")
+        if self.bound and isinstance(node, Statistic) and not isinstance(node, Draw):
+            self._refuse_other_size(node.sample)
         if isinstance(node, Query) and kind not in _READ_OWN_CHANGES:
             return self._query(node, handler, context)
         return handler(node, self, context)
+
+    def _refuse_other_size(self, sample: Sample) -> None:
+        if sample not in self.stand_ins and any(size.has(*self.bound) for size in sample.shape):
+            raise Stuck(f"the size of {sample} can vary only inside a query, such as E(...)")
 
     def binding(self, values: Mapping[Basic, Term]) -> Reader:
         return replace(self, bound={**self.bound, **values})

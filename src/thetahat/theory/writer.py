@@ -12,6 +12,7 @@ import sympy
 from sympy.functions.special.beta_functions import betainc_regularized
 
 from thetahat.algebra import functions as f
+from thetahat.algebra.budget import MOST_EXPANDED
 from thetahat.algebra.logic import UNDEFINED, all_of, any_of, choice, fails, indicator
 from thetahat.algebra.terms import (
     E_BASE,
@@ -71,7 +72,7 @@ _FUNCTIONS: dict[Function, Callable[..., Any]] = {
     f.asin: sympy.asin,
     f.sin: sympy.sin,
     f.cos: sympy.cos,
-    f.gamma_cdf: lambda shape, x: sympy.lowergamma(shape, x) / sympy.gamma(shape),
+    f.gamma_cdf: lambda shape, x: sympy.lowergamma(shape, x, evaluate=False) / _gamma(shape),
     f.beta_cdf: lambda a, b, x: betainc_regularized(a, b, 0, x),
     all_of: sympy.And,
     any_of: sympy.Or,
@@ -91,6 +92,17 @@ _FUNCTIONS: dict[Function, Callable[..., Any]] = {
     shown.DERIVATIVE: sympy.Derivative,
     shown.HARMONIC: sympy.harmonic,
 }
+
+
+def is_slow_to_print(node: sympy.Basic) -> bool:
+    """SymPy orders the terms that it prints by evaluating them, which for these can take hours."""
+    calls = node.atoms(sympy.Function, sympy.Sum, sympy.Product, sympy.Integral)
+    special = (call for call in calls if not isinstance(call, sympy.exp | sympy.log))
+    return any(abs(number) > 10_000 for call in special for number in call.atoms(sympy.Rational))
+
+
+def _gamma(shape: sympy.Expr) -> sympy.Expr:
+    return sympy.gamma(shape, evaluate=not (shape.is_Rational and shape > MOST_EXPANDED))
 
 
 def is_written(term: Term) -> bool:
