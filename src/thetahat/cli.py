@@ -7,7 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptio
 from collections.abc import Sequence
 
 from thetahat.errors import InputError
-from thetahat.runner.defaults import FOLDER, GIGABYTES, SECONDS, positive_number
+from thetahat.runner.defaults import FOLDER, GIGABYTES, SECONDS, default_folder, positive_number
 
 _STATUS = "exit status: 0 if nothing failed, 1 if a link failed, 2 if some input is unusable"
 _EXAMPLES = {
@@ -39,6 +39,7 @@ _EXAMPLES = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    _open_closed_streams()
     parser = _parser()
     options, rest = parser.parse_known_args(arguments)
     # argparse stops taking paths at the first option after them, as in `check a.py --json b.py`.
@@ -56,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # A θ in a message must not be fatal where the output is not UTF-8.
         sys.stdout.reconfigure(errors="backslashreplace")
     if options.command != "new":
-        options.paths = [*options.paths, *rest] or [FOLDER]
+        options.paths = [*options.paths, *rest] or [default_folder()]
     try:
         status = _new(options) if options.command == "new" else _check_or_render(options)
         sys.stdout.flush()
@@ -71,6 +72,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"thetahat: error: {error}", file=sys.stderr)
         return 2
     return status
+
+
+def _open_closed_streams() -> None:
+    """Under `2>&-` or pythonw. A worker's pipe would otherwise take the number of the missing stream."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            number = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(number, True)
+            setattr(sys, name, os.fdopen(number, "r" if name == "stdin" else "w", errors="backslashreplace"))
 
 
 def _check_or_render(options: Namespace) -> int:

@@ -37,7 +37,8 @@ def pytest_collect_file(
     file_path: Path, parent: pytest.Collector
 ) -> Generator[None, list[pytest.Collector], list[pytest.Collector]]:
     collectors = yield
-    if not _is_ours(file_path, parent.config):
+    is_named = parent.session.isinitpath(file_path)
+    if not (_is_ours(file_path, parent.config) or (is_named and _can_be_checked(file_path, collectors))):
         return collectors
     from thetahat.runner.collection import SourceFile
     from thetahat.runner.finding import is_document
@@ -46,6 +47,15 @@ def pytest_collect_file(
         # pytest would import a file that is named on its command line, outside any budget.
         collectors = [each for each in collectors if type(each) is not pytest.Module]
     return [*collectors, SourceFile.from_parent(parent, path=file_path, document=is_document(file_path))]
+
+
+def _can_be_checked(file: Path, collectors: list[pytest.Collector]) -> bool:
+    """For a file that is named on the command line, wherever it is."""
+    if not (_mentions_thetahat(file) if file.suffix == ".py" else not collectors):
+        return False
+    from thetahat.runner import finding
+
+    return finding.is_document(file) or finding.holds_derivations(file)
 
 
 def _is_ours(file: Path, config: pytest.Config) -> bool:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from thetahat.cli import main
-from thetahat.runner import finding, formats, messages
+from thetahat.runner import finding, formats, launch, messages
 from thetahat.runner.records import LinkReport, Place, Report, Task
 
 TRUE = '@derivation("True")\ndef true(d):\n    d.show(n * (n + 1), equals(n**2 + n))\n'
@@ -111,6 +112,63 @@ def test_a_folder_yields_each_source_once_and_no_script(write):
     write("old.tex", "$1 = 1$")
     tasks, problems = finding.find([".", "a.py"])
     assert ([task.file for task in tasks], problems) == (["a.py", "main.tex", "old.tex"], [])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="making a symbolic link needs a privilege")
+def test_symbolic_links_are_followed_once(write, reports_of):
+    write("shared/common.py", "k = 1")
+    write("shared/a.py", "from common import k\n" + TRUE)
+    write("weeks/b.py", TRUE)
+    write("outside.py", FALSE)
+    Path("mine").mkdir()
+    for name, target in {"a.py": "../shared/a.py", "weeks": "../weeks", "self": ".", "up": ".."}.items():
+        Path("mine", name).symlink_to(target)
+    assert [task.file for task in finding.find(["mine"])[0]] == ["mine/a.py", "mine/weeks/b.py"]
+    assert [report.failed for report in reports_of(Path("mine/a.py").absolute())] == [False, False]
+
+
+def test_a_folder_that_cannot_be_listed_is_an_error(write, monkeypatch):
+    write("all/a.py", TRUE)
+    write("all/locked/b.py", FALSE)
+
+    def scandir(path, real=os.scandir):
+        if Path(path).name == "locked":
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", scandir)
+        tasks, [problem] = finding.find(["all"])
+    assert (len(tasks), Path(problem.place.file).name, problem.message) == (1, "locked", "Permission denied")
+
+
+def test_wildcards_are_expanded_and_a_missing_path_gets_a_guess(write):
+    for name in ("ex10.py", "ex2.py", "derivations/mine.py"):
+        write(name, TRUE)
+    tasks, problems = finding.find(["ex*.py", "mine", ""])
+    assert [task.file for task in tasks] == ["ex2.py", "ex10.py"]
+    assert [problem.help for problem in problems] == [f"did you mean {Path('derivations/mine.py')}?", ""]
+
+
+def test_the_commands_work_from_inside_the_folder(write, monkeypatch, capsys):
+    monkeypatch.chdir(write("derivations/prose.py", '@derivation("A")\ndef a(d): d.ask("Why?")').parent)
+    assert main(["new", "mine"]) == main(["check"]) == 0
+    assert Path("mine.py").exists()
+    assert "in 2 derivations: 4 proved; 1 of the derivations states no claim" in capsys.readouterr().out
+
+
+def test_json_is_printed_even_if_no_worker_starts(write, monkeypatch, capsys):
+    write("a.py", TRUE)
+    monkeypatch.setitem(launch._ENVIRONMENT, "PYTHONHASHSEED", "not a number")
+    assert main(["check", "a.py", "--json"]) == 2
+    assert "did not start" in json.loads(capsys.readouterr().out)["errors"][0]["message"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the test itself needs a POSIX shell")
+def test_closed_streams_change_no_verdict(write):
+    write("a.py", 'print("noise")\n' + TRUE)
+    command = ["sh", "-c", '"$0" -m thetahat check a.py <&- >&- 2>&-', sys.executable]
+    assert subprocess.run(command).returncode == 0
 
 
 @pytest.mark.parametrize("name", ["class", "7.2", "equals", "θ-hat", "mine.py"])

@@ -83,6 +83,34 @@ def test_another_encoding_is_named_as_the_cause(write, reports_of, encoding):
         ("d.assume(n == 2)", "Eq(a, b)"),
         ("raise SystemExit", "__main__"),
         ("input()", "cannot ask for input"),
+        ("from sympy import N; DiscreteUniform(1, N)", 'N = Symbol("N")'),
+        ("from sympy import S; E(S**2)", 'S = Symbol("S")'),
+        ("from sympy import beta; d.show(n, equals(beta / 2))", 'beta = Symbol("beta")'),
+        ("from sympy import N; Sample('X', N(0, 1), n)", "the law is Normal"),
+        ("from sympy import gamma; gamma(shape=2, rate=1)", "the law is Gamma"),
+        ("Gamma(n + 1)", "SymPy's gamma"),
+        ("d.show(n, equals(Binomial(n, 1)))", "SymPy's binomial"),
+        ("P = Symbol('P'); P(n > 1)", "P is not thetahat's"),
+        ("E[n]", "round brackets"),
+        ("E**n", "exp("),
+        ("e**n", "exp("),
+        ("inf", "oo"),
+        ("lambda = 2", 'Symbol("lambda"'),
+        ("n!", "factorial"),
+        ("(|n|)", "Abs"),
+        ("n > 0 & n < 5", "in brackets"),
+        ("X = Sample('X', Poisson(1), n); E(X[1] | X.sum())", "given="),
+        ("X = Sample('X', Poisson(1), n); max(X)", "X.max()"),
+        ("X = Sample('X', Poisson(1), n); 2 * X.mean", "X.mean()"),
+        ("d.let('M', n); M", "M = d.let("),
+        ("d.show(n == n)", "d.show(left, equals(right))"),
+        ("assert n == 2", "d.show(left, equals(right))"),
+        ("d.show(n, equals(n), 'why')", "inside its link"),
+        ("d.show(n, [equals(n)])", "*links"),
+        ("d.show(n, equals(2), assuming=[n < 3])", "d.assume"),
+        ("d.assume(n=2)", "Eq(n, 2)"),
+        ("2 * d.derive(n)", ".value"),
+        ("a(d)", "plain function"),
     ],
 )
 def test_a_mistake_gets_its_line_and_a_remedy(write, reports_of, line, remedy):
@@ -116,13 +144,32 @@ def test_no_derivation_is_lost_to_its_name_or_container(write, reports_of):
     assert [heading.name for heading in headings[:2]] == ["same", "same-2"]
 
 
-def test_a_forgotten_decorator_is_an_error_but_a_helper_is_not(write, reports_of):
+def test_a_derivation_sees_names_as_they_are_where_it_stands(write, reports_of):
     text = """
-    def helper(d): d.show(n, equals(n))
-    def forgotten(d): helper(d); d.show(n, equals(2))
+    def square(): return k**2
+    for k in (1, 2, 3):
+        @derivation(f"k = {k}")
+        def a(d): d.show(square(), equals(defined_below))
+    k, defined_below = 0, 9
     """
-    [problem] = reports_of(write("a.py", text))[0].problems
-    assert (problem.place.line, problem.message) == (5, "forgotten states claims, but nothing checks them")
+    _, *reports = reports_of(write("a.py", text))
+    assert [(link.claim, link.verdict) for report in reports for link in report.links] == [
+        ("1 = 9", "refuted"),
+        ("4 = 9", "refuted"),
+        ("9 = 9", "proved"),
+    ]
+
+
+def test_a_file_that_moves_to_its_folder_finds_its_data_there(write, reports_of):
+    write("week/data.txt", "3")
+    text = """
+    import os, pathlib
+    os.chdir(os.path.dirname(__file__))
+    @derivation("A")
+    def a(d): d.show(int(pathlib.Path("data.txt").read_text()), equals(3))
+    """
+    _, report = reports_of(write("week/a.py", text))
+    assert [link.verdict for link in report.links] == ["proved"]
 
 
 @pytest.mark.parametrize("module", ["common", ".common"])

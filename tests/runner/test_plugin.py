@@ -30,21 +30,23 @@ def test_each_derivation_and_document_is_an_item(write):
     write("derivations/broken.py", "@derivation(\n")
     write("derivations/notes.md", "$$(a + b)^2 = a^2 + 2ab + b^2$$")
     write("derivations/README.md", "No formula here.")
-    write("elsewhere/more.py", TWO)
+    write("elsewhere/more.py", TWO + '@derivation("Open")\ndef unanswered(d): d.ask("Why?")')
     output = pytest_output("-n", "1")
     assert "PASSED derivations/two.py::product" in output
     assert "PASSED derivations/notes.md::document" in output
     assert "FAILED derivations/broken.py::import" in output
     assert "two.py:10: refuted: n = n + 1\n10 |     d.show(n, equals(n + 1))\n" in output
-    assert "3 failed, 3 passed" in output
+    assert "3 failed, 3 passed, 1 skipped" in output
     assert "Traceback" not in output
 
 
 def test_a_named_file_is_selected_by_its_reference_and_not_imported_by_pytest(write):
     write("two.py", TWO)
     write("conftest.py", SPY, header=False)
-    output = pytest_output("two.py", "-k", "exercise")
-    assert "1 passed, 1 deselected" in output
+    write("notes.md", "$$(a + b)^2 = a^2 + 2ab + b^2$$")
+    write("pytest.ini", "[pytest]\nthetahat_paths = elsewhere")
+    output = pytest_output("two.py", "notes.md", "-k", "exercise or document")
+    assert "2 passed, 1 deselected" in output
     assert "loaded: ['thetahat.runner.collection']" in output
 
 

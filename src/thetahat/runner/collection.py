@@ -52,6 +52,8 @@ class Check(pytest.Item):
         text = "\n".join(map(messages.plain, messages.of_report(report))).rstrip()
         if report.failed:
             raise LinkFailed(text)
+        if report.claims_nothing:
+            pytest.skip("it states no claim")
         if text:
             self.add_report_section("call", "thetahat", text)
 

@@ -13,6 +13,7 @@ from typing import Any
 from thetahat.runner import finding, formats, messages
 from thetahat.runner.pool import Pool
 from thetahat.runner.records import Place, Problem, Report, Settings, Task
+from thetahat.runner.supervisor import WorkerUnavailable
 from thetahat.runner.terminal import Terminal
 
 PASSED, FAILED, UNUSABLE = 0, 1, 2
@@ -103,17 +104,20 @@ def _run(
             terminal.show(message if verbose else [*message, ("\n", "")])
 
     show(list(map(messages.of_problem, problems)))
-    with terminal.progress() as advance:
-        for report, share in pool.run(tasks):
-            run.reports.append(report)
-            run.problems += report.problems
-            if verbose and report.links:
-                show([messages.of_title(report)])
-            show(messages.of_report(report, verbose=verbose, stated=stated))
-            advance(share)
-    empty = list(map(finding.nothing_in, _fruitless(run.reports)))
-    run.problems += empty
-    show(list(map(messages.of_problem, empty)))
+    try:
+        with terminal.progress() as advance:
+            for report, share in pool.run(tasks):
+                run.reports.append(report)
+                run.problems += report.problems
+                if verbose and report.links:
+                    show([messages.of_title(report)])
+                show(messages.of_report(report, verbose=verbose, stated=stated))
+                advance(share)
+        last = list(map(finding.nothing_in, _fruitless(run.reports)))
+    except WorkerUnavailable as error:
+        last = [Problem(Place("thetahat", 0), str(error))]
+    run.problems += last
+    show(list(map(messages.of_problem, last)))
     return run
 
 

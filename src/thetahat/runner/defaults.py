@@ -1,8 +1,16 @@
 """What the command and the pytest plugin assume. Cheap to import, since every pytest run does."""
 
+import os
+
 FOLDER = "derivations"
 SECONDS = 10.0
 GIGABYTES = 2.0
+
+
+def default_folder() -> str:
+    """Where `new` writes and `check` looks: the folder of derivations, also from inside it."""
+    is_inside = os.path.basename(os.getcwd()) == FOLDER and not os.path.exists(FOLDER)
+    return os.curdir if is_inside else FOLDER
 
 
 def positive_number(text: str) -> float:

@@ -86,6 +86,7 @@ def summary(reports: Sequence[Report], problems: Sequence[Problem], seconds: flo
     audits = Counter(link.audit for link in links if link.audit and link.verdict == "proved")
     failed = sum(link.failed and not link.meaningless for link in links)
     derivations = sum(report.task.heading is not None for report in reports)
+    idle = sum(report.claims_nothing for report in reports if report.task.heading)
     documents = sum(report.task.document for report in reports)
 
     faults = [f"{failed} failed" * bool(failed), _counted(len(problems), "error") * bool(problems)]
@@ -97,6 +98,7 @@ def summary(reports: Sequence[Report], problems: Sequence[Problem], seconds: flo
     if links:
         order = (*VERDICTS, "refuted as expected")
         text += ": " + _joined([f"{kinds[kind]} {kind}" for kind in order if kinds[kind]])
+    text += f"; {idle} of the derivations {'states' if idle == 1 else 'state'} no claim" * bool(idle)
     if audits:
         words = {"agrees": "agree", "disagrees": "disagree", "not audited": "not audited"}
         text += "; audit: " + _joined(

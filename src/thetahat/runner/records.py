@@ -97,5 +97,9 @@ class Report:
     section: Any = None
 
     @property
+    def claims_nothing(self) -> bool:
+        return not self.links and not self.problems
+
+    @property
     def failed(self) -> bool:
         return bool(self.problems) or any(link.failed for link in self.links)

@@ -5,7 +5,7 @@ from keyword import iskeyword
 from pathlib import Path
 
 from thetahat.errors import InputError
-from thetahat.runner.defaults import FOLDER
+from thetahat.runner.defaults import FOLDER, default_folder
 
 _CHAPTER = "chapter7"
 _EXERCISE = """\
@@ -44,7 +44,7 @@ def new_exercise(name: str) -> list[Path]:
     title = " ".join(re.sub(r"_|(?<!\d)-|-(?!\d)", " ", stem).split())
     stem = re.sub(r"[\W_]+", "_", stem).strip("_")
     text = _EXERCISE.format(title=title[0].upper() + title[1:], function=_function_name(stem))
-    return _create({Path(FOLDER, f"{stem}.py"): text.encode()})
+    return _create({Path(default_folder(), f"{stem}.py"): text.encode()})
 
 
 def new_chapter() -> list[Path]:
@@ -52,7 +52,8 @@ def new_chapter() -> list[Path]:
     # A wheel carries the chapter in the package. An editable install finds it in the checkout.
     for source in (package / _CHAPTER, package.parent.parent / FOLDER / _CHAPTER):
         if files := sorted(source.glob("*.py")):
-            return _create({Path(FOLDER, _CHAPTER, file.name): file.read_bytes() for file in files})
+            target = Path(default_folder(), _CHAPTER)
+            return _create({target / file.name: file.read_bytes() for file in files})
     raise InputError("this installation lacks the chapter; install thetahat again")
 
 

@@ -1,22 +1,34 @@
 """Runs a file of derivations, and gathers them in the order that they are written."""
 
-import ast
+import inspect
 import os
 import sys
-from collections import ChainMap, Counter
+from bisect import bisect_right
+from collections import ChainMap, Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from importlib.util import decode_source
+from operator import itemgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from thetahat.checking.derivation import Written
-from thetahat.runner.finding import skim
-from thetahat.runner.records import Heading, Place, Problem
+from thetahat.checking.derivation import Derivation, Written
+from thetahat.errors import InputError
+from thetahat.runner.records import Heading, Problem
 from thetahat.runner.worker import places
+from thetahat.runner.worker.oversights import foreign_query, oversights
 
 # A file's folder stands in as this package, so that `from .common import n` works.
 PACKAGE = "_thetahat_folder"
+# Calling one of these runs none of its lines.
+_NOT_PLAIN = (
+    inspect.isclass,
+    inspect.isgeneratorfunction,
+    inspect.iscoroutinefunction,
+    inspect.isasyncgenfunction,
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +45,8 @@ class Loader:
 
     def load(self, file: str) -> Loaded:
         """Whatever the file raises passes through."""
-        self._enter(os.path.dirname(os.path.abspath(file)))
+        # As for a script, the neighbours of a symbolic link are those of its target.
+        self._enter(os.path.dirname(os.path.realpath(file)))
         if file not in self._loaded:
             self._loaded[file] = _run(file)
         return self._loaded[file]
@@ -61,9 +74,16 @@ class _Namespace(ChainMap[str, Any]):
 
     def __init__(self, module: ModuleType) -> None:
         super().__init__(vars(module))
-        self.found: dict[int, tuple[str, Written]] = {}
+        # Each with its name, and the moment when it was made.
+        self.found: dict[int, tuple[str, Written, int]] = {}
+        self._moment = 0
+        # For each name that was bound again: when, and the value that it had until then.
+        self._earlier: defaultdict[str, list[tuple[int, Any]]] = defaultdict(list)
 
     def __setitem__(self, name: str, value: Any) -> None:
+        self._moment += 1
+        if name in self:
+            self._earlier[name].append((self._moment, self[name]))
         super().__setitem__(name, value)
         self.note(name, value)
 
@@ -74,57 +94,78 @@ class _Namespace(ChainMap[str, Any]):
             value = list(value.values())
         for member in value if isinstance(value, list | tuple) else [value]:
             if isinstance(member, Written):
-                self.found.setdefault(id(member), (name, member))
+                self.found.setdefault(id(member), (name, member, self._moment))
+
+    @contextmanager
+    def as_at(self, moment: int) -> Iterator[None]:
+        """Gives names the values that they had then. A loop, or a second model called X, binds them again."""
+        names, latest = self.maps[0], {}
+        for name, earlier in self._earlier.items():
+            later = bisect_right(earlier, moment, key=itemgetter(0))
+            if later < len(earlier):
+                latest[name], names[name] = names.get(name), earlier[later][1]
+        try:
+            yield
+        finally:
+            names.update(latest)
+
+
+@dataclass(frozen=True)
+class _InPlace(Written):
+    """A derivation whose function runs as it would have where it stands in its file."""
+
+    namespace: _Namespace
+    moment: int
+    directory: str
+
+    def record(self) -> Derivation:
+        name = getattr(self.function, "__name__", "derivation")
+        if not callable(self.function) or any(test(self.function) for test in _NOT_PLAIN):
+            raise InputError(f"{name} must be a plain function: no class, async or yield")
+        try:
+            inspect.signature(self.function).bind(None)
+        except TypeError:
+            raise InputError(f"a derivation takes one parameter: write def {name}(d)") from None
+        with chdir(self.directory), self.namespace.as_at(self.moment):
+            d = super().record()
+        if not d.entries:
+            raise InputError(f"{name} states nothing: add d.show(subject, equals(...)), or prose with d.say")
+        return d
 
 
 def _run(file: str) -> Loaded:
-    places.named_files.add(file)
     source = decode_source(Path(file).read_bytes())
+    places.remember(file, source)
     code = compile(source, file, "exec", dont_inherit=True)
     # The name is one that no import asks for, so a neighbour that imports this file gets a copy of its own.
     module = ModuleType(f"{PACKAGE}.{Path(file).stem}:checked")
     module.__file__, module.__package__ = os.path.abspath(file), PACKAGE
     sys.modules[module.__name__] = module
     namespace = _Namespace(module)
-    exec(code, vars(module), namespace)
+    # A file may move to its own folder to find its data. Only its own code then runs there.
+    with chdir(os.getcwd()):
+        exec(code, vars(module), namespace)
+        directory = os.getcwd()
+    if problem := foreign_query(file, vars(module)):
+        return Loaded({}, (problem,))
     # A list may have grown since it was bound.
     for name, value in list(vars(module).items()):
         namespace.note(name, value)
 
-    derivations = {}
+    derivations: dict[Heading, Written] = {}
     uses: Counter[str] = Counter()
-    for name, written in namespace.found.values():
+    for name, written, moment in namespace.found.values():
         is_here = written.origin.file == file
         if is_here or not _is_imported(written):
             uses[name] += 1
             unique = name if uses[name] == 1 else f"{name}-{uses[name]}"
-            line = written.origin.line if is_here else 1
-            derivations[Heading(unique, written.title, written.ref, line)] = written
-    return Loaded(derivations, _unmarked(file, source))
+            heading = Heading(unique, written.title, written.ref, written.origin.line if is_here else 1)
+            derivations[heading] = _InPlace(
+                **vars(written), namespace=namespace, moment=moment, directory=directory
+            )
+    return Loaded(derivations, oversights(file, vars(module), {heading.line for heading in derivations}))
 
 
 def _is_imported(written: Written) -> bool:
     """It belongs to the file that defines it, unless a function there made it for this one."""
     return written.origin.code is not None and written.origin.code.co_name == "<module>"
-
-
-def _unmarked(file: str, source: str) -> tuple[Problem, ...]:
-    """Functions that state claims, but lack the decorator and are used nowhere."""
-    problems = []
-    for node in places.tree_of(file).body:
-        if not isinstance(node, ast.FunctionDef) or node.decorator_list or len(node.args.args) != 1:
-            continue
-        verbs = [f"{node.args.args[0].arg}.{verb}" for verb in ("show", "reject", "derive")]
-        calls = [part for part in ast.walk(node) if isinstance(part, ast.Call) and part.args]
-        if any(ast.unparse(call.func) in verbs for call in calls) and not _is_used(node.name, file):
-            place = Place(file, node.lineno, source.split("\n")[node.lineno - 1].rstrip())
-            remedy = 'write @derivation("The title") on the line above it'
-            problems.append(Problem(place, f"{node.name} states claims, but nothing checks them", remedy))
-    return tuple(problems)
-
-
-def _is_used(name: str, file: str) -> bool:
-    if any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(places.tree_of(file))):
-        return True
-    others = [skim(other) for other in Path(file).parent.glob("*.py") if other.name != Path(file).name]
-    return any(name in text and Path(file).stem in text for text in others)

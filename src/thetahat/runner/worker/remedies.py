@@ -5,16 +5,19 @@ import re
 import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 import sympy
 from sympy.core.alphabets import greeks
 
 import thetahat
+from thetahat.checking.derivation import Definition, Derivation
 from thetahat.errors import CannotDerive, InputError
 from thetahat.runner.records import Place, Problem
 from thetahat.runner.worker.guard import describe_fault
 from thetahat.runner.worker.loading import PACKAGE
-from thetahat.runner.worker.places import place_of_error, place_of_syntax_error
+from thetahat.runner.worker.misuses import remedy_for
+from thetahat.runner.worker.places import expression_of_error, place_of_error, place_of_syntax_error
 
 _SAVE_AS_UTF8 = "save the file as UTF-8"
 # What Python or SymPy says, and what to do about it.
@@ -25,7 +28,6 @@ _REMEDIES = {
     r"unicodeescape": 'put r before a string that holds LaTeX: r"$\\nu$"',
     r"invalid decimal literal": "write each product with *, as in 2 * n",
     r"for \^|^Xor\b": "a power is written **, not ^",
-    r"'Exp1' object is not callable": "this is SymPy's number e; import E from thetahat, after SymPy",
     r"'(Symbol|Add|Mul|Pow|Integer|int|float|Named)' object is not callable": (
         "write each product with *, as in n * (n + 1)"
     ),
@@ -34,9 +36,23 @@ _REMEDIES = {
         "this needs a number; for symbols use SymPy's sqrt, log, exp, Sum and so on"
     ),
     r"'Symbol' object is not subscriptable": 'declare an indexed constant with IndexedBase("x")',
-    r"takes 0 positional arguments but 1 was given": "if this is a derivation, give it the parameter d",
     r"beyond top-level package": "give its path from the working folder, as in derivations.common",
-    r"EOF when reading a line": "a derivation cannot ask for input",
+    r"EOF when reading a line|^BdbQuit": "a derivation cannot ask for input",
+    r"unsupported operand.*'NoneType'": "d.show and d.derive return nothing; use derive(...).value",
+    r"'Symbol' object has no attribute '(show|derive|let|say|assume)'": "give that symbol another name",
+    r"^FileNotFoundError": 'for a file beside this one, write Path(__file__).with_name("data.csv")',
+    r"^RecursionError": "a function calls itself without end, or an expression nests too deep",
+}
+# Mathematics that is not Python, in a line of which Python says only "invalid syntax".
+_SYNTAX = {
+    r"^\s*[%!]": "this is a notebook's command, so remove it",
+    r"\blambda\s*([-+*/=,)]|$)": 'lambda is a word of Python; write lam = Symbol("lambda", positive=True)',
+    r"[\w)]!(?!=)": "write factorial(n) for n!",
+    r"[(,=*/+-]\s*\|": "write Abs(x) for |x|",
+}
+_CONSTANTS = {
+    "e": "write exp(x) for a power of the number e",
+    **dict.fromkeys(("inf", "infty", "infinity"), "infinity is oo: write `from sympy import oo`"),
 }
 
 
@@ -45,8 +61,10 @@ def problem_of(error: BaseException, fallback: Place) -> Problem:
         line = error.object[: error.start].count(b"\n") + 1
         return Problem(Place(fallback.file, line), "this file is not UTF-8 text", _SAVE_AS_UTF8)
     place = place_of_error(error.__traceback__) or fallback
+    failed = None if isinstance(error, NameError) else expression_of_error(error.__traceback__)
+    remedy = remedy_for(*failed) if failed else ""
     if isinstance(error, InputError | CannotDerive):
-        return Problem(place, str(error))
+        return Problem(place, str(error), remedy)
     if isinstance(error, SystemExit):
         return Problem(place, "the file ends the program", 'move this under if __name__ == "__main__":')
     text = str(error).replace(PACKAGE, "")
@@ -54,9 +72,12 @@ def problem_of(error: BaseException, fallback: Place) -> Problem:
         text = error.msg
         if error.lineno and not (error.filename or "").startswith("<"):
             place = place_of_syntax_error(error, fallback.file)
+        if text.startswith(("invalid syntax", "f-string")):
+            remedy = _first_match(_SYNTAX, place.source)
     elif isinstance(error, ImportError):
         text = text.removesuffix(f" ({error.path})")
-    remedy = _remedy(error, text)
+    text = re.sub(r"\.__(init|new)__\(\)", "()", text)
+    remedy = remedy or _remedy(error, text)
     if not remedy and _is_our_fault(error):
         return Problem(place, describe_fault(error))
     return Problem(place, f"{type(error).__name__}: {text:.500}".removesuffix(": "), remedy)
@@ -74,24 +95,35 @@ def _is_our_fault(error: BaseException) -> bool:
 def _remedy(error: BaseException, text: str) -> str:
     if isinstance(error, NameError) and error.name:
         frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
-        return _for_unknown_name(error.name, [*frame.f_locals, *frame.f_globals])
+        return _for_unknown_name(error.name, {**frame.f_globals, **frame.f_locals})
     if isinstance(error, ModuleNotFoundError):
         guess = _did_you_mean(error.name or "", ["thetahat", "sympy"])
         return guess or "install it in this environment, or put it beside this file"
     if wanted := re.match(r"cannot import name '(\w+)' from '(thetahat|sympy)'", text):
         return _where_to_import(wanted[1]) or _did_you_mean(wanted[1], [*thetahat.__all__, *sympy.__all__])
     if isinstance(error, AttributeError) and error.name:
-        return _for_unknown_attribute(error.name, error.obj)
-    called = re.match(r"(\w+)(\.__\w+__)?\(\) (missing|got|takes)", text)
+        return _first_match(_REMEDIES, text) or _for_unknown_attribute(error.name, error.obj)
+    called = re.match(r"(\w+)\(\) (missing|got|takes)", text)
     if called and called[1] in thetahat.__all__:
         return f"it is called as {called[1]}{_parameters(getattr(thetahat, called[1]))}"
-    return next((remedy for sign, remedy in _REMEDIES.items() if re.search(sign, text)), "")
+    return _first_match(_REMEDIES, text) or _first_match(_REMEDIES, type(error).__name__)
 
 
-def _for_unknown_name(name: str, known: list[str]) -> str:
+def _first_match(remedies: dict[str, str], text: str) -> str:
+    return next((remedy for sign, remedy in remedies.items() if re.search(sign, text)), "")
+
+
+def _for_unknown_name(name: str, known: dict[str, Any]) -> str:
     declare = f'declare it first: {name} = Symbol("{name}", real=True)'
     if name in thetahat.__all__:
         return _where_to_import(name)
+    entries = (entry for d in known.values() if isinstance(d, Derivation) for entry in d.entries)
+    if any(isinstance(entry, Definition) and entry.named.name == name for entry in entries):
+        return f'keep what d.let returns: {name} = d.let("{name}", ...)'
+    if name in _CONSTANTS:
+        return _CONSTANTS[name]
+    if name == "d":
+        return 'claims go in a function of d, under @derivation("The title")'
     if name in ("beta", "gamma"):
         return f"{declare}; or, for the function, {_where_to_import(name)}"
     if len(name) == 1 or (name in greeks and name != "pi"):

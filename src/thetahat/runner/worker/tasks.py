@@ -1,6 +1,7 @@
 """Carries out one task. Whatever goes wrong becomes part of its report."""
 
 from dataclasses import replace
+from linecache import getline
 
 from thetahat import api, reports  # noqa: F401  # Users' files then find the public names loaded.
 from thetahat.errors import InputError
@@ -53,7 +54,8 @@ def _check_derivation(
 def _problem(error: BaseException, task: Task) -> Problem:
     from thetahat.runner.worker.remedies import problem_of
 
-    start = Place(task.file, task.heading.line if task.heading else 1)
+    line = task.heading.line if task.heading else 1
+    start = Place(task.file, line, getline(task.file, line).rstrip() if line > 1 else "")
     if isinstance(error, DocumentError):
         return Problem(Place(error.file, error.line), error.message)
     if place_of_error(error.__traceback__) is None:
