@@ -43,8 +43,9 @@ def loose_index(claim: Claim) -> str:
             indices = Tuple(*entry.indices).free_symbols & hypothesis.free_symbols
             if indices and (loose := indices - _symbols_outside_hypotheses(claim)):
                 return (
-                    f"the hypothesis {hypothesis} speaks of one {min(map(str, loose))} only, and then the claim "
-                    "can fail. To say it of every entry, use IndexedBase(..., positive=True) or X.min() and X.max()"
+                    f"the hypothesis {hypothesis} speaks of one {min(map(str, loose))} only, and then the "
+                    "claim can fail. To say it of every entry, use IndexedBase(..., positive=True), or "
+                    "X.min() and X.max()"
                 )
     return ""
 
