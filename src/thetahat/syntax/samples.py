@@ -5,7 +5,6 @@ A draw is opaque: its law is not among its arguments, so `subs` and `diff` hold 
 
 from __future__ import annotations
 
-import inspect
 import itertools
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -157,10 +156,11 @@ def _law_at_position(law: Any, name: str, rank: int) -> tuple[Law, tuple[Symbol,
     if callable(law) and not isinstance(law, type):
         indices = tuple(Position(letter, integer=True, positive=True) for letter in "ijkl"[:rank])
         try:
-            inspect.signature(law).bind(*indices)
-        except TypeError:
+            law = law(*indices)
+        except TypeError as error:
+            if error.__traceback__ and error.__traceback__.tb_next:
+                raise  # it came from inside the function
             raise InputError(f"the law of {name} must take one index for each of its {rank} sizes") from None
-        law = law(*indices)
     if not isinstance(law, Law):
         raise InputError(f"{name} needs a law, such as Normal(mu, var=v), not {law!r:.60}")
     return law, indices if law.free_symbols.intersection(indices) or not law.is_one_law else ()
