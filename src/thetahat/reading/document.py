@@ -17,6 +17,7 @@ from thetahat.reading.prose import cues
 from thetahat.reading.prose.bayes import take_worded_prior
 from thetahat.reading.prose.chains import Chain
 from thetahat.reading.prose.data import note_data
+from thetahat.reading.prose.equations import model_the_responses
 from thetahat.reading.prose.estimators import note_method
 from thetahat.reading.prose.hypotheses import is_condition, take_condition
 from thetahat.reading.prose.introductions import name_statistics
@@ -173,6 +174,7 @@ def _read(passage: Passage) -> None:
                 passage.done.add(number)
                 take_worded_prior(passage)
     take_worded_prior(passage)
+    model_the_responses(scope)
     check_worded_claims(passage)
     note_method(passage)
     scope.end_sentence()

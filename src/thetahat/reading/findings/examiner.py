@@ -159,6 +159,11 @@ class Examiner:
             values = all(self.scope.facts[key].kind == "value" for key in keys)
             if values and not setting.facts and tried.posed:
                 setting, trial = Setting(keys), tried
+        if any(each.is_bound and not each.firm for each in self.scope.hypotheses) and not stance.supposed:
+            recalled = self.trial(replace(question, recalling=True), setting)
+            if recalled.holds and recalled.posed:
+                bounds = set(recalled.posed.claims[0].hypotheses) - set(plain.posed.claims[0].hypotheses)
+                return held(recalled, *sorted(map(str, bounds)))
         if _may_need_signs(plain.posed, question, stance):
             kind = self.trial(question, replace(setting, charitable=True))
             if kind.posed and kind.holds:

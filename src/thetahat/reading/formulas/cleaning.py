@@ -7,6 +7,7 @@ import re
 import unicodedata
 
 from thetahat.reading.formulas.families import family_named
+from thetahat.reading.formulas.signals import renumbered
 from thetahat.reading.formulas.spelling import (
     CLOSERS,
     COMBINING,
@@ -67,14 +68,14 @@ def clean(tokens: list[Token]) -> list[Token]:
     for token in cleaner.out:
         depth = max(depth + (token.text in OPENERS) - (token.text in CLOSERS), 0)
         _refuse_deep(depth, token)
-    return cleaner.out
+    return renumbered(cleaner.out)
 
 
 def _turn_reversed_brackets(tokens: list[Token]) -> None:
     """`]0, 1[` is the interval `(0, 1)`."""
     texts = ["", *(token.text for token in tokens), ""]
     for at, token in enumerate(tokens):
-        if token.text == "]" and texts[at] in ("", "\\in"):
+        if token.text == "]" and texts[at] in ("", "\\in", "{"):
             tokens[at] = token._replace(text="(")
         elif (
             token.text == "[" and at and texts[at + 2] in ("", ",", ".", "\\quad", "}") and "," in texts[:at]

@@ -155,7 +155,9 @@ class Cursor:
                 and script[1] in "ij1nmN"
             ):
                 node = node._replace(sub=script[1:2])  # the draws are numbered above, as in machine learning
-            elif _is_mark(script):
+            elif _is_mark(script) or (
+                node.accent and len(script) > 1 and all(len(t) == 1 and t.isupper() for t in script)
+            ):
                 node = node._replace(text=f"{node.text}^{''.join(script).replace('@', '')}")
             else:
                 exponent = script

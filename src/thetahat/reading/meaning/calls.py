@@ -202,6 +202,9 @@ def _is_parametrised(call: Node) -> bool:
 def model_function(builder: Builder, call: Node) -> Node | None:
     """What a call of `\\ell`, `L` or `I` is in the model, if its arguments are the parameters."""
     label, parameters = call.args[0].label, builder.scope.parameters()
+    joint = label in ("f", "p") and call.args[1].text.startswith("@vector") and len(call.args) > 2
+    if joint and all(each.root and each.root.label in parameters for each in call.args[2:]):
+        return Node("model function", "Likelihood") if not builder.scope.priors else None
     own = call.args[1 : 2 + next((at for at, mark in enumerate(call.sub) if mark != ","), len(call.sub))]
     if not own or not all(each.root and each.root.label in parameters for each in own):
         return None

@@ -99,6 +99,8 @@ def _name(builder: Builder, node: Node) -> Expr:
 
 def _may_be_random(builder: Builder, letter: Node) -> bool:
     scope = builder.scope
+    if letter in scope.extents.values():
+        return False
     if letter.label in scope.parameters() | scope.constants or letter.text in scope.constants:
         return False
     if letter.accent or letter.text[0] == "@" or letter.text.isupper() or scope.definition_of(letter):

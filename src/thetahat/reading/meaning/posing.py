@@ -59,6 +59,8 @@ class Question:
     observed: bool = False
     # Confirming a refutation: sizes are not tiny, indices differ, and every hypothesis in sight holds.
     generous: bool = False
+    # The bounds that earlier sentences put on its letters still hold.
+    recalling: bool = False
 
 
 @dataclass
@@ -333,7 +335,11 @@ def _restricting_samples(builder: Builder) -> tuple:
 def _hypotheses(builder: Builder, question: Question) -> tuple[Basic, ...]:
     found: dict[Basic, None] = {}
     seen = builder.seen | {each.label for model in builder.samples.values() for each in model.shape}
-    in_force = [each for each in builder.scope.hypotheses if each.firm or question.generous]
+    in_force = [
+        each
+        for each in builder.scope.hypotheses
+        if each.firm or question.generous or (question.recalling and each.is_bound)
+    ]
     # In `0 < s < t`, the bound on s bears on t too.
     orders = [each.labels for each in in_force if each.condition and each.condition.text in ORDERS]
     near = seen.union(*(labels for labels in orders if labels & seen))

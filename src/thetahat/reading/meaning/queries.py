@@ -36,6 +36,14 @@ def _operator(builder: Builder, node: Node) -> Expr:
         if operator == "E":
             return mean
         return plus(_posterior_mean(builder, squared(items[0])), negative(power(mean, S(2))))
+    drawn = [each for each in items[0].names() if each in scope.priors]
+    if (
+        operator in ("E", "Var")
+        and drawn
+        and node.args == (items[0],)
+        and not (subscript or scope.holds_data(items[0]))
+    ):
+        return _prior_moment(builder, operator, items[0], drawn)
     if node.args[-1].kind != "given" and scope.priors and not subscript:
         builder.doubt("a parameter has a prior, so it is not clear what is held fixed", "claim")
     if operator == "P":
@@ -207,6 +215,20 @@ def keep_in_support(builder: Builder, statistic: Expr, point: Expr) -> None:
     for below, above in ((low, point), (point, high)):
         if not (below.is_infinite or above.is_infinite):
             builder.implied[relation(below, above, evaluate=False)] = None
+
+
+def _prior_moment(builder: Builder, operator: str, body: Node, parameters: list[Node]) -> Expr:
+    draws = {}
+    for each in parameters:
+        law = law_by_any_convention(builder, builder.scope.priors[each])
+        draws[each] = Draw(
+            builder.shared.setdefault(
+                (each, repr(law), *law.free_symbols), Sample(shown_name(each.label), law, ())
+            )
+        )
+    builder.doubt("it may be about the posterior" * ("posterior" in builder.scope.topics), "claim")
+    with builder.binding(draws):
+        return getattr(queries, operator)(builder.number(body))
 
 
 def _posterior_mean(builder: Builder, target: Node) -> Expr:

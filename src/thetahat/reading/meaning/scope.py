@@ -26,6 +26,7 @@ class Model:
     # Why it may be used to prove, but not to refute.
     doubt: str = ""
     general: bool = False  # said to hold in every part
+    sized: bool = True  # the document gave its size, which is otherwise taken to be n
     sentence: int = 0
     part: int = 0
 
@@ -79,6 +80,14 @@ class Hypothesis:
     @property
     def is_equation(self) -> bool:
         return self.condition is not None and self.condition.text == "="
+
+    @property
+    def is_bound(self) -> bool:
+        """Whether it is a lower bound on a size, such as `n \\ge 2`."""
+        below, above = max(
+            self._ends("<", ">"), self._ends("\\le", "\\ge"), key=lambda ends: ends[0] != NOTHING
+        )
+        return below.kind == "num" and above == SIZE
 
     @property
     def makes_positive(self) -> bool:

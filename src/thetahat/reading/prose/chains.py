@@ -22,7 +22,8 @@ from thetahat.reading.prose.bayes import check_posterior, is_written_out, poster
 from thetahat.reading.prose.data import check_summary
 from thetahat.reading.prose.definitions import EQUALITIES, Definer
 from thetahat.reading.prose.densities import take_density
-from thetahat.reading.prose.estimators import check_named_result
+from thetahat.reading.prose.equations import learn_sizes
+from thetahat.reading.prose.estimators import check_named_result, with_its_parameters
 from thetahat.reading.prose.hypotheses import is_condition
 from thetahat.reading.prose.law_syntax import head_of, read_law
 from thetahat.reading.prose.models import SIMS, law_hedge, take_moment
@@ -40,6 +41,11 @@ _NOT_READ = {
 
 class Chain(Definer):
     def run(self) -> None:
+        for tree in filter(None, self.trees):
+            learn_sizes(self.scope, tree)
+        self.subject = (
+            with_its_parameters(self.scope, self.subject) if self.relations[0] == "=" else self.subject
+        )
         for link in range(len(self.relations)):
             if link or not self._first_link():
                 self._record(link, self._link(link))

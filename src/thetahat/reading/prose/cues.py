@@ -52,7 +52,9 @@ DISOWNS = _words(
     r"|(?:points?|marks?) off|(?:i|you|we|they|who)(?: had)? forgot\w*|forgetting|first (?:got|wrote|attempt|try)"
     r"|pitfall|typo|flaw\w*|(?:not|n't) (?:true|hold|the case|correct|right|valid|so)|might (?:think|guess"
     r"|expect|hope)"
-    r"|students? (?:\w+ )?(?:claims?|writes?|wrote|argues?)|disprove|(?:find|spot) the (?:error|slip)"
+    r"|(?:students?|candidates?|people|beginners|many|some|others|they)(?: (?!of|can|could)\w+){0,2}"
+    r" (?:claims?|writes?|wrote|argues?|says?|said|thinks?|believes?|guess|answer(?:ed)?)|you (?:wrote|said|claimed)"
+    r"|disprove|(?:find|spot) the (?:error|slip)"
 )
 CORRECTS = _words(
     r"(?<!not )(?:the )?(?:correct|right|true) (?:answer|statement|formula|value|version|result|one|calculation)"
@@ -73,7 +75,8 @@ LEADS_TO_A_CLAIM = _words(
 RETRACTS = re.compile(
     r"(?i)\W*(?:but |however,? |unfortunately,? )?(?:(?:this|that|it|the above|which)\b.{0,30}\b(?:wrong"
     r"|false|incorrect|mistake|not (?:true|correct|right|valid))|the (?:error|mistake|flaw) (?:is|lies)"
-    r"|wrong|no[!,]|nope|not so)"
+    r"|wrong|no[!,]|nope|not so"
+    r"|(?:it|this|that|they) (?:is|are|does|do|was)(?: not|n't)\W*$)"
 )
 ROUGHLY = _words(
     r"approx\w*|asymptotically|roughly|large(?:[- ]samples?| §\d+| n)|is large|first[- ]order|leading"
@@ -172,6 +175,7 @@ TOPICS = {
     "information": _words(r"information|fisher|cram[eé]r|crlb"),
     "squared loss": _words(r"(?:squared?[- ]error|quadratic|squared) loss"),
     "large samples": _words(r"asymptotic\w*|large[- ]samples?|delta method"),
+    "posterior": _words(r"posterior|updat\w+"),
     "estimation": _words(r"estimat\w+"),
     "sample variance": _words(r"sample (?:variance|standard deviation)"),
     "digamma": _words(r"digamma|trigamma"),

@@ -179,7 +179,7 @@ def _written_law(passage: Passage, number: int, formula: Node, point: Node, *, d
         ):
             conditions.append(Node("rel", "\\in", (point, sides[0])))
         for at, relation in enumerate(statement.relations):
-            if (first := sides[at]) and (second := sides[at + 1]):
+            if (first := sides[at]) and (second := sides[at + 1]) and not first.has("op", "call"):
                 listed = relation.text == "=" and second.kind == "tuple"
                 conditions.append(Node("rel", "\\in" if listed else relation.text, (first, second)))
     ends = {"low": make("neg", INFINITY), "high": INFINITY}

@@ -9,12 +9,12 @@ from thetahat.reading.formulas.nodes import Node, name, squared
 from thetahat.reading.formulas.spelling import OPERATORS
 from thetahat.reading.meaning.calls import INFORMATIONS, LIKELIHOODS, LOG_LIKELIHOOD, LOG_LIKELIHOODS
 from thetahat.reading.meaning.posing import Question, without_constant
-from thetahat.reading.meaning.scope import SIZE
+from thetahat.reading.meaning.scope import SIZE, Scope
 from thetahat.reading.prose.passage import Passage, holds, refuted
 from thetahat.reading.prose.stances import stance_of
 
 _ESTIMATORS = {
-    "MLE": r"\bmles?\b|\bml\b|maximum[- ]likelihood",
+    "MLE": r"\bmles?\b|\bml\b|\be?mv\b|maximum of likelihood|maximum[- ]likelihood",
     "MoM": r"\bmom\b|\bmme?\b|method[- ]of[- ]moments?|moment estimat",
     "UMVUE": r"\bu?mvue\b|minimum[- ]variance unbiased",
     "PosteriorMean": r"posterior mean|bayes(?:ian)? estimat\w+ (?:\S+ ){0,3}(?:squared|quadratic)",
@@ -93,6 +93,24 @@ def _spells_out_constants(question: Question, formula: Node, words: str) -> bool
     terms = formula.args if formula.kind == "add" else ()
     free = [term for term in terms if not letters & set(term.names())]
     return question.left != LOG_LIKELIHOOD or any(term.has("sum") for term in free)
+
+
+def with_its_parameters(scope: Scope, subject: Node) -> Node:
+    """A bare `\\ell` or `\\log L` that is about to be defined is a function of the model's parameters."""
+    logged = subject.kind == "function" and subject.text == "log"
+    letter = subject.args[0] if logged else subject
+    models = [model for model in scope.models.values() if not model.is_arbitrary]
+    if (
+        letter.kind != "name"
+        or letter.label != ("L" if logged else "\\ell")
+        or letter.label in scope.functions
+    ):
+        return subject
+    unknowns = [each for model in models for each in model.parameters() if not each.sub and each != SIZE]
+    if len(models) != 1 or not unknowns:
+        return subject
+    call = Node("call", "", (letter, *unknowns), (",",) * (len(unknowns) - 1))
+    return subject._replace(args=(call,)) if logged else call
 
 
 def note_method(passage: Passage) -> None:

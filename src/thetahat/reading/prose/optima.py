@@ -39,6 +39,13 @@ def stationary(passage: Passage, number: int, left: Node) -> Equation | None:
         return None
     best = _OPTIMUM.search(words) and not _AT_AN_END.search(passage.sentence.around(number))
     slope = progress.slope
+    if (
+        slope
+        and slope.variable
+        and not slope.alone
+        and (slope.variable.root or slope.variable).text != root.letter
+    ):
+        return None  # one of several derivatives, and not the last
     if slope and passage.scope.sentence - slope.sentence <= 1 and (best or _TO_ZERO.search(words)):
         return slope
     if not (best and progress.objective):

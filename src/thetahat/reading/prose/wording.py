@@ -265,8 +265,11 @@ class Wording:
             r"not (necessarily )?indep", text
         )
         independent |= bool(known and known.independent and known.part == self.scope.part) or without
+        sized = shape != (SIZE,) or any("n" in each.all_texts() for each in self.sentence.statements)
         general = bool(THROUGHOUT.search(text))
-        return Model(subject.name, spec, shape, subject.indices, not without, independent, doubt, general)
+        return Model(
+            subject.name, spec, shape, subject.indices, not without, independent, doubt, general, sized
+        )
 
     def _stated_size(self, subject: Subject) -> tuple[Node, ...]:
         """From `i = 1, \\dots, n` or from a list such as `Y_1, \\dots, Y_m` in the same sentence."""
@@ -276,8 +279,8 @@ class Wording:
                 run = self.tree(at, 1)
                 if run and run.kind == "tuple" and run.args[0] == ONE and run.args[-1] != DOTS:
                     ends[statement.texts(0)[0]] = run.args[-1]
-            elif "\\dots" in statement.texts(0) and subject.shape == (SIZE,):
-                for other in subjects_in(self.tree(at)):
+            elif "\\dots" in statement.texts(-1) and subject.shape == (SIZE,):
+                for other in subjects_in(self.tree(at, -1)):
                     if other.name == subject.name and len(other.shape) == 1:
                         return other.shape
         return tuple(ends[each] for each in subject.indices) if len(ends) == len(subject.indices) else ()

@@ -33,6 +33,7 @@ _VERBATIM = re.compile(
     r"|Sinput|Soutput|filecontents\*?)\}"
     r".*?(?:\\end\{(?P=name)\}|\Z)"
     r"|\\(?:verb\*?|lstinline)(?P<mark>[^\sa-zA-Z{\[])[^\n]{0,500}?(?P=mark)"
+    r"|(?P<overlaid>\\(?:alert|item|structure))<[\d+.,|-]*>|\\(?:only|uncover|visible|onslide)<[\d+.,|-]*>"
     r"|\\(?:url|href|lstinline)\{[^{}\n]*\}|\\iffalse\b.*?(?:\\fi\b|\\else\b|\Z)",
     re.DOTALL,
 )
@@ -194,4 +195,4 @@ class LatexReader:
 
 
 def _blanked(match: re.Match[str]) -> str:
-    return match["kept"] or " " + "%\n" * match.group().count("\n")
+    return match["kept"] or match["overlaid"] or " " + "%\n" * match.group().count("\n")
