@@ -75,6 +75,8 @@ def _is_ours(file: Path, config: pytest.Config) -> bool:
             home is None or bool(configured) or _mentions_thetahat(file) or _uses_thetahat(home) is True
         )
     assert home is not None
+    if not finding.is_source_document(file):
+        return False
     if not (configured or _mentions_thetahat(file) or _uses_thetahat(home) is not False):
         return False
     included = config.stash.setdefault(_INCLUDED, {})

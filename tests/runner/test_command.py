@@ -72,6 +72,13 @@ def test_render_writes_what_failed_and_exits_1(write):
     assert "documentclass" not in text
 
 
+def test_a_report_in_the_folder_is_not_taken_for_input(write):
+    write("a.py", TRUE)
+    assert main(["render", ".", "-o", "out.tex"]) == 0
+    assert [task.file for task in finding.find(["."])[0]] == ["a.py"]
+    assert [task.file for task in finding.find(["out.tex"])[0]] == ["out.tex"]
+
+
 def test_render_keeps_the_old_output_if_input_is_unusable(write):
     write("out.md", "before")
     assert main(["render", "missing.py", "-o", "out.md"]) == 2

@@ -17,6 +17,7 @@ _NAMES = ("derivation", "Derivation")
 _VERBS = ("show", "reject", "derive")
 _INCLUSION = re.compile(r"\\(?:input|include)\s*\{([^{}\n\0]{1,200})\}")
 _COMMENT = re.compile(r"(?<!\\)%.*")
+_WRITTEN = re.compile(r"(%|<!--) Written by thetahat\b")
 _SKIPPED_FOLDERS = ("__pycache__", "node_modules", "site-packages", "_site", "_build", "_book")
 
 
@@ -32,7 +33,7 @@ def find(paths: Sequence[str]) -> tuple[list[Task], list[Problem]]:
         path = Path(name)
         if os.path.isdir(name):
             files = files_under(path, unlistable)
-            found = [file for file in files if is_document(file) or holds_derivations(file)]
+            found = [file for file in files if is_source_document(file) or holds_derivations(file)]
             parts = included_files(found)
             found = [file for file in found if file.resolve() not in parts]
             if not found:
@@ -72,6 +73,11 @@ def files_under(folder: Path, unlistable: Callable[[OSError], None] | None = Non
 
 def is_document(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
+
+
+def is_source_document(path: Path) -> bool:
+    """A document, but none that `render` wrote: that one would be checked, and rendered, a second time."""
+    return is_document(path) and not _WRITTEN.match(skim(path, 100))
 
 
 def is_python(path: Path) -> bool:
@@ -114,11 +120,11 @@ def included_files(files: Iterable[Path]) -> set[Path]:
     return set().union(*(found for file, found in parts.items() if file not in included))
 
 
-def skim(path: Path) -> str:
+def skim(path: Path, most: int = 20_000_000) -> str:
     """Enough of a file's text to tell what it is for. Whoever reads it properly reports what is wrong."""
     try:
         with path.open(encoding="utf-8-sig", errors="ignore") as file:
-            return file.read(20_000_000).replace("\0", "")
+            return file.read(most).replace("\0", "")
     except OSError:
         return ""
 

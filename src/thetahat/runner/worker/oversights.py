@@ -41,11 +41,12 @@ def foreign_query(file: str, names: Mapping[str, Any]) -> Problem | None:
     if any(names.get(name) is getattr(thetahat, name) for name in ("Sample", "Variable")):
         for call in places.calls_in(file):
             name = getattr(call.func, "id", "")
-            if name in ("E", "P") and home_of(names.get(name)).startswith("sympy.stats"):
+            # Its laws are refused where they are used.
+            if (name in ("E", "P") or name.islower()) and home_of(names.get(name)).startswith("sympy.stats"):
                 return Problem(
                     places.place_of_node(file, call.func),
                     f"this {name} is that of sympy.stats, which knows nothing of samples",
-                    f"import {name} from thetahat; to use both, write `import sympy.stats as stats`",
+                    "import E, Var, Cov and P from thetahat; to use both, write `import sympy.stats as stats`",
                 )
     return None
 
