@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from thetahat.algebra.facts import Facts
-from thetahat.algebra.logic import all_of, any_of, conjuncts, negate
+from thetahat.algebra.functions import floor
+from thetahat.algebra.indexed import is_total
+from thetahat.algebra.logic import all_of, any_of, conjuncts, eq, negate
 from thetahat.algebra.terms import NONNEGATIVE, NONPOSITIVE, NONZERO, Num, Sign, Term, has_sign, is_call
 
 
@@ -27,7 +29,7 @@ def excluding(paths: Sequence[tuple[Term, ...]], facts: Facts) -> list[Term]:
 def plainest(condition: Term, facts: Facts) -> Term:
     condition = facts.rewrite(condition)
     if is_call(condition, all_of) or is_call(condition, any_of):
-        return condition.map(lambda part: plainest(part, facts))
+        return _pruned(condition.map(lambda part: plainest(part, facts)), facts)
     if (
         isinstance(condition, Sign)
         and condition.signs == NONZERO
@@ -37,12 +39,35 @@ def plainest(condition: Term, facts: Facts) -> Term:
     return condition
 
 
+def _always_exists(condition: Term) -> bool:
+    if not isinstance(condition, Sign):
+        return False
+    floors = {part: part.children[0] for part in condition.term.walk() if is_call(part, floor)}
+    return is_total(condition.term.subs(floors))
+
+
+def _pruned(condition: Term, facts: Facts) -> Term:
+    """Without each part of an `and` that the others imply, or of an `or` that implies the others."""
+    if is_call(condition, any_of):
+        return negate(_pruned(negate(condition), facts))
+    kept = list(conjuncts(condition))
+    for term in (part.term for part in list(kept) if isinstance(part, Sign)):
+        if (term >= 0) in kept and (term <= 0) in kept:
+            kept = [*(part for part in kept if part not in (term >= 0, term <= 0)), eq(term, 0)]
+    for part in list(kept) if len(kept) > 1 else ():
+        others = [other for other in kept if other is not part]
+        # A root or a logarithm in the others may need this part in order to exist.
+        if all(map(_always_exists, others)) and facts.plus(*others).knows(part):
+            kept = others
+    return all_of(*kept)
+
+
 def _as_least_size(condition: Term, facts: Facts) -> Term:
     """A condition on the data, such as a positive variance, often just asks for enough draws."""
     for name in condition.symbols:
         bound = facts.digest.bounds.get((name, True))
-        for extra in (1, 2, 3) if name.integer and bound else ():
-            enough = name >= Num(bound[0] + extra)  # type: ignore[index]
-            if facts.plus(enough).knows(condition):
-                return enough
+        if name.integer and bound:
+            for enough in (name >= Num(bound[0] + extra) for extra in (1, 2, 3)):
+                if facts.plus(enough).knows(condition):
+                    return enough
     return condition

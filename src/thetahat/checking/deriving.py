@@ -37,14 +37,14 @@ def derive(expression: Any, assuming: Any = ()) -> Derived:
         with metered():
             setting = Setting([subject], hypotheses)
             refuse_if_empty(setting, hypotheses)
-            return _derive(subject, setting)
+            return _derive(subject, hypotheses, setting)
     except Stuck as error:
         raise CannotDerive(spelled(error, setting)) from None
     except RecursionError:
         raise CannotDerive("the expression nests too deeply") from None
 
 
-def _derive(subject: sympy.Expr, setting: Setting) -> Derived:
+def _derive(subject: sympy.Expr, hypotheses: tuple[sympy.Basic, ...], setting: Setting) -> Derived:
     def closed_form(context: Context) -> Term:
         value = context.simplify(setting.read(subject, context))
         value = context.simplify(closed(value, context)) if value.height else value
@@ -86,6 +86,7 @@ def _derive(subject: sympy.Expr, setting: Setting) -> Derived:
         subject,
         value,
         tuple(map(write, conditions)),
+        hypotheses,
         lambda: concluded(steps_of(setting, [case for _, case in pieces]), NORMAL_FORM, subject, value),
     )
 

@@ -128,11 +128,12 @@ class Result:
 
 @dataclass(frozen=True)
 class Derived:
-    """A closed form for `expression`, right wherever the hypotheses and `conditions` hold."""
+    """A closed form for `expression`, right wherever `hypotheses` and `conditions` hold."""
 
     expression: Basic
     value: Basic
     conditions: tuple[Basic, ...] = ()
+    hypotheses: tuple[Basic, ...] = ()
     explain: Callable[[], tuple[Step, ...]] = field(default=tuple, repr=False, compare=False)
 
     @cached_property

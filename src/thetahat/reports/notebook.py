@@ -38,7 +38,8 @@ def as_latex(shown: Any) -> str:
         return rf"$\displaystyle {Notation([shown]).latex(shown)}$"
     notation = Notation(_formulas(shown))
     if isinstance(shown, Derived):
-        proviso = r",\ ".join(notation.joined_conditions(shown.conditions, shown.conditions))
+        conditions = (*shown.hypotheses, *shown.conditions)
+        proviso = r",\ ".join(notation.joined_conditions(conditions, conditions))
         proviso = proviso and rf" \quad \text{{for }} {proviso}"
         return rf"$\displaystyle {notation.latex(shown.expression)} = {notation.latex(shown.value)}{proviso}$"
     lines = [
@@ -62,8 +63,8 @@ def as_markdown(shown: Any) -> str:
         heading, blocks = [], [_working(shown, notation)]
         samples = [node for node in nodes_in(formulas) if isinstance(node, Sample)]
         sentences = [models.sample_sentence(sample, notation) for sample in samples]
-        if isinstance(shown, Result) and shown.claim.hypotheses:
-            sentences.append(f"Assume {chains.conditions_phrase(shown.claim.hypotheses, notation)}.")
+        if hypotheses := getattr(shown.claim if isinstance(shown, Result) else shown, "hypotheses", ()):
+            sentences.append(f"Assume {chains.conditions_phrase(hypotheses, notation)}.")
         if sentences and not isinstance(shown, Step):
             blocks.insert(0, Model(" ".join(sentences)))
         if isinstance(shown, Result):

@@ -4,14 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from thetahat.checking import deriving
-from thetahat.checking.claims import as_hypotheses
 from thetahat.checking.results import Derived, Step
 
 
 def derive(expression: Any, assuming: Any = ()) -> Derived:
     """The closed form, with what it needs beyond `assuming`. Raises `CannotDerive` with the reason."""
-    hypotheses = as_hypotheses(assuming)
-    found = deriving.derive(expression, hypotheses)
+    found = deriving.derive(expression, assuming)
 
     def steps() -> tuple[Step, ...]:
         # Most callers want only the value, and need not wait for these modules.
@@ -21,6 +19,6 @@ def derive(expression: Any, assuming: Any = ()) -> Derived:
 
         modules = (wholes, distributions, moments, spreads, limits, estimators)
         tactics = Tactics(tactic for module in modules for tactic in module.TACTICS)
-        return laid_out(Solver(found, hypotheses, tactics).part(found.expression))
+        return laid_out(Solver(found, found.hypotheses, tactics).part(found.expression))
 
     return replace(found, explain=steps)
