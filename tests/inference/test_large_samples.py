@@ -3,7 +3,24 @@
 import numpy as np
 import pytest
 from scipy import optimize, stats
-from sympy import Abs, And, Eq, Max, Piecewise, Rational, Sum, erf, exp, factorial, log, oo, pi, sqrt, symbols
+from sympy import (
+    Abs,
+    And,
+    Eq,
+    Max,
+    Piecewise,
+    Rational,
+    Sum,
+    erf,
+    exp,
+    factorial,
+    floor,
+    log,
+    oo,
+    pi,
+    sqrt,
+    symbols,
+)
 
 import thetahat as th
 from thetahat import MLE, AsymptoticVar, MoM, P, Sample, check, derive, equals, tends_to
@@ -29,6 +46,7 @@ def pairs(body):
     return Sum(body, (j, 1, i - 1), (i, 1, n)) * 2 / (n * (n - 1))
 
 
+MIDDLE_HALF = 2 * Sum(Y.order(i), (i, floor(n / 4) + 1, n - floor(n / 4))) / n
 SIZE = 400
 RANKS = np.arange(1, SIZE + 1)
 
@@ -49,9 +67,10 @@ def gini(y):
             8 * (exp(1) - 2) / exp(2),
             lambda x, y: np.mean(abs(y - y.mean())),
         ),
+        (MIDDLE_HALF, 3 - 2 * log(3), lambda x, y: stats.trim_mean(y, 0.25)),
         (total(X[i] * Y[i]) / X.sum(), 1 + v / mu**2, lambda x, y: x @ y / x.sum()),
     ],
-    ids=["paired", "neighbours", "weighted", "pairs", "deviations", "ratio"],
+    ids=["paired", "neighbours", "weighted", "pairs", "deviations", "trimmed", "ratio"],
 )
 def test_asymptotic_variance_against_simulation(statistic, variance, in_numpy):
     subject, hypotheses = AsymptoticVar(statistic, n), [mu > 0]

@@ -82,3 +82,12 @@ def test_prior_on_a_number_of_trials(audited):
     eggs = symbols("M", integer=True, nonnegative=True)
     hatched = Variable("H", th.Binomial(eggs, p))
     audited(PosteriorMean(eggs, hatched, prior={eggs: th.Poisson(lam)}), equals(hatched + lam * (1 - p)))
+
+
+def test_data_that_bound_the_parameter_on_both_sides():
+    window = Sample("W", th.Uniform(theta, theta + 1), n)
+    subject = estimate(
+        PosteriorMean(theta, window, prior={theta: th.Exponential(rate=1)}), {window: [1.5, 2.2]}
+    )
+    top, bottom = (integrate.quad(lambda t, r=r: t**r * np.exp(-t), 1.2, 1.5)[0] for r in (1, 0))
+    assert float(derive(subject).value) == pytest.approx(top / bottom)

@@ -178,3 +178,11 @@ def test_end_of_the_support_that_is_a_monotone_function_of_the_parameter(audited
     assert check(UMVUE(mu, draws), equals(log(draws.max()))).verdict == "refuted"
     folded = Sample("F", th.Uniform(0, 1 + (mu - 1) ** 2), n)
     assert check(UMVUE(mu, folded), equals(folded.max())).verdict == "undecided"
+
+
+def test_defectives_in_a_lot(audited):
+    seen = th.Variable("H", th.Hypergeometric(population=N, successes=m, draws=k))
+    audited(UMVUE(m, seen, known=[N, k]), equals(N * seen / k))
+    assert check(UMVUE(m, seen, known=[N, k]), equals((N + 1) * seen / k)).verdict == "refuted"
+    # With few lots to choose from, the count is not complete.
+    assert not check(UMVUE(m, seen, known=[N, k]), equals(N * seen / k), assuming=[m >= 5])

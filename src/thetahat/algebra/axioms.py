@@ -348,6 +348,10 @@ def _gram(sums: list[Binder], facts: Facts) -> Iterator[Term]:
             if all(len(row) == size for row in rows):
                 yield _determinant(rows) >= 0
     yield from _of_counts(totals)
+    for body, other in permutations(totals, 2) if len(totals) <= 6 else ():
+        # Positive weights on terms that are not negative change no sign.
+        if body != ONE and body in roots and facts.evident(other / body) == POSITIVE:
+            yield has_sign(totals[other], facts.evident(totals[body]))
     for body, total in totals.items():
         count = totals[ONE]
         for other in totals if is_call(body, log) and facts.knows(high >= low) else ():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from thetahat.algebra.context import Context, sufficient
+from thetahat.algebra.derivative import diff
 from thetahat.algebra.functions import log
 from thetahat.algebra.linear import is_linear
 from thetahat.algebra.logic import eq
@@ -77,7 +78,7 @@ def _in_arguments(task: Task, context: Context) -> tuple[Task, dict[Term, Term]]
     if len(forms) != 1 or not unused or not is_linear(forms[0]):
         return task, {}
     old, new = unused[0], fresh("sum")
-    offset, slope = context.facts.coefficients(forms[0], old) or ()
+    offset, slope = forms[0].subs({old: 0}), diff(forms[0], old)
     back: dict[Term, Term] = {old: (new - offset) / slope}
     variables = tuple(new if x == old else x for x in task.variables)
     conditions, lemmas = (tuple(each.subs(back) for each in own) for own in (task.conditions, task.lemmas))

@@ -8,8 +8,8 @@ from thetahat.algebra.calculus import closed
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.functions import absolute
-from thetahat.algebra.indexed import is_total
+from thetahat.algebra.functions import absolute, maximum, minimum
+from thetahat.algebra.indexed import is_finite_sum, is_total
 from thetahat.algebra.logic import all_of, indicator, ne
 from thetahat.algebra.questions import is_continuous_at
 from thetahat.algebra.rules import theorem
@@ -81,6 +81,14 @@ DEVIATIONS = theorem(
     "the estimated centre may be replaced by its limit",
     """If T tends to θ in probability, the average of |X − T| is that of |X − θ| plus O(T − θ). For a
     continuous law that difference is (2F(θ) − 1)(T − θ) + o(T − θ).""",
+)
+TRIMMING = theorem(
+    "trimmed_sum_is_near_winsorised",
+    "a trimmed sum behaves as the sum of the draws clipped at the two quantiles",
+    """Leave out the j least and the k greatest draws, where each of j and k is fixed or a fixed share of n,
+    to within O(1). Under the hypotheses for the sample quantiles, the sum of the rest is that of all the
+    draws clipped at those quantiles, less j and k times the quantiles, plus o(√n) (Stigler). An end with a
+    fixed number needs a finite variance.""",
 )
 CHEBYSHEV = theorem(
     "statistic_is_within_sd_of_mean",
@@ -169,6 +177,7 @@ class StatisticExpansion(Expansion):
         return self.inner.first(
             lambda: self._by_lindeberg(summand) if summand and self.normal else None,
             lambda: None if summand else self._of_pairs(total),
+            lambda: self._trimmed(total),
             lambda: self._by_variance(total),
         )
 
@@ -201,6 +210,31 @@ class StatisticExpansion(Expansion):
         return self(
             summand.total(mean, inner) + sqrt(variance) * self._noise(Centred(summand, sqrt(variance)))
         )
+
+    def _trimmed(self, total: Binder) -> Series | None:
+        if not (
+            isinstance(total.body, Ranked) and total.body.rank == total.variable and is_finite_sum(total)
+        ):
+            return None
+        model = model_of(total.body.array, self.inner)
+        size, index = model.size, fresh("i", integer=True)
+        if not (is_steady(model, self.n) and len(model.shape) == 1 and self._grows(size)):
+            return None
+        clipped, left_out = model.array[index] * ONE, ZERO
+        for rank, count, clip in (
+            (total.low, total.low - 1, maximum),
+            (total.high, size - total.high, minimum),
+        ):
+            if self.inner.simplify(count).has(self.n):
+                point = self.limit(model.array.ranked(rank))
+                if self.limit(count / size) in (ZERO, ONE) or is_infinite(point) or self.do.is_noisy(point):
+                    return None
+                clipped, left_out = clip(clipped, point), left_out + count * point
+        with sufficient("a trimmed sum needs a finite variance"), quietly(self.inner):
+            expect(clipped.subs({index: 1}) ** 2, self.inner)
+        self.context.cite(TRIMMING)
+        error = self.do.times(self(sqrt(size)), Series((), FADING))
+        return self.do.add(self(sum_over(index, clipped, ONE, size)), self(-left_out), error)
 
     def _of_pairs(self, total: Binder) -> Series | None:
         found = projection(total, self.n, self.inner)

@@ -13,7 +13,19 @@ from thetahat.algebra.logic import all_of, ne
 from thetahat.algebra.optimisation.intervals import interval_of
 from thetahat.algebra.questions import continuity
 from thetahat.algebra.rules import Rule, theorem
-from thetahat.algebra.terms import NONNEGATIVE, NONZERO, POSITIVE, Binder, Sign, Sym, Term, as_term, fresh
+from thetahat.algebra.terms import (
+    NONNEGATIVE,
+    NONZERO,
+    ONE,
+    POSITIVE,
+    Binder,
+    Sign,
+    Sym,
+    Term,
+    as_term,
+    fresh,
+)
+from thetahat.laws.discrete import Hypergeometric
 from thetahat.theory.optimality.factorisation import Copy, Factorisation
 from thetahat.theory.optimality.linear import determinant
 from thetahat.theory.optimality.rows import Row
@@ -32,6 +44,13 @@ TRUNCATION = theorem(
     set, then (M, T) is complete and sufficient. If the space stops short at c, M is the greater (or lesser)
     of the extreme and c.""",
 )
+DEFECTIVES = theorem(
+    "complete_of_hypergeometric",
+    "the count {} is complete and sufficient, since each of its values is the greatest possible for some lot",
+    """One hypergeometric count is complete for the number of successes, if that may be anything from 1 to
+    the size of the population. The mean of a function of it is a polynomial in that number, and determines
+    the function.""",
+)
 BY_ROWS = theorem(
     "complete_of_rows",
     "each row's own statistic and the totals of the shared ones are complete and sufficient",
@@ -39,6 +58,19 @@ BY_ROWS = theorem(
     row's own parameter and the others depend on shared parameters alone. If both kinds fill open sets, the
     whole is of full rank.""",
 )
+
+
+def complete_count(copy: Copy) -> Term | None:
+    """The one hypergeometric draw, if `DEFECTIVES` applies."""
+    (model, *others), names = copy.experiment.models, copy.experiment.symbols
+    law, outer = model.law, copy.context.parent
+    if others or model.size != ONE or not isinstance(law, Hypergeometric) or names != [law["successes"]]:
+        return None
+    assert outer is not None
+    lots = outer.facts.plus(names[0] >= 1, names[0] <= law["population"])
+    if copy.is_unknown(law["population"]) or copy.is_unknown(law["draws"]):
+        return None
+    return model.array[(ONE,) * len(model.shape)] if lots.knows(all_of(*copy.experiment.space)) else None
 
 
 def cut_off(found: Factorisation, copy: Copy) -> Factorisation:

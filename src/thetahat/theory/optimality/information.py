@@ -252,7 +252,7 @@ def _bound(node: queries.CRLB, read: Reader, context: Context) -> Term:
         return ZERO
     matrix = information.matrix()
     information.explain(node.data, matrix, read)
-    for k, (true, _) in enumerate(found.scalars):
+    for k, true in enumerate(found.candidates):
         if node.target.has(written(true, read)) and not holds(ne(matrix[k][k], 0), context):
             raise Missing(f"the data hold no information about {true!r}, so the bound is a division by zero")
     value = _through_inverse(matrix, gradient, context)

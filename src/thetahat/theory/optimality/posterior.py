@@ -11,10 +11,11 @@ from typing import Any
 
 from sympy import Basic
 
+from thetahat.algebra.axioms import each_bound
 from thetahat.algebra.calculus import Conditional, integrate, summate
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Missing, Stuck
-from thetahat.algebra.functions import ceiling, floor
+from thetahat.algebra.functions import ceiling, floor, maximum, minimum
 from thetahat.algebra.logic import all_of, indicator
 from thetahat.algebra.optimisation.intervals import interval_of
 from thetahat.algebra.questions import holds
@@ -30,6 +31,7 @@ from thetahat.algebra.terms import (
     add,
     exp,
     fresh,
+    has_sign,
     integral_over,
     is_infinite,
     mul,
@@ -43,6 +45,7 @@ from thetahat.laws.written import Finite
 from thetahat.syntax import queries
 from thetahat.theory.inference.likelihood import log_likelihood
 from thetahat.theory.inference.parameters import experiment
+from thetahat.theory.inference.summaries import Summaries
 from thetahat.theory.optimality.lines import Naming, quietly
 from thetahat.theory.reader import Reader, reads
 from thetahat.theory.written_laws import conditions_of
@@ -66,7 +69,19 @@ class Range:
     def total(self, body: Term, context: Context) -> Term:
         if self.x.integer:
             return summate(body, self.x, self.low, self.high, context, Conditional.DIVERGES)
-        return integrate(body, self.x, self.low, self.high, context)
+        if not (self.low.random and self.high.random):
+            return integrate(body, self.x, self.low, self.high, context)
+        # Ends that are extremes of the data make each question about the range dear, so they get names.
+        summaries = Summaries()
+        low, high = summaries.name(self.low), summaries.name(self.high)
+        summaries.known += [
+            low < high,
+            *(low >= end for end in each_bound(self.low, maximum) if not end.random),
+        ]
+        summaries.known += [has_sign(low, context.facts.evident(self.low))]
+        summaries.known += [high <= end for end in each_bound(self.high, minimum) if not end.random]
+        with summaries.standing_in(context) as named:
+            return integrate(body, self.x, low, high, named).subs(summaries.meanings)
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,14 @@ from thetahat.theory.conditioning import mean_given
 from thetahat.theory.expectation import averaging
 from thetahat.theory.inference.parameters import Experiment, experiment_of
 from thetahat.theory.inference.targets import Target
-from thetahat.theory.optimality.completeness import BY_ROWS, complete_by_rows, cut_off, establish_completeness
+from thetahat.theory.optimality.completeness import (
+    BY_ROWS,
+    DEFECTIVES,
+    complete_by_rows,
+    complete_count,
+    cut_off,
+    establish_completeness,
+)
 from thetahat.theory.optimality.determination import Determined
 from thetahat.theory.optimality.factorisation import (
     Copy,
@@ -141,11 +148,14 @@ def _by_rows(node: queries.UMVUE, goal: Term, row: Row, read: Reader, context: C
 def _best(node: queries.UMVUE, goal: Term, experiment: Experiment, read: Reader, context: Context) -> Term:
     experiment, moved = by_ends(experiment, context)
     copy, asked, goal = copy_of(experiment, read, context), goal, goal.subs(moved)
-    parts = likelihoods(copy)
-    found = cut_off(factorise(parts, copy), copy)
-    if not moved:
-        cite_likelihood(node.data, copy.at_truth(parts), read, context)
-    rule = establish_completeness(found, copy)
+    if (count := complete_count(copy)) is not None:
+        found, rule = Factorisation(ZERO, ((ONE, count),), (), (), ()), DEFECTIVES
+    else:
+        parts = likelihoods(copy)
+        found = cut_off(factorise(parts, copy), copy)
+        if not moved:
+            cite_likelihood(node.data, copy.at_truth(parts), read, context)
+        rule = establish_completeness(found, copy)
     named: Any = Naming(rule.reason, found.statistics, read)
     context.cite(rule, reason=named)
 

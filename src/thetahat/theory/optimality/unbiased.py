@@ -108,7 +108,7 @@ class Stages:
         self.values: dict[Term, Term] = {}
         self.level = add(found.level, *(weight * self._name(each) for weight, each in found.naturals))
         self.proposal = Proposal(ZERO, [FALSE] * bool(found.edges))
-        self.exact = len(found.statistics) == 1
+        self.exact = len(found.statistics) == 1 and not any(x.integer for x in copy.experiment.symbols)
 
     def _name(self, statistic: Term) -> Sym:
         name = fresh("t", integer=statistic.integer)
