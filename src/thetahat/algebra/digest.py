@@ -107,7 +107,7 @@ class Digest:
             (free and len(term.leaves) > 1)
             or bool(term.leaves.difference(*[key.leaves for key in self.signs]))
         )
-        known = ANY_SIGN if new else facts.sign(term)
+        known = self.recorded(term) if new else facts.sign(term)
         allowed = condition.signs & known
         if not allowed:
             return self._plus_other(FALSE)

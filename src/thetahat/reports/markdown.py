@@ -68,7 +68,8 @@ def _aligned(lines: Sequence[str]) -> str:
 
 
 def markdown_of(report: Report, figure_path: Callable[[Figure], str]) -> str:
-    parts = []
+    # A search of a folder passes over a file that starts so.
+    parts = ["<!-- Written by thetahat. -->"]
     if not report.fragment:
         parts += [f"# {_one_line(report.title)}", report.key.format("✓")]
     if not report.fragment and len(report.sections) >= CONTENTS_FROM:

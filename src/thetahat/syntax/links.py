@@ -60,6 +60,9 @@ class Link:
     known: Tuple = field(default_factory=Tuple)
     origin: Origin | None = None
 
+    def __repr__(self) -> str:
+        return f"{self.relation.name.lower()}({self.right!r})"
+
     def line_after(self, before: Basic) -> Basic:
         """The line that the next link is checked against."""
         stays = (Relation.ROUNDS_TO, Relation.HAS_LAW, Relation.IS_SUFFICIENT_FOR)
@@ -68,8 +71,9 @@ class Link:
     def claim_about(self, left: Basic) -> str:
         right = self.right
         if self.relation is Relation.IS_SUFFICIENT_FOR:
+            assert isinstance(self.right, Basic)
             known = f", with {', '.join(map(str, self.known))} known" if self.known else ""
-            right = ", ".join(map(str, self.right.args)) + known  # type: ignore[union-attr]
+            right = ", ".join(map(str, self.right.args)) + known
         tail = ""
         if self.variable is not None:
             grows = self.relation is Relation.TENDS_TO

@@ -29,7 +29,8 @@ def as_basic(value: Any, role: str) -> Basic:
         return sympify(value, strict=True)
     except SympifyError:
         remedy = ' Write a number or a SymPy expression, such as Rational("0.5")' * isinstance(value, str)
-        raise InputError(f"{role} must be an expression, not {value!r:.60}.{remedy}") from None
+        shown = f"the function {value.__name__}" if hasattr(value, "__name__") else f"{value!r:.60}"
+        raise InputError(f"{role} must be an expression, not {shown}.{remedy}") from None
 
 
 def _refuse_deep_nesting(root: Basic) -> None:

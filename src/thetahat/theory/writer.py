@@ -43,6 +43,7 @@ from thetahat.algebra.terms import (
 from thetahat.laws.any_law import FINITE_MEAN, FINITE_MOMENTS
 from thetahat.laws.family import Family
 from thetahat.syntax import queries, samples
+from thetahat.syntax.cases import pinned
 from thetahat.syntax.samples import Draw, Element, Sample
 from thetahat.theory import shown
 from thetahat.theory.names import Names
@@ -77,7 +78,7 @@ _FUNCTIONS: dict[Function, Callable[..., Any]] = {
     all_of: sympy.And,
     any_of: sympy.Or,
     fails: sympy.Not,
-    indicator: lambda holds: sympy.Piecewise((1, holds), (0, True)),
+    indicator: lambda holds: sympy.Piecewise((1, pinned(holds)), (0, True)),
     choice: lambda holds, then, otherwise: piecewise([(then, holds), (otherwise, sympy.true)]),
     shown.E: queries.E,
     shown.VAR: queries.Var,
@@ -114,7 +115,7 @@ def piecewise(pieces: list[tuple[Any, Any]]) -> sympy.Expr:
     last = pieces[-1][0]
     if isinstance(last, sympy.Piecewise) and pieces[-1][1] is sympy.true:
         pieces = [*pieces[:-1], *last.args]
-    return sympy.Piecewise(*pieces, evaluate=False)
+    return sympy.Piecewise(*((value, pinned(holds)) for value, holds in pieces), evaluate=False)
 
 
 class ForAll(sympy.logic.boolalg.Boolean):
