@@ -158,3 +158,14 @@ def test_extremes_of_named_discrete_laws(audited):
     audited(Sample("X", Bernoulli(p), k).min(), has_law(Bernoulli(p**k)))
     audited(P(waits.min() >= 2), equals((1 - p) ** k))
     assert check(P(waits.min() > 2), equals((1 - p) ** k)).verdict == "refuted"
+
+
+def test_a_domain_mean_is_unbiased_given_that_it_exists(audited):
+    w = IndexedBase("w", real=True)
+    part = symbols("part", integer=True, positive=True)
+    drawn = Sample("D", DiscreteUniform(1, N), 2, replace=False)
+    count = drawn.sum(lambda u: Piecewise((1, u <= part), (0, True)))
+    total = drawn.sum(lambda u: Piecewise((w[u], u <= part), (0, True)))
+    mean = E(total / count, given=count > 0)
+    audited(mean, equals(Sum(w[j], (j, 1, part)) / part), [part <= N])
+    assert check(mean, equals(Sum(w[j], (j, 1, N)) / N), assuming=[part <= N]).verdict == "refuted"

@@ -190,6 +190,9 @@ def _monomial_sum(span: Range, monomial: Term, facts: Facts) -> Term:
     ):
         return power_sum(small_integer(factors[0][1]) or 0, low, high)
     for base, count in factors:
+        if is_call(base, choice) and count == ONE and _is_cut(base, index):
+            holds, then, otherwise = base.children
+            return _sum(span, monomial / base * (otherwise + indicator(holds) * (then - otherwise)), facts)
         if is_call(base, indicator) and type(count) is Num and count.value > 0:
             found = _restricted(span, base.children[0], monomial / power(base, count), facts)
             if found is not None:
@@ -216,6 +219,12 @@ def _monomial_sum(span: Range, monomial: Term, facts: Facts) -> Term:
         return found
     ranges, parts = flatten(monomial, rectangular=index)
     return _nested([span, *ranges], parts) if 0 < len(ranges) < 6 else sum_over(index, monomial, low, high)
+
+
+def _is_cut(part: Term, index: Sym) -> bool:
+    """Whether a choice turns on the index alone, and both its values exist anywhere."""
+    holds, *values = part.children
+    return holds.has(index) and not (holds.arrays or holds.height) and all(map(is_total, values))
 
 
 def power_sum(degree: int, low: Term, high: Term) -> Term:

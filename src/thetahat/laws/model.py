@@ -38,22 +38,25 @@ class Model:
         return self.array[tuple(fresh(letter, integer=True) for letter in "ijkl"[: len(self.shape)])]
 
     def sum(self, entry: Entry, body: Term) -> Term:
-        for index, size in reversed(self._ranges(entry)):
+        for index, size in reversed(self.ranges(entry)):
             body = sum_over(index, body, ONE, size)
         return body
 
     def product(self, entry: Entry, body: Term) -> Term:
-        for index, size in reversed(self._ranges(entry)):
+        for index, size in reversed(self.ranges(entry)):
             body = product_over(index, body, ONE, size)
         return body
 
     def inside(self, entry: Entry, context: Context) -> Context:
-        for index, size in self._ranges(entry):
+        for index, size in self.ranges(entry):
             context = context.over(index, ONE, size)
         return context
 
-    def _ranges(self, entry: Entry) -> list[tuple[Sym, Term]]:
-        return list(zip(entry.indices, self.shape, strict=True))  # type: ignore[arg-type]
+    def ranges(self, entry: Entry) -> list[tuple[Sym, Term]]:
+        """The indices of a draw from `any_entry`, each with its upper limit."""
+        return list(
+            zip([index for index in entry.indices if isinstance(index, Sym)], self.shape, strict=True)
+        )
 
     def space(self) -> list[Term]:
         """What the model implies of its symbols."""

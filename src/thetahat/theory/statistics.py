@@ -35,9 +35,10 @@ def _draw(node: samples.Draw, read: Reader, context: Context) -> Term:
 @reads(samples.Aggregate)
 def _aggregate(node: samples.Aggregate, read: Reader, context: Context) -> Term:
     model = read.model(node.sample, context)
-    entry = body = model.any_entry()
+    entry = model.any_entry()
+    body: Term = entry
     if node.body != node.element:
-        body = read.binding({node.element: entry})(node.body, model.inside(entry, context))  # type: ignore[assignment]
+        body = read.binding({node.element: entry})(node.body, model.inside(entry, context))
     if isinstance(node, samples.SampleProduct):
         return model.product(entry, body)
     return model.sum(entry, body) / (model.size if isinstance(node, samples.SampleMean) else 1)

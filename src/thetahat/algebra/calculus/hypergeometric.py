@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from thetahat.algebra.budget import MOST_EXPANDED
 from thetahat.algebra.calculus.spans import Span, branch, decide, natural, sign_in
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import (
@@ -200,7 +199,7 @@ def _classical(found: Hypergeometric, span: Span) -> Term | None:
     """In j = k + down - 1, the term is a multiple of z**j (a)_j ... / (j! (c)_j ...)."""
     expand = span.context.facts.expand
     starts = [(expand(span.low + down - 1), place) for place, down in enumerate(found.downs)]
-    starts.sort(key=lambda start: natural(start[0]) if natural(start[0]) is not None else MOST_EXPANDED + 1)  # type: ignore[arg-type,return-value]
+    starts.sort(key=lambda start: (natural(start[0]) is None, natural(start[0]) or 0))
     for start, place in starts[: 1 if len(starts) < 2 else 2]:
         shift = found.downs[place] - 1
         ups = [expand(up - shift) for up in found.ups]

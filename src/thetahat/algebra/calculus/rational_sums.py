@@ -47,7 +47,8 @@ def rational_sum(body: Term, span: Span) -> Term | None:
     """For a range that starts at an integer, and a series that is known to converge."""
     k, context = span.x, span.context
     coefficient, factors = powers_of(body)
-    top, geometric, ratio, below = Num(coefficient), ONE, ONE, []
+    top: Term = Num(coefficient)
+    geometric, ratio, below = ONE, ONE, []
     for base, count in factors:
         weights = span.facts.coefficients(count if count.has(k) else base, k)
         if weights is None or (base.has(k) and count.has(k)):
@@ -59,7 +60,7 @@ def rational_sum(body: Term, span: Span) -> Term | None:
         ):
             geometric, ratio = geometric * power(base, count), ratio * power(base, weights[1])
         elif not count.has(k) and (not base.has(k) or natural(count)):
-            top = top * power(base, count)  # type: ignore[assignment]
+            top = top * power(base, count)
         elif natural(-count, 40) and len(span.coefficients(base) or ()) == 2:
             below.append((base, natural(-count) or 0))
         else:

@@ -20,15 +20,19 @@ from thetahat.algebra.terms import (
     Sym,
     Term,
     is_call,
+    is_infinite,
     powers_of,
     small_integer,
 )
+from thetahat.laws import Finite, Mass
 from thetahat.theory import order, shown
 from thetahat.theory.conditioning.fixing import core_of, mean_at
+from thetahat.theory.distributions import law_of
 from thetahat.theory.distributions.densities import is_discrete
 from thetahat.theory.distributions.draws import attempt, random_parts, renamed, samples_in
 from thetahat.theory.distributions.holding import held_symbols, holding
 from thetahat.theory.expectation import expect
+from thetahat.theory.order.enumeration import has_finitely_many_values
 from thetahat.theory.order.growth import is_dominated, keeps_sign
 from thetahat.theory.pieces import without_lines
 
@@ -62,6 +66,8 @@ def mean_given(term: Term, given: list[Term], context: Context) -> Term:
             "a continuous statistic takes each value with probability 0, so that is no event:  "
             "condition on the statistic itself, as in given=T"
         )
+    if not (statistics or context.knows(chance > 0)) and _holds_at_an_end(event, context):
+        context.learn(chance > 0)
     (context.require if chance.random else context.need)(
         chance > 0, "the event conditioned on has probability 0"
     )
@@ -94,18 +100,39 @@ def mean_given(term: Term, given: list[Term], context: Context) -> Term:
             return None
         if random_parts(term) == parts:
             return None
-        if not context.knows(term >= 0):
+        if not (has_finitely_many_values(term, context) or context.knows(term >= 0)):
             with sufficient("the tower law needs a mean"), without_lines(context):
                 expect(term, context)
         held = held_symbols(parts)
 
+        values: list[Term] = []
+
         def inside(inner: Context) -> Term:
-            return mean_at(term, list(held.items()), inner) if inner.case(event.subs(held)) else ZERO
+            if not inner.case(event.subs(held)):
+                return ZERO
+            values.append(inner.simplify(mean_at(term, list(held.items()), inner)))
+            return values[-1]
 
         context.cite(ON_EVENT)
-        return expect(holding(inside, held, context), context) / chance
+        given_total = holding(inside, held, context)
+        if len(set(values)) == 1 and not (value := context.facts.deep.simplify(values[0])).has(
+            *held.values()
+        ):
+            return value
+        return expect(given_total, context) / chance
 
     return context.first(as_values, through_total, as_ratio)
+
+
+def _holds_at_an_end(event: Term, context: Context) -> bool:
+    """Of the support of a count with a named law, where there is mass. That shows what a formula may hide."""
+    parts = random_parts(event)
+    with without_lines(context):
+        found = law_of(parts[0], context) if len(parts) == 1 and parts[0].integer else None
+    if found is None or not found.law.discrete or isinstance(found.law, Finite | Mass):
+        return False
+    ends = [found.at(end) for end in found.law.support() if not is_infinite(end)]
+    return any(context.proves(event.subs({parts[0]: end})) for end in ends)
 
 
 def mean_in_stages(term: Term, context: Context) -> Term | None:
@@ -161,5 +188,5 @@ def _given_statistics(term: Term, statistics: list[Term], context: Context) -> T
 
     cores = [core_of(each, ONE, context, invertible=True)[0] for each in statistics if frozen(each).random]
     held = held_symbols(core for core in cores if core.random)
-    fixed = [(frozen(core), symbol) for core, symbol in held.items()]
+    fixed: list[tuple[Term, Term]] = [(frozen(core), symbol) for core, symbol in held.items()]
     return holding(lambda inner: inner.simplify(mean_at(frozen(term), fixed, inner)), held, context, samples)

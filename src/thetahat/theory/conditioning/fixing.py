@@ -27,7 +27,7 @@ from thetahat.algebra.terms import (
     small_integer,
 )
 from thetahat.laws.model import model_of
-from thetahat.theory.conditioning import exchangeable, projections, tilting
+from thetahat.theory.conditioning import exchangeable, projections, strata, tilting
 from thetahat.theory.distributions.blocks import offset_in, totals
 from thetahat.theory.distributions.densities import is_discrete, weighted_density
 from thetahat.theory.distributions.draws import is_plainly_drawn, random_parts, told_apart
@@ -112,6 +112,7 @@ def mean_at(term: Term, fixed: Fixed, context: Context, *, by_definition: bool =
         lambda: projections.in_logarithms(term, fixed, context, onwards),
         lambda: exchangeable.by_symmetry(term, fixed, context, if_known),
         lambda: exchangeable.as_u_statistic(term, fixed, context, if_known),
+        lambda: strata.given_count(_without_known(term, fixed), fixed, context),
         lambda: tilting.given_total(_without_known(term, fixed), fixed, context),
         lambda: projections.given_radius(_without_known(term, fixed), fixed, context, onwards),
         lambda: _by_definition(_without_known(term, fixed), fixed, context) if by_definition else None,

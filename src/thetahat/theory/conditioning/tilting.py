@@ -155,8 +155,8 @@ def _tilted(term: Term, statistic: Term, theta: Sym, stand: StandIns) -> tuple[T
             raise Stuck("no rule gives a conditional law given {}", statistic)
         term = _redrawn(term, draw, x, body, kind, theta, stand)
         whole: Additive | None = kind
-        for index, size in zip(draw.indices, model.shape, strict=True):
-            whole = whole and whole.summed(index, ONE, size, context)  # type: ignore[arg-type]
+        for index, size in model.ranges(draw):
+            whole = whole and whole.summed(index, ONE, size, context)
         if whole is None or (total and not total.matches(whole, context)):
             raise Stuck("the terms of {} are not of one family", statistic)
         total = total.plus(whole, context) if total else whole

@@ -14,6 +14,7 @@ from thetahat.algebra.terms import (
     Array,
     Binder,
     Entry,
+    Sym,
     Term,
     add,
     bind,
@@ -209,3 +210,12 @@ def summand_of(part: Term, array: Array, context: Context) -> tuple[Entry, Term]
         return draw, part
     swapped = array[draw.indices[::-1]]
     return (swapped, part) if used[0] == swapped and not model.indices else None
+
+
+def function_summed(part: Term, array: Array, x: Sym, context: Context) -> Term | None:
+    """g(x), if `part` adds g over the whole sample, whatever the position of the draw."""
+    found = summand_of(part, array, context)
+    if found is None:
+        return None
+    draw, body = found[0], found[1].subs({found[0]: x})
+    return None if body.has(*draw.symbols) else body

@@ -12,7 +12,7 @@ from thetahat.algebra.logic import indicator
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import ONE, ZERO, Sym, Term, add, fresh, is_call, mul
 from thetahat.laws.model import Model, model_of
-from thetahat.theory.distributions.blocks import summand_of
+from thetahat.theory.distributions.blocks import function_summed
 from thetahat.theory.distributions.draws import random_parts, samples_in
 from thetahat.theory.one_variable import mean_under
 from thetahat.theory.pieces import without_lines
@@ -33,8 +33,7 @@ def by_counts(term: Term, context: Context) -> Term | None:
         return None
     x, bodies = fresh(integer=model.array.integer), []
     for total in sums:
-        found = summand_of(total, model.array, context)
-        if found is None or (body := found[1].subs({found[0]: x})).has(*found[0].symbols):
+        if (body := function_summed(total, model.array, x, context)) is None:
             return None
         bodies.append(body)
     with without_lines(context):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from thetahat.algebra.budget import next_name
@@ -93,7 +94,11 @@ def with_members(term: Term, array: Array, function: Callable[[Member], Term]) -
             return part
         if part not in memo:
             mapped = part.map(visit)
-            memo[part] = function(mapped) if isinstance(part, Member) and part.array == array else mapped  # type: ignore[arg-type]
+            memo[part] = (
+                function(mapped)
+                if isinstance(mapped, Member) and isinstance(part, Member) and part.array == array
+                else mapped
+            )
         return memo[part]
 
     return visit(term)
@@ -115,6 +120,10 @@ def told_apart(terms: list[Term], context: Context) -> list[Term]:
         else:
             kept.append(entry)
     return [term.subs(same) for term in terms]
+
+
+def _at_indices(origin: Origin, member: Member) -> Term:
+    return origin(*member.indices)
 
 
 class StandIns:
@@ -155,7 +164,7 @@ class StandIns:
                 if side.has(array):
                     if origin is None:
                         return None
-                    side = with_members(side, array, lambda member, origin=origin: origin(*member.indices))  # type: ignore[misc]
+                    side = with_members(side, array, partial(_at_indices, origin))
         return side
 
     def _restated(self, note: Note) -> Note:

@@ -6,7 +6,7 @@ from thetahat import laws
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import log
-from thetahat.algebra.indexed import flatten, is_finite_sum
+from thetahat.algebra.indexed import Range, flatten, is_finite_sum
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     ONE,
@@ -261,10 +261,10 @@ def by_margins(terms: list[Term], errors: Array, stand: StandIns) -> list[Term]:
 
     def in_margins(total: Binder) -> Term:
         ranges, factors = flatten(total)
-        whole = {span.index: span for span in ranges if span.low == ONE}
+        whole: dict[Term, Range] = {span.index: span for span in ranges if span.low == ONE}
 
         def runs(draw: Member, axis: int, rest: list[Term]) -> bool:
-            span = whole.get(draw.indices[axis])  # type: ignore[call-overload]
+            span = whole.get(draw.indices[axis])
             if span is None or not context.facts.is_zero(span.high - model.shape[axis]):
                 return False
             ends = [end for other in ranges for end in (other.low, other.high)]

@@ -233,7 +233,11 @@ def _competing(term: Term, array: Array, stand: StandIns, _: LawOf) -> Term | No
         if len(random_parts(part)) == 2 and samples_in(*draws) == [first, second]:
             x, y = first[draws[0].indices], second[draws[0].indices]
             won = wins[x.indices]
-            forms = {minimum(x, y): least[x.indices], indicator(x < y): won, indicator(x <= y): won}
+            forms: dict[Term, Term] = {
+                minimum(x, y): least[x.indices],
+                indicator(x < y): won,
+                indicator(x <= y): won,
+            }
             forms |= {indicator(x > y): 1 - won, indicator(x >= y): 1 - won}
             if part in forms:
                 return forms[part]

@@ -88,11 +88,16 @@ class _Space:
         return mul(*(row[place] for row, place in zip(self.chances, outcome, strict=True)))
 
 
+def has_finitely_many_values(term: Term, context: Context) -> bool:
+    laws = (model_of(array, context).law for array in samples_in(term))
+    return all(law.discrete and not any(map(is_infinite, law.support())) for law in laws)
+
+
 def enumerated(term: Term, context: Context) -> Term | None:
     """The mean, if every draw that matters has a fixed place and a fixed, finite number of values."""
-    models = [model_of(array, context) for array in samples_in(term)]
-    if not all(model.law.discrete and not any(map(is_infinite, model.law.support())) for model in models):
+    if not has_finitely_many_values(term, context):
         return None
+    models = [model_of(array, context) for array in samples_in(term)]
     flat = _unrolled(term)
     spaces = [space for model in models if (space := _space(term, flat, model, context))]
     if len(spaces) < len(models):
@@ -195,8 +200,8 @@ class _Evaluator:
                 self.slots[member] = len(self.slots)
                 if isinstance(member, Ranked):
                     self.leaves.append((number, True, (small_integer(member.rank) or 0) - 1))
-                else:
-                    self.leaves.append((number, False, space.draws.index(member)))  # type: ignore[arg-type]
+                elif isinstance(member, Entry):
+                    self.leaves.append((number, False, space.draws.index(member)))
         self.result = self._slot(term)
 
     def _number(self, value: Term) -> int:
