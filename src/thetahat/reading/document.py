@@ -205,6 +205,7 @@ def _groups(passage: Passage) -> Iterator[list[int]]:
         trailing = (
             cues.QUALIFIES.search(" ".join(words.split()[-6:]))
             and not cues.CONSEQUENCE.search(words)
+            and not cues.OPTIMUM.search(words)
             and _is_slight(passage, number)
         )
         if claims and (

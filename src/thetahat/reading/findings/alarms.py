@@ -1,5 +1,6 @@
 """When a counterexample is no ground for an alarm. Each function gives the reason, or nothing."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -50,6 +51,7 @@ class Stance:
     arguments: frozenset[str] = frozenset()  # of the function that the chain is about
     about_moment: bool = False  # the chain starts from an expectation or the like
     stands_alone: bool = False  # no equation comes just before it, and no solution just after
+    in_units: bool = False  # a unit, or some other word, follows it
 
 
 def letters_of(value: Basic | Law) -> set[str]:
@@ -311,6 +313,16 @@ def within_rounding(posed: Posed, question: Question, result: Result) -> str:
     ):
         return "one side may be a percentage"
     return "the two sides agree up to rounding" if abs(left - right) <= slack else ""
+
+
+def is_conversion(posed: Posed) -> bool:
+    """Whether two numbers differ by a factor that joins two units, such as 60 or 1000."""
+    try:
+        ratio = abs(float(posed.left) / float(posed.right))
+    except (TypeError, ArithmeticError):
+        return False
+    factors = (7, 12, 24, 60, 365, 3600, 100, 10**3, 10**6, 10**9, 180 / math.pi)
+    return any(math.isclose(ratio, each, rel_tol=0.02) for factor in factors for each in (factor, 1 / factor))
 
 
 def _unit(digits: str, rough: bool) -> float:

@@ -345,6 +345,8 @@ class Examiner:
             confirmed.posed, question, confirmed.result
         ):
             return withheld(why)
+        if stance.in_units and alarms.is_conversion(confirmed.posed):
+            return withheld("its sides may be in different units")
         if used and plain.fails and not alarms.unmatched(plain.posed, question, stance)[0]:
             confirmed, used = plain, []  # the values have no part in the failure
         finding = failed(confirmed)

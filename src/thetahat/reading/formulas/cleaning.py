@@ -51,6 +51,7 @@ _CONNECTIVE = re.compile(
     r"|s\.t\.|a\.s\."
     r"|independent(ly)?|elsewhere|gives|because|but|[\W\d]*"
 )
+_UNIT = re.compile(r"(?:[a-zA-Z]{1,3}(?:\^-?\d)?/?){1,2}")
 _RESTS = {
     initial: re.compile(rf"({rest})|\\[a-z]+\{{({rest})\}}")
     for initial, rest in {"V": "ar", "C": "ov|orr", "B": "ias"}.items()
@@ -309,6 +310,23 @@ class _Cleaner:
         command, source = self.text(at), self.source(at, after)
         inside = "".join(" " if _SILENT.fullmatch(t.text) else t.text for t in self.tokens[start:end])
         word = inside.strip()
+        upright = (
+            command in ("\\text", "\\mathrm", "\\mbox") and not _is_word(word) and word not in "edEPiIVN1"
+        )
+        if (
+            upright
+            and self.out
+            and self.out[-1].text.isdigit()
+            and _UNIT.fullmatch(re.sub(r"[\s{}]", "", word))
+        ):
+            if not _CONNECTIVE.fullmatch(word) and self.text(self.solid(after)) not in (
+                "(",
+                "[",
+                "_",
+                "\\left",
+            ):
+                self.emit('"unit', at, source)
+                return self.group(after + 1)[2] if self.text(after) == "^" else after
         if rest := word in _RESTS and _RESTS[word].match(text_of(self.tokens[after : after + 8])):
             # An operator with an ornate initial: `\mathbb{V}\mathrm{ar}`.
             end = after + len(re.findall(r"\\[a-z]+|.", rest[0]))

@@ -46,6 +46,7 @@ _USUAL_FUNCTIONS = {
     "\\psi",
 }
 _INDICATORS = ("@1", "@I", "I", "1", "\\chi")
+_ALSO_OPERATORS = {"@M": "E", "@D": "Var"}  # as in Russian books
 _ENCLOSED = {"\\lvert": "abs", "\\lfloor": "floor", "\\lceil": "ceiling"}
 
 
@@ -141,7 +142,7 @@ class Parser(CalculusParser):
         parts, infix = split(inside, {"\\choose", "\\over"})
         if len(infix) == 1:
             return make("binom" if infix[0] == "\\choose" else "div", *map(self.whole, parts))
-        parts, commas = split(inside, {","})
+        parts, commas = split(inside, {",", ";"})
         if commas:
             return Node("tuple", marks, tuple(map(self.whole, parts)))
         if marks not in ("()", "[]", "{}", "\\{\\}"):
@@ -234,6 +235,8 @@ class Parser(CalculusParser):
             self.texts = (*self.texts[: self.at], "@Var", *self.texts[self.at + 3 :])
         text, start = self.peek(), self.at
         operator = OPERATORS.get(text.removeprefix("@").lower(), "")
+        if text in _ALSO_OPERATORS and self.peek(1) not in ("_", "'") and self.peek(2) not in ("t", "s"):
+            operator = _ALSO_OPERATORS[text]
         if (
             not operator
             or text in ("e", "v", "p", "@e", "@v", "@p")
@@ -285,6 +288,14 @@ class Parser(CalculusParser):
         root, primes, exponent = self.decorated(node.root)
         upright = root.text.startswith("@") and len(root.text) == 2
         root = root._replace(text=root.text[upright:])
+        if (
+            upright
+            and root.text.isupper()
+            and not root.sub
+            and is_letter(self.peek())
+            and not self.role(root)
+        ):
+            raise Unreadable(f"{root.text} may be an operator that is not read")
         role = "function" if upright and root.text == "p" and self.peek() == "(" else self.role(root)
         if node.kind == "pow":
             return squared(root)

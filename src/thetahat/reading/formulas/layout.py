@@ -27,8 +27,9 @@ class Statement:
     relations: list[Token] = field(default_factory=list)
     display: bool = False
     fault: str = ""
-    # Sides that may have been cut in the wrong place, or that had a unit.
+    # Sides that may have been cut in the wrong place, and sides that end in a unit.
     unsure: set[int] = field(default_factory=set)
+    units: set[int] = field(default_factory=set)
     # What a directive says of it: "claim" or "skip".
     order: str = ""
     continued: bool = False  # its first side is the last of the formula before
@@ -73,7 +74,7 @@ class Statement:
         if not (self.relations and self.is_open) or self.fault or other.fault:
             return False
         skip = int(not self.sides[-1] and not other.sides[0] and bool(other.relations))
-        self.unsure |= {len(self.sides) - 1 + side - skip for side in other.unsure}
+        self.unsure |= {len(self.sides) - 1 + side - skip for side in other.unsure | other.units}
         self.sides[-1] += other.sides[skip]
         self.sides += other.sides[skip + 1 :]
         self.relations += other.relations[skip:]
@@ -240,10 +241,10 @@ class _Layout:
             if current and (waiting or following in RELATIONS or following in _JOINING):
                 if waiting:
                     return False
-                current.unsure.add(len(current.sides) - 1)  # a unit
+                (current.units if following in RELATIONS else current.unsure).add(len(current.sides) - 1)
                 return True
-            if current and current.sides[-1][-1].text.isdigit() and len(text.split()) == 1 and not following:
-                current.unsure.add(len(current.sides) - 1)
+            if current and current.sides[-1][-1].text.isdigit() and len(text.split()) == 1:
+                current.units |= {len(current.sides) - 1} if following in ("", ".", ",") else set()
             self.column_taken = bool(self.row) and text[1:] not in ("and", "so")
             self.say(text[1:])
         elif text == "." and not (following.isdigit() and self.tokens[at + 1].text.isdigit()):

@@ -1,5 +1,7 @@
 """Arithmetic and conditions. Importing this module gives the builder all of its handlers."""
 
+from itertools import pairwise
+
 import sympy
 from sympy import And, Basic, Expr, Or, Piecewise, Rational, S
 
@@ -36,6 +38,13 @@ def _infinity(builder: Builder, node: Node) -> Expr:
 
 @Builder.handles("add", "mul", "div", "neg")
 def _arithmetic(builder: Builder, node: Node) -> Expr:
+    for factor, following in pairwise(node.args if node.kind == "mul" else ()):
+        if (
+            factor in (name("D"), name("M"))
+            and builder.scope.holds_data(following)
+            and not builder.scope.definition_of(factor)
+        ):
+            builder.doubt(f"{factor.text} may be an operator", "claim")
     operation = {"add": plus, "mul": times, "div": over, "neg": negative}[node.kind]
     return operation(*map(builder.number, node.args))
 

@@ -230,6 +230,7 @@ def _sample_variance(builder: Builder, node: Node) -> Expr | None:
         or node in scope.definitions
         or node.label in scope.parameters()
         or node.label in scope.used & {"s"}
+        or any(node in prior.names() for prior in scope.priors.values())
         or (
             "sample variance" not in scope.topics
             and any(node.label in each.labels for each in scope.hypotheses)

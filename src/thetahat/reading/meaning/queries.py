@@ -4,7 +4,7 @@ import sympy
 from sympy import Expr, Le, Rational, S
 
 from thetahat.reading.formulas.families import Spec
-from thetahat.reading.formulas.nodes import Node, make, name, squared
+from thetahat.reading.formulas.nodes import Node, make, name, replaced, squared
 from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.builder import Again, Builder, negative, over, plus, power, root_of, times
 from thetahat.reading.meaning.joint import SOURCE
@@ -18,6 +18,11 @@ from thetahat.syntax.samples import Draw, Sample, SampleMax, SampleMedian, Sampl
 @Builder.handles("op")
 def _operator(builder: Builder, node: Node) -> Expr:
     scope, operator = builder.scope, node.text
+    # A capital stands for the parameter as a random variable.
+    capitals = {
+        name("\\" + each.text[1:].capitalize()): each for each in scope.priors if each.text[0] == "\\"
+    }
+    node = replaced(node, capitals.get) if capitals else node
     subscript = "".join(node.sub)
     known = scope.parameters() | {"\\theta"} | {model.name.label for model in scope.models.values()}
     own = len(scope.models) == 1 and scope.sample_of(node.sub[0]) if node.sub else None
@@ -26,6 +31,8 @@ def _operator(builder: Builder, node: Node) -> Expr:
         raise Unreadable(f"{operator} under {shown_name(subscript)} is not read")
     items = [each for each in node.args if each.kind != "given"]
     given = [each for part in node.args if part.kind == "given" for each in part.args]
+    if builder.inside_query and any(each in scope.priors for each in given):
+        raise Unreadable("a moment of a conditional moment under a prior is not read")
     given = [
         each for each in given if not (each.root and each.root.label in scope.parameters() | {"\\theta"})
     ]
@@ -44,7 +51,7 @@ def _operator(builder: Builder, node: Node) -> Expr:
         and not (subscript or scope.holds_data(items[0]))
     ):
         return _prior_moment(builder, operator, items[0], drawn)
-    if node.args[-1].kind != "given" and scope.priors and not subscript:
+    if scope.priors and not subscript and node.args[-1].kind != "given":
         builder.doubt("a parameter has a prior, so it is not clear what is held fixed", "claim")
     if operator == "P":
         return _probability(builder, items, given)

@@ -33,6 +33,10 @@ SUPPOSES = _words(
     r"|goal|aim|hop(?:e|es|ing)|ideally|desir\w+|had (?:it|we)"
     r"|so that|let|equat\w+|match\w*|solv\w+|set|setting|means"
 )
+OPTIMUM = re.compile(
+    r"(?i)\b(?:(?:min|max)imi[sz](?:er|ed|ing)|optim\w+|best|vertex)\b(?!.*\b(?:value of the|gives? the)\b)"
+    r"|\b(?:minimum|maximum|smallest|largest|least)(?: \w+){0,2} (?:at|when|for)\s*$"
+)
 CHOOSES = _words(r"choos\w+|chosen|choice|pick\w*|find|select\w*|determin\w+|adjust\w*|tun\w+|seek|solv\w+")
 SOLVES = _words(
     r"solv\w+|solution to|equat\w+|match\w*|set|setting|rearrang\w+|satisf\w+|stationary|critical"

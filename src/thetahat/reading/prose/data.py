@@ -13,7 +13,7 @@ from thetahat.reading.source.tokens import spelled
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _LIST = re.compile(rf"(?<![\d.]){_NUMBER}(?:, ?{_NUMBER}){{2,200}}(?:,? and {_NUMBER})?(?![\d.]*\d|, ?\\\\)")
 _OBSERVED = re.compile(
-    r"(?i)\b(?:data|sample|observations|observed?|measurements|values|readings|recorded)\b"
+    r"(?i)\b(?:data|sample|observations|observed?|measurements|values|readings|recorded|timings|results|trial)\b"
 )
 _MORE_TO_IT = re.compile(
     r"(?i)frequenc|probabilit|weight(?:s|ed)|outlier|remov|drop|log|transform|first|among|include"
@@ -30,8 +30,8 @@ def note_data(passage: Passage) -> None:
 
     text = MARK.sub(written, passage.sentence.text[:3000])
     # The cells of a table's row are a list too, unless they only number the columns.
-    rows = re.sub(r"(?<=\d) ; (?=-?\d)", ", ", " ".join(text.split()))
-    lists = [each for each in _LIST.findall(rows) if rows == text or not each.startswith("1, 2, 3")]
+    rows = re.sub(r"(?<=\d) [;,] (?=-?\d)", ", ", " ".join(text.split()))
+    lists = [each for each in _LIST.findall(rows) if " ; " not in text or not each.startswith("1, 2, 3")]
     if len(lists) == 1 and _OBSERVED.search(text) and not _MORE_TO_IT.search(text):
         earlier = progress.data and passage.scope.sentence - progress.data[1] < 3
         values = [number(each.lstrip("-")) for each in re.findall(_NUMBER, lists[0])]
@@ -54,9 +54,10 @@ def check_summary(passage: Passage, place: int, left: Node, relation: str) -> bo
         summary = make("add", *(values if body.kind == "name" else map(squared, values)))
     elif left.kind == "name" and left.accent == "\\bar":
         summary = mean
-    elif left == squared(name("s")):
+    elif left.root == name("s"):
         squares = (squared(make("add", each, make("neg", mean))) for each in values)
         summary = make("div", make("add", *squares), number(len(values) - 1))
+        summary = summary if left.kind == "pow" else Node("function", "sqrt", (summary,))
     else:
         return False
     letter = (body.root or body).letter.lower()

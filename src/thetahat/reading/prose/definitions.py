@@ -43,7 +43,7 @@ class Definer:
         if left.kind == "call":
             function, arguments = left.args[0], self._parameters(left)
             return not left.text and bool(arguments) and function.label not in _SPECIAL
-        return left.root is not None and left.label not in ("e", "\\pi")
+        return left.root is not None and left.label not in {"e", "\\pi"} - self.scope.parameters()
 
     def _parameters(self, call: Node) -> tuple[Node, ...]:
         """The letters that a function is defined for. Data named after a bar are not among them."""

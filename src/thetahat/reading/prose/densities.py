@@ -119,6 +119,33 @@ def take_density(passage: Passage, number: int, left: Node) -> bool:
     return True
 
 
+def take_unnamed_density(passage: Passage) -> set[str]:
+    """ "With density e^{-x} on x > 0". Gives the letters that now have a model."""
+    wording = passage.wording
+    named = re.search(rf"{_DENSITY_WORDS.pattern}(?: is|:)? §(\d+)", wording.text)
+    if not named or passage.statements[number := int(named[1])].relations:
+        return set()
+    subjects, formula = wording.subjects_before(named.start()), wording.tree(number)
+    if (
+        len(subjects) != 1
+        or not formula
+        or formula.kind in ("call", "name")
+        or is_statistic(passage, subjects[0])
+    ):
+        return set()
+    known = passage.scope.model_of(subjects[0].name)
+    points = [each for each in (name(subjects[0].name.text.lower()), name("x")) if each in formula.names()]
+    spec = points and _written_law(passage, number, formula, points[0], discrete=False)
+    if (
+        not spec
+        or re.search("joint|prior|posterior", wording.text)
+        or (known and known.part == passage.scope.part and _is_settled(known))
+    ):
+        return set()
+    adopt(passage, wording.model(subjects[0], spec), number)
+    return {subjects[0].name.label}
+
+
 def _is_settled(model: Model) -> bool:
     """Whether a formula for its density is a claim. Otherwise the formula says which law is meant."""
     vague = model.spec.doubt or "were not given" in model.doubt or "with a change" in model.doubt

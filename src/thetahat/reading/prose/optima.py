@@ -3,13 +3,10 @@
 import re
 
 from thetahat.reading.formulas.nodes import ZERO, Node, compare, make, name
+from thetahat.reading.prose import cues
 from thetahat.reading.prose.passage import Equation, Passage
 
 _TO_ZERO = re.compile(r"(?i)\b(?:to (?:zero|0)|vanish\w*|is zero|equals? zero|root)\b")
-_OPTIMUM = re.compile(
-    r"(?i)\b(?:(?:min|max)imi[sz](?:er|ed|ing)|optim\w+|best)\b(?!.*\b(?:value of the|gives? the)\b)"
-    r"|\b(?:minimum|maximum|smallest|largest|least)(?: \w+){0,2} (?:at|when|for)\s*$"
-)
 _AT_AN_END = re.compile(r"(?i)boundar|end ?point|constrain|subject to|unbiased|creasing|monoton|integer")
 _ERRORS = re.compile(r"(?i)\b(?:mse|squared?|risk|errors?|loss)\b")
 
@@ -37,7 +34,7 @@ def stationary(passage: Passage, number: int, left: Node) -> Equation | None:
     progress, words, root = passage.progress, passage.sentence.between(number), left.root
     if root is None:
         return None
-    best = _OPTIMUM.search(words) and not _AT_AN_END.search(passage.sentence.around(number))
+    best = cues.OPTIMUM.search(words) and not _AT_AN_END.search(passage.sentence.around(number))
     slope = progress.slope
     if (
         slope

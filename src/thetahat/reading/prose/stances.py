@@ -64,7 +64,10 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
     ):
         supposed = supposed or link == 0
     hedge = ""
-    if link in statement.unsure or link + 1 in statement.unsure:
+    units = statement.units & {link, link + 1}
+    trees = [passage.wording.tree(number, side) for side in (link, link + 1)] if units else []
+    lettered = any(each.label not in ("e", "\\pi") for tree in trees if tree for each in tree.names())
+    if statement.unsure & {link, link + 1} or len(units) == 2 or lettered:
         hedge = "it has units, or it is not clear where a side ends"
     elif (
         _is_disowned(passage, number)
@@ -117,6 +120,7 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
         arguments,
         moment,
         _stands_alone(passage, number),
+        bool(units or re.match(r"\s*[a-zA-Z]", after)) and last,
     )
 
 

@@ -38,7 +38,10 @@ def check_step(passage: Passage, number: int, condition: Node) -> bool:
     )
     joiner = joiner if joiner.strip(" ,") or not (same and passage.statements[number].display) else ROW
     arrow = IFF if IFF in joiner else IMPLIES if IMPLIES in joiner else ""
-    if not (arrow or zeroed or ROW in joiner or _LEADS_ON.search(joiner)) or _ANOTHER.search(joiner):
+    loosely = same and joiner.strip(" ,") == "and" and condition.args[0].accent == "\\hat"
+    if not (arrow or zeroed or loosely or ROW in joiner or _LEADS_ON.search(joiner)) or _ANOTHER.search(
+        joiner
+    ):
         return False
     hats = {
         each._replace(text=each.letter): each
@@ -65,7 +68,7 @@ def check_step(passage: Passage, number: int, condition: Node) -> bool:
         variants = passage.examine(
             question, Stance(hedge="" if strict and condition.text != "=" else "it may be one way only")
         )
-        solved = unknown and before.text == after.text == "=" and not (renamed or at_an_end)
+        solved = unknown and before.text == after.text == "=" and not (renamed or at_an_end or loosely)
         if unknown and solved and not (holds(variants) or refuted(variants)):
             root = passage.examine(replace(question, relation="root", variables=(unknown,)), Stance())
             if root[0][1].verdict is Outcome.UNREAD and previous.alone:

@@ -36,7 +36,7 @@ _NO_LAW = re.compile(
 _NOT_A_LAW = re.compile(r"[^NU]|@[EP]|@exp|@ln|@log|\\Gamma|\\gamma|\\beta")
 _PARAMETERS = re.compile(rf"\bparameters?\s+{VALUE}(?:\s*(?:,|and)\s*{VALUE})?")
 _REGION = re.compile(
-    rf"\b(?:on|over|in)\s+(?:the \w+ )?(§\d+)|\b(?:between|from)\s+{VALUE}\s+(?:and|to)\s+{VALUE}"
+    rf"\b(?:on|over|in)\s+(?:the )?(?:[a-z]+ )?(§\d+)|\b(?:between|from)\s+{VALUE}\s+(?:and|to)\s+{VALUE}"
 )
 _CODED = re.compile(
     r"\b(?:is|be|equals?|value) 1 (?:if|for|when|with)\b.* 0 (?:if|for|when|with|otherwise)\b"

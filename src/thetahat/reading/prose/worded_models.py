@@ -5,8 +5,10 @@ import re
 from thetahat.reading.findings.alarms import Stance
 from thetahat.reading.findings.ledger import Entry
 from thetahat.reading.formulas.families import ANY, Family, Spec
+from thetahat.reading.formulas.nodes import Node
 from thetahat.reading.meaning.posing import Question
 from thetahat.reading.prose import cues
+from thetahat.reading.prose.densities import take_unnamed_density
 from thetahat.reading.prose.finite_laws import take_finite_law
 from thetahat.reading.prose.introductions import arbitrary_models
 from thetahat.reading.prose.law_syntax import head_of
@@ -30,7 +32,7 @@ def take_worded_models(passage: Passage) -> None:
         if statement.relations and statement.relations[0].text in SIMS
         for subject in subjects_in(wording.tree(number))
     }
-    modelled |= take_finite_law(passage)
+    modelled |= take_finite_law(passage) | take_unnamed_density(passage)
     # A law in words is most often repeated in symbols.
     symbolic = {
         family.name
@@ -39,7 +41,11 @@ def take_worded_models(passage: Passage) -> None:
         if relation.text in (*SIMS, "\\asim", "\\dto") and (family := head_of(statement.texts(at + 1))[0])
     }
     for place, family, spec in laws_in(wording):
-        if is_prior(wording.text, place):
+        said_of = _said_of(passage, place)
+        greek = said_of and said_of.kind == "name" and said_of.text[0] == "\\" and not said_of.accent
+        if is_prior(wording.text, place) or (
+            said_of and greek and said_of.label.lower() in scope.parameters()
+        ):
             passage.priors_named += [spec] if family.name not in symbolic else []
             continue
         passage.laws_named.append(family)
@@ -68,6 +74,12 @@ def take_worded_models(passage: Passage) -> None:
         }
         for model in scope.models.values():
             model.independent |= model.name.label in named or scope.sentence - model.sentence < 3 or not named
+
+
+def _said_of(passage: Passage, place: int) -> Node | None:
+    """The formula in "... is normal", for the law named at a place."""
+    subject = re.search(r"§(\d+) (?:is|are|has|have|follows?)(?: \w+){0,2} $", passage.wording.text[:place])
+    return passage.wording.tree(int(subject[1])) if subject else None
 
 
 def _note_changes(passage: Passage, modelled: set[str]) -> None:
@@ -121,8 +133,7 @@ def _take_worded_law(
         text[:place],
     ) and not any(each.shape for each in subjects):
         return
-    said_of = re.search(r"§(\d+) (?:is|are|has|have|follows?)(?: \w+){0,2} $", text[:place])
-    formula = said_of and wording.tree(int(said_of[1]))
+    formula = _said_of(passage, place)
     if formula and formula.kind not in ("name", "tuple", "family") and scope.holds_data(formula):
         return  # as in "log X is normal", which leaves the model as it is
     doubt = ""
