@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy
 import pandas
 import pytest
-from sympy import IndexedBase, Piecewise, Rational, Sum, log, sqrt, symbols
+from sympy import IndexedBase, Piecewise, Rational, Sum, floor, log, sqrt, symbols
 
 from thetahat import (
     MLE,
@@ -148,3 +148,13 @@ def test_a_likelihood_that_is_0_everywhere_has_no_maximiser():
 def test_an_indicator_stays_with_its_data_inside_a_sum():
     above = estimate(Piecewise((1, NORMAL[i] > 1), (0, True)), {NORMAL: VALUES})
     assert check(Sum(above, (i, 1, 3)), equals(2))
+
+
+def test_a_long_sum_with_kinks_is_exact():
+    values = [Fraction(k * k % 1009, 10) for k in range(900)]
+    expected = sum(abs(x - 7) + x // 3 for x in values)
+    assert estimate(NORMAL.sum(lambda x: abs(x - 7) + floor(x / 3)), {NORMAL: values}) == expected
+
+
+def test_subs_leaves_the_size_that_the_data_fix():
+    assert estimate(n * NORMAL.mean() + mu, {NORMAL: [1, 2]}).subs({n: 5, mu: 1}) == 4

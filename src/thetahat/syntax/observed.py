@@ -5,9 +5,10 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any, Self
 
-from sympy import Atom, Expr, Tuple
+from sympy import Atom, Basic, Expr, IndexedBase, Symbol, Tuple
 
 from thetahat.syntax.cases import pinned
+from thetahat.syntax.samples import Sample, samples_in
 
 
 class Values(Atom):
@@ -61,6 +62,19 @@ class Observed(Expr):
     @property
     def data(self) -> Tuple:
         return self.args[1]
+
+    @property
+    def fixed(self) -> list[Symbol]:
+        """The symbols whose values the data give: sizes, and keys that are not random."""
+        keys = [key for key, _ in self.data if not isinstance(key, IndexedBase)]
+        parts = [size for key in keys if isinstance(key, Sample) for size in key.shape]
+        parts += [key for key in keys if not samples_in(key)]
+        return sorted(
+            {each for part in parts for each in part.free_symbols if isinstance(each, Symbol)}, key=str
+        )
+
+    def _eval_subs(self, old: Basic, new: Basic) -> Self | None:
+        return self if old in self.fixed else None
 
     def _sympystr(self, printer: Any) -> str:
         pairs = ", ".join(f"{printer._print(key)}: {printer._print(value)}" for key, value in self.data)

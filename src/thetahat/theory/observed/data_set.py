@@ -12,18 +12,20 @@ import flint
 from flint import arb, fmpq
 
 from thetahat.algebra.budget import allowance
-from thetahat.algebra.enclosures import evaluate
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, Stuck
+from thetahat.algebra.functions import absolute, floor, maximum, minimum
 from thetahat.algebra.indexed import is_finite_sum
-from thetahat.algebra.logic import all_of
+from thetahat.algebra.logic import all_of, any_of, choice, indicator
 from thetahat.algebra.terms import (
+    Q0,
     App,
     Array,
     Binder,
     Entry,
     Function,
     Member,
+    Mul,
     Num,
     Sym,
     Term,
@@ -39,6 +41,7 @@ from thetahat.theory.observed.tables import Table
 
 # With more distinct terms than this, a sum that is no polynomial in the data is kept as one constant.
 MOST_SPELLED_OUT = 300
+_PIECEWISE = (absolute, floor, maximum, minimum, indicator, choice, all_of, any_of)
 
 
 def steps_for(size: int) -> int:
@@ -131,10 +134,11 @@ class DataSet:
         term = term.map(self._put)
         if not isinstance(term, Member) or term.array not in self.columns:
             return term
-        position, column = [small_integer(index) for index in term.indices], self.columns[term.array]
-        if None in position or len(position) != (len(column.shape) if type(term) is Entry else 1):
+        column = self.columns[term.array]
+        position = [place for index in term.indices if (place := small_integer(index)) is not None]
+        if not len(position) == len(term.indices) == (len(column.shape) if type(term) is Entry else 1):
             raise Stuck("the data do not fix {}", term)
-        return column.at(position) if type(term) is Entry else column.ranked(position[0])  # type: ignore[arg-type]
+        return column.at(position) if type(term) is Entry else column.ranked(position[0])
 
     def _over_range(self, binder: Binder, low: Term, high: Term) -> Term:
         first, last = small_integer(low), small_integer(high)
@@ -216,6 +220,9 @@ def _power_sum(body: Term, table: Table) -> Term | None:
 
 def _by_rows(kind: str, body: Term, table: Table) -> Term:
     if kind == "sum" and body.leaves <= set(table.names) and not table.has_at_most(MOST_SPELLED_OUT):
+        if all(map(_keeps_denominators, body.walk())):
+            with allowance(steps_for(table.size)):
+                return Num(sum(table.values(body), Q0))
         total = table.total(body)
 
         def ball() -> arb:
@@ -223,11 +230,18 @@ def _by_rows(kind: str, body: Term, table: Table) -> Term:
                 if (found := total()).is_finite():
                     return found
                 # Only exact values settle an indicator, or a root at 0.
-                return sum((arb(evaluate(term, {})) * count for term, count in table.each(body)), arb(0))
+                return sum(map(arb, table.values(body)), arb(0))
 
         return enclosed_constant(f"the sum of {body!r} over the data", ball)
     with allowance(steps_for(table.size)):
         return _joined(kind, list(table.each(body)))
+
+
+def _keeps_denominators(part: Term) -> bool:
+    """Whether it takes fractions to fractions of no new denominator, so that their exact sum stays short."""
+    if type(part) is Mul:
+        return all((small_integer(count, 100) or 0) > 0 for _, count in part.factors)
+    return type(part) is not App or part.function in _PIECEWISE
 
 
 def _joined(kind: str, terms: list[tuple[Term, int]]) -> Term:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 import sympy
 from sympy.core.function import Application
@@ -34,10 +35,9 @@ AT_DATA = theorem(
 
 def at_data(node: Observed, read: Reader, context: Context) -> tuple[Context, DataSet]:
     """The context in which the expression is read, and the data."""
-    symbols = [symbol for key, _ in node.data for symbol in _symbols_fixed_by(key)]
     local = {
         name
-        for symbol in symbols
+        for symbol in node.fixed
         if isinstance(name := read.bound.get(symbol, read.names.symbol(symbol)), Sym)
     }
 
@@ -54,26 +54,13 @@ def at_data(node: Observed, read: Reader, context: Context) -> tuple[Context, Da
     arrays = [read.array(sample) for sample in samples_in(node.data)]
     designs = [read.names.design(key) for key, _ in node.data if isinstance(key, sympy.IndexedBase)]
     facts = pointwise(free.facts, arrays).plus(*sizes_of(node, read, free))
-    inner = Context(facts, context.run, context, frozenset([*local, *designs]), random=True, settle=settle)  # type: ignore[list-item]
+    bound: frozenset[Any] = frozenset([*local, *designs])
+    inner = Context(facts, context.run, context, bound, random=True, settle=settle)
     data = DataSet({}, {})
     data = data_of(
         node, read, Context(facts, context.run, context, frozenset(local), random=True, settle=lambda _: True)
     )
     return inner, data
-
-
-def _symbols_fixed_by(key: sympy.Basic) -> Iterable[sympy.Symbol]:
-    sizes = (
-        key.shape
-        if key in samples_in(key)
-        else []
-        if samples_in(key) or isinstance(key, sympy.IndexedBase)
-        else [key]
-    )
-    return sorted(
-        {symbol for size in sizes for symbol in size.free_symbols if isinstance(symbol, sympy.Symbol)},
-        key=str,
-    )
 
 
 def implied_by(nodes: list[Observed], read: Reader, context: Context) -> Iterator[Term]:

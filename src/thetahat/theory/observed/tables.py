@@ -16,6 +16,7 @@ import flint
 from flint import arb, arb_series, fmpq
 
 from thetahat.algebra.budget import spend
+from thetahat.algebra.enclosures import Value, evaluate
 from thetahat.algebra.terms import Num, Sym, Term, add
 from thetahat.theory.observed.programs import Program
 
@@ -81,6 +82,11 @@ class Table:
         for row, count in self.counts.items():
             cells = zip(self.names, row, self.commons, strict=True)
             yield body.subs({name: Num(fmpq(number, common)) for name, number, common in cells}), count
+
+    def values(self, body: Term) -> Iterator[Value]:
+        """For each distinct row, the body there times how often the row occurs. Exact if possible."""
+        for row, count in self.counts.items():
+            yield evaluate(body, dict(zip(self.names, map(fmpq, row, self.commons), strict=True))) * count
 
     def spelled_out(self, body: Term) -> Term:
         return add(*(term * count for term, count in self.each(body)))
