@@ -126,6 +126,18 @@ def test_a_mistake_in_a_helper_module_is_shown_there(write, reports_of):
     assert (problem.place.file, problem.place.line) == (str(helper), 4)
 
 
+def test_a_helper_with_the_name_of_a_standard_module_is_explained(write, reports_of):
+    write("statistics.py", "k = 1")
+    [problem] = reports_of(write("a.py", "from statistics import k"))[0].problems
+    assert "from .statistics import" in problem.help
+
+
+def test_a_file_that_closes_its_output_harms_no_other(write, reports_of):
+    closing = write("a.py", "import sys\nsys.stdout.close()")
+    printing = write("b.py", 'print("θ")')
+    assert [report.failed for path in (closing, printing) for report in reports_of(path)] == [False, False]
+
+
 def test_no_derivation_is_lost_to_its_name_or_container(write, reports_of):
     text = """
     @derivation("First")

@@ -96,8 +96,9 @@ class Supervisor:
         if process is not None:
             process.kill()
             process.wait()
-            with suppress(OSError):
-                process.stdin.close()  # type: ignore[union-attr]
+            if process.stdin is not None:
+                with suppress(OSError):
+                    process.stdin.close()
 
     def _send(self, kind: str, content: Any = None) -> None:
         # If the worker is gone, the end of its output says so.

@@ -6,7 +6,8 @@ import pickle
 import signal
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any
 
@@ -46,6 +47,20 @@ class Channel:
         os._exit(0)
 
 
+@contextmanager
+def _own_output() -> Iterator[None]:
+    """A stream for one task, since a file may close `sys.stdout`, or wrap it to change its encoding."""
+    before = sys.stderr
+    sys.stdout = sys.stderr = os.fdopen(2, "w", 1, before.encoding, "backslashreplace", closefd=False)
+    try:
+        yield
+    finally:
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(AttributeError, OSError, ValueError):
+                stream.flush()
+        sys.stdout = sys.stderr = before
+
+
 def main() -> None:
     # Ctrl-C reaches every process of a terminal. The supervisor acts on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -65,9 +80,8 @@ def main() -> None:
         task, settings, given_up, directory, search_path = channel.tasks.get()
         os.chdir(directory)
         sys.path += [entry for entry in search_path if entry not in sys.path]
-        with Guard(channel.send, settings.seconds, given_up, document=task.document) as guard:
+        with _own_output(), Guard(channel.send, settings.seconds, given_up, document=task.document) as guard:
             report = perform(task, settings, guard, loader)
-        sys.stderr.flush()
         channel.send("report", report)
 
 

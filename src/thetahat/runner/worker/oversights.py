@@ -46,7 +46,7 @@ def foreign_query(file: str, names: Mapping[str, Any]) -> Problem | None:
                 return Problem(
                     places.place_of_node(file, call.func),
                     f"this {name} is that of sympy.stats, which knows nothing of samples",
-                    "import E, Var, Cov and P from thetahat; to use both, write `import sympy.stats as stats`",
+                    "take E, Var and P from thetahat; to use both, write `import sympy.stats as stats`",
                 )
     return None
 

@@ -2,9 +2,11 @@
 
 import inspect
 import re
+import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 import sympy
@@ -101,6 +103,8 @@ def _remedy(error: BaseException, text: str) -> str:
         return guess or "install it in this environment, or put it beside this file"
     if wanted := re.match(r"cannot import name '(\w+)' from '(thetahat|sympy)'", text):
         return _where_to_import(wanted[1]) or _did_you_mean(wanted[1], [*thetahat.__all__, *sympy.__all__])
+    if isinstance(error, ImportError) and (name := error.name) and _is_hidden_neighbour(name, error.path):
+        return f"an installed {name} comes before yours; write `from .{name} import ...`"
     if isinstance(error, AttributeError) and error.name:
         return _first_match(_REMEDIES, text) or _for_unknown_attribute(error.name, error.obj)
     called = re.match(r"(\w+)\(\) (missing|got|takes)", text)
@@ -111,6 +115,13 @@ def _remedy(error: BaseException, text: str) -> str:
 
 def _first_match(remedies: dict[str, str], text: str) -> str:
     return next((remedy for sign, remedy in remedies.items() if re.search(sign, text)), "")
+
+
+def _is_hidden_neighbour(module: str, found_at: str | None) -> bool:
+    folders = getattr(sys.modules.get(PACKAGE), "__path__", [])
+    return any(
+        file.is_file() and str(file) != found_at for file in (Path(each, f"{module}.py") for each in folders)
+    )
 
 
 def _for_unknown_name(name: str, known: dict[str, Any]) -> str:
@@ -153,7 +164,7 @@ def _did_you_mean(name: str, known: Iterable[str]) -> str:
     return f"did you mean {' or '.join(spelled[guess] for guess in dict.fromkeys(guesses))}?" * bool(guesses)
 
 
-def _parameters(function: object) -> inspect.Signature:
-    signature = inspect.signature(function)  # type: ignore[arg-type]
+def _parameters(function: Callable[..., object]) -> inspect.Signature:
+    signature = inspect.signature(function)
     bare = [parameter.replace(annotation=parameter.empty) for parameter in signature.parameters.values()]
     return inspect.Signature(bare)
