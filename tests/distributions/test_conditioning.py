@@ -11,6 +11,8 @@ from sympy import (
     Product,
     Rational,
     Sum,
+    Symbol,
+    Tuple,
     binomial,
     digamma,
     exp,
@@ -136,3 +138,15 @@ def test_a_value_of_a_continuous_statistic_is_no_event():
     result = check(E(X[1], given=Eq(X.mean(), t)), equals(t))
     assert result.verdict == "undecided"
     assert "given=T" in str(result)
+
+
+def test_a_draw_may_equal_the_statistic_that_is_given():
+    """Though it almost never equals a number."""
+    size = Symbol("size", integer=True, positive=True)
+    S = Sample("S", Exponential(rate=1), size)
+    least, alone = Eq(S[1], S.min()), Piecewise((1, size <= 1), (0, True))
+    assert check(P(least, given=S.min() > 1), equals(1 / size))
+    assert check(P(least, given=S[1]), equals(exp(-(size - 1) * S[1])))
+    assert check(P(S[1] >= S.sum(), given=S.sum()), equals(alone))
+    assert check(P(Eq(S.max(), S.sum()) & (S.max() > 1)), equals(alone * exp(-1)))
+    assert not check(P(least, given=Tuple(S.min(), S.sum())), equals(0))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from thetahat.algebra.calculus.spans import attempt, is_bound
+from thetahat.algebra.calculus.spans import attempt
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.functions import floor
@@ -120,7 +120,7 @@ def _in_one_case(term: Term, context: Context) -> Term | None:
     for part in term.walk():
         if is_call(part, choice) and part.random:
             holds, then, otherwise = part.children
-            if not is_bound(holds, context) and not holds.random and holds.leaves <= term.leaves:
+            if not holds.random and holds.leaves <= term.leaves:
                 return expect(term.subs({part: then if context.case(holds) else otherwise}), context)
     return None
 

@@ -6,7 +6,7 @@ from math import lcm
 
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.functions import log
+from thetahat.algebra.functions import floor, log, maximum, minimum
 from thetahat.algebra.logic import all_of, eq, indicator, ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
@@ -16,21 +16,25 @@ from thetahat.algebra.terms import (
     Binder,
     Entry,
     Num,
+    Ranked,
+    Sign,
     Sym,
     Term,
     add,
     bind,
+    fresh,
     is_call,
     mul,
     power,
     powers_of,
     small_integer,
+    sum_over,
 )
-from thetahat.laws.model import model_of
+from thetahat.laws.model import declare, model_of
 from thetahat.theory.conditioning import exchangeable, projections, strata, tilting
-from thetahat.theory.distributions.blocks import offset_in, totals
+from thetahat.theory.distributions.blocks import function_summed, offset_in, totals
 from thetahat.theory.distributions.densities import is_discrete, weighted_density
-from thetahat.theory.distributions.draws import is_plainly_drawn, random_parts, told_apart
+from thetahat.theory.distributions.draws import is_plainly_drawn, parts_from, random_parts, told_apart
 from thetahat.theory.distributions.sums import unrolled
 from thetahat.theory.expectation import are_independent, expect
 from thetahat.theory.pieces import resolved
@@ -108,6 +112,7 @@ def mean_at(term: Term, fixed: Fixed, context: Context, *, by_definition: bool =
 
     return context.first(
         lambda: _given_a_draw(term, fixed, context, onwards),
+        lambda: _given_a_draw_among_sorted(term, fixed, context),
         lambda: projections.given_linear_form(term, fixed, context, onwards),
         lambda: projections.in_logarithms(term, fixed, context, onwards),
         lambda: exchangeable.by_symmetry(term, fixed, context, if_known),
@@ -125,9 +130,16 @@ def _refuse(term: Term, fixed: Fixed) -> Term:
 
 
 def _without_known(term: Term, fixed: Fixed) -> Term:
-    return term.subs(
-        {statistic: value for statistic, value in fixed if random_parts(statistic) == [statistic]}
-    )
+    """A continuous statistic stays inside a jump: a draw may equal it, but almost never equals a number."""
+    values = {statistic: value for statistic, value in fixed if random_parts(statistic) == [statistic]}
+    counts = {statistic: value for statistic, value in values.items() if statistic.integer}
+
+    def visit(part: Term) -> Term:
+        if part in values or not part.random:
+            return values.get(part, part)
+        return part.subs(counts) if isinstance(part, Sign) or is_call(part, floor) else part.map(visit)
+
+    return visit(term)
 
 
 def _if_known(term: Term, fixed: Fixed, context: Context) -> Term | None:
@@ -140,7 +152,8 @@ def _if_known(term: Term, fixed: Fixed, context: Context) -> Term | None:
             if line and len(line) == 2 and not line[1].random and context.knows(ne(line[1], 0)):
                 term, *gaps = (each.subs({part: -line[0] / line[1]}) for each in (term, *gaps))
                 break
-    term = context.simplify(term)
+    moving = [symbol for _, value in fixed for symbol in value.symbols if not symbol.integer]
+    term = (context.facts.plus(varying=moving) if term.random else context.facts).simplify(term)
     return None if term.random else term
 
 
@@ -174,6 +187,33 @@ def _given_a_draw(term: Term, fixed: Fixed, context: Context, onwards: projectio
             )
     term, *statistics = (context.facts.prepared(each.subs(moved)).subs({draw: value}) for each in terms)
     return onwards(term, [(statistic, own) for statistic, (_, own) in zip(statistics, rest, strict=True)])
+
+
+def _given_a_draw_among_sorted(term: Term, fixed: Fixed, context: Context) -> Term | None:
+    """An order statistic is the draw's value, held between two neighbours among the other draws."""
+    (draw, value), *others = fixed
+    if others or not isinstance(draw, Entry) or len(draw.indices) != 1 or draw.indices[0].random:
+        return None
+    model, x, index = model_of(draw.array, context), fresh(integer=draw.integer), fresh("i", integer=True)
+    parts = [part for part in parts_from(term, draw.array) if part != draw]
+    if not (model.is_iid and any(isinstance(part, Ranked) for part in parts)):
+        return None
+    size = model.size - 1
+    rest = declare(model.law, context, (size,), draw.array.name) if context.case(size >= 1) else None
+    moved: dict[Term, Term] = {draw: value}
+    for part in parts:
+        if isinstance(part, Ranked) and not part.rank.random:
+            moved[part] = value
+            if rest and context.case(part.rank <= size):
+                moved[part] = minimum(value, rest.ranked(part.rank))
+            if rest and context.case(part.rank >= 2):
+                moved[part] = maximum(moved[part], rest.ranked(part.rank - 1))
+        elif (body := function_summed(part, draw.array, x, context)) is not None and not body.random:
+            added = sum_over(index, body.subs({x: rest[index]}), ONE, size) if rest else ZERO
+            moved[part] = body.subs({x: value}) + added
+        else:
+            return None
+    return expect(term.subs(moved), context)
 
 
 def _around(total: Binder, place: Term, middle: Term) -> Term:

@@ -62,9 +62,11 @@ class Combination:
 
 def one_combination(term: Term, model: Model, law_of: LawOf, context: Context) -> Combination | None:
     """If the sample enters only through one statistic, such as the range or a count, whose law is known."""
-    z, array = fresh("z"), model.array
+    z, array = fresh("z"), model.array  # z moves with the draws, which may well equal it
     for statistic, change in _combinations(term, array, z, context):
-        body = context.facts.plus(has_sign(z, context.facts.evident(statistic))).simplify(term.subs(change))
+        body = context.facts.plus(has_sign(z, context.facts.evident(statistic)), varying=[z]).simplify(
+            term.subs(change)
+        )
         found = None if body.has(array) else law_of(statistic, model, context)
         if found:
             return Combination(statistic, found, z, body)
