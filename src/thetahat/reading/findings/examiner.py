@@ -14,9 +14,10 @@ from thetahat.reading.findings.alarms import Stance
 from thetahat.reading.findings.trials import Finding, Trial, failed, held, readable, understanding
 from thetahat.reading.formulas.families import DENSITY, MASS
 from thetahat.reading.formulas.nodes import Choices, Node, readings
+from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.builder import Setting, over
 from thetahat.reading.meaning.posing import Posed, Poser, Question, printed_decimal
-from thetahat.reading.meaning.scope import Scope, fact_key
+from thetahat.reading.meaning.scope import Fact, Scope, fact_key
 from thetahat.reading.outcomes import Outcome
 from thetahat.reading.source.tokens import Unreadable
 from thetahat.syntax.links import Relation
@@ -253,6 +254,17 @@ class Examiner:
                 return True
         return self.trial(replace(question, relation="\\ne"), setting).holds
 
+    def _unused_value(self, posed: Posed) -> Fact | None:
+        """A number that this paragraph gives a parameter, and that the link was built without."""
+        letters, scope = alarms.letters_of(posed.left), self.scope
+        for key, fact in scope.facts.items():
+            given = (
+                fact.kind == "value" and fact.paragraph == scope.paragraph and not fact.values[0].has("name")
+            )
+            if given and key.root and shown_name(key.root.label) in letters and key not in posed.touched:
+                return fact
+        return None
+
     def _agree_in_the_limit(self, trial: Trial) -> bool:
         """Whether a moment, in a part on large samples, may be right to first order."""
         assert trial.posed and trial.result is not None
@@ -302,6 +314,8 @@ class Examiner:
             if question.relation == "=" and self._agree_in_the_limit(trial):
                 return withheld("it may be meant for large samples")
         used = [self.scope.facts[key] for key in trial.posed.touched if key in setting.facts]
+        if unused := self._unused_value(trial.posed):
+            return withheld(f"{unused.text} (line {unused.line}) could not be put in", "assume ...")
         if any(fact.changed for fact in used) and not (
             plain.fails and not alarms.unmatched(plain.posed, question, stance)[0]
         ):

@@ -195,6 +195,10 @@ class _Cleaner:
             return self.styled(at, *(self.group(after) if self.text(start) == "*" else (start, end, after)))
         if text == "{" and self.text(at + 1) in ("\\rm", "\\cal", "\\sf", "\\it"):
             return self.styled(at, at + 2, self.partner[at], self.partner[at] + 1)
+        if SYNONYMS.get(text, text) in ("\\to", "\\sim") and self.text(self.solid(at + 1)) in ("^", "_"):
+            first, last, after = self.group(self.solid(at + 1) + 1)
+            self.emit(_noted(SYNONYMS.get(text, text), self.note(first, last)), at, self.source(at, after))
+            return after
         if text in ("\\overset", "\\stackrel", "\\underset", "\\xrightarrow"):
             return self.annotated(at)
         if text in ("\\boxed", "\\textcolor", "\\fbox", "\\smash"):
@@ -332,7 +336,8 @@ class _Cleaner:
             end = after + len(re.findall(r"\\[a-z]+|.", rest[0]))
             self.emit(f"@{word}{rest[1] or rest[2]}", at, self.source(at, end))
             return end
-        if command in _BOLD and word not in ("E", "P", "1", "Var", "Cov", "V", "I"):
+        numbers = word in ("R", "N", "Z") and bool(self.out) and self.out[-1].text == "\\in"
+        if command in _BOLD and not numbers and word not in ("E", "P", "1", "Var", "Cov", "V", "I"):
             self.emit("@vector:" + re.sub(r"\W", "", word), at, source)
         elif re.fullmatch(r"[A-Za-z][A-Za-z.-]*|1", word) and not _CONNECTIVE.fullmatch(word):
             spaced = command in _TEXT and inside != word and not _is_word(word)
@@ -352,13 +357,16 @@ class _Cleaner:
             elif words := re.sub(r"\\[a-zA-Z]+|[\\{}~]", " ", self.source(first + 1, last)).strip():
                 self.emit(f'"{words}', first + 1, f"\\text{{ {words} }}")
 
+    def note(self, first: int, last: int) -> str:
+        return re.sub(r"\\(text|math)[a-z]*|\\rm|[{}. ]|\\[,;]", "", text_of(self.tokens[first:last])).lower()
+
     def annotated(self, at: int) -> int:
         """A relation with a note above or below it."""
         note_at = at + 1
         if self.text(at) == "\\xrightarrow" and self.text(note_at) == "[":
             note_at = next((p for p in range(at, at + 60) if self.text(p) == "]"), at) + 1
         first, last, after = self.group(note_at)
-        note = re.sub(r"\\(text|math)[a-z]*|\\rm|[{}. ]|\\[,;]", "", text_of(self.tokens[first:last])).lower()
+        note = self.note(first, last)
         before = len(self.out)
         if self.text(at) == "\\xrightarrow":
             self.emit("\\to", at)

@@ -48,7 +48,7 @@ def _operator(builder: Builder, node: Node) -> Expr:
         operator in ("E", "Var")
         and drawn
         and node.args == (items[0],)
-        and not (subscript or scope.holds_data(items[0]))
+        and not (subscript or scope.holds_data(items[0]) or items[0].has("op"))
     ):
         return _prior_moment(builder, operator, items[0], drawn)
     if scope.priors and not subscript and node.args[-1].kind != "given":

@@ -138,6 +138,7 @@ class Scope:
     paragraph: int = 0
     sentence: int = 0
     listed: tuple[Node, int] | None = None  # the last mention such as `X_1, \dots, X_n`, and its sentence
+    mentioned: tuple[Node, ...] = ()  # the single variables of the last sentence
     numbered: tuple[Node, int] | None = None  # the size of a population numbered from 1, and its sentence
     drifted: int = -1  # the last paragraph whose words may have changed the model or an estimator
     writes_variances: bool = False  # as in `N(\mu, \sigma^2)`
@@ -192,7 +193,8 @@ class Scope:
             or node.text in self.indexed
             or self.sample_of(node.text)
         )
-        return bool(known or node.accent or node.letter in ("S", "s", "T", "X", "Y"))
+        usual = node.letter in ("S", "s", "T", "X", "Y") and node.label not in self.parameters()
+        return bool(known or node.accent or usual)
 
     def role(self, node: Node) -> str:
         if node.label in self.functions:
@@ -263,7 +265,15 @@ class Scope:
         for table in (self.used, self.rounded, self.extents):
             table.clear()
         self.hypotheses = [each for each in self.hypotheses if each.lasting]
-        self.topics -= {"numbers", "matrices", "special data", "percent", "pi", "large samples"}
+        self.topics -= {
+            "numbers",
+            "matrices",
+            "special data",
+            "percent",
+            "pi",
+            "large samples",
+            "no replacement",
+        }
         if unrelated and not (self.models and all(model.general for model in self.models.values())):
             self._begin_epoch()
             for names in (self.topics, self.positive, self.constants):

@@ -45,7 +45,7 @@ SOLVES = _words(
     r"|occurs?|obeys?|meets?|intersect\w*|fixed points?|coincide\w*"
 )
 RESTRICTED_AFTER = re.compile(
-    r"^\W*(?:⇔|(?!(?:which|and|so) (?!holds|is true|happens|only))(?:\w+ ){0,2}(?:iff|if|when|only|unless|requires|forces|at|under(?! (?:either|both|any|all|every|this|the model)))\b)"
+    r"^\W*(?:⇔|(?!(?:which|and|so) (?!holds|is true|happens|only))(?:\w+ ){0,2}(?:iff|if|when|only(?! (?:remains|the|one|a)\b)|unless|requires|forces|at|under(?! (?:either|both|any|all|every|this|the model)))\b)"
 )
 # The author does not assert it, or asserts it only roughly or in a case that is put in words.
 DISOWNS = _words(
@@ -148,6 +148,7 @@ TOPICS = {
     "independence between": _words(
         r"independen\w+(?!,? (?:and )?identically)|indep|uncorrelated|unrelated|separate"
     ),
+    "no replacement": _words(r"without replac\w+"),
     "sampling": _words(r"random samples?|sample of size|sample mean|copies"),
     "dependence": _words(
         r"dependent|not (?:necessarily )?independent|correlated|correlation|autocorrel\w+|bivariate"

@@ -235,7 +235,7 @@ class Definer:
             and left.kind != "call"
             and not root.accent
             and not self._introduced()
-            and not (root.text.isupper() and values and scope.holds_data(values[0]) and not self.stepped)
+            and not (values and scope.holds_data(values[0]) and self._names_a_statistic(root))
         )
         words = cues.clause(passage.sentence.before(self.number))
         supposed = re.search(
@@ -285,6 +285,9 @@ class Definer:
             )
         if scope_fact:
             scope.note(left, scope_fact)
+
+    def _names_a_statistic(self, root: Node) -> bool:
+        return root.text.endswith("^*") or (root.text.isupper() and not self.stepped)
 
     def _introduced(self) -> bool:
         return (

@@ -9,7 +9,7 @@ from thetahat.reading.formulas.families import (
 )
 from thetahat.reading.formulas.nodes import Node, name, number, squared
 from thetahat.reading.meaning.scope import SIZE, Definition, Fact, Model
-from thetahat.reading.prose.wording import VALUE, Wording, subjects_in
+from thetahat.reading.prose.wording import VALUE, Subject, Wording, subjects_in
 
 _RANDOM = re.compile(
     r"(?i)\b(?:random (?:variables?|samples?)|rvs?|iid|independent|uncorrelated|sample "
@@ -117,7 +117,10 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
                 and not known.shape
                 and subject.shape
                 and not named
-                and scope.sentence - known.sentence < 4
+                and (
+                    scope.sentence - known.sentence < 4
+                    or (known.part == scope.part and re.search("copies|sample", near))
+                )
             ):
                 found.append(
                     (at, wording.model(subject, known.spec, known.doubt))
@@ -150,6 +153,26 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
             found.append((at, wording.model(subject, Spec(ANY, (moments,)), doubt)))
             modelled.add(subject.name.label)
     return found
+
+
+def moments_of_the_last_pair(wording: Wording) -> list[tuple[int, Model]]:
+    """As in "Both have variance v", after a sentence that names two variables."""
+    scope = wording.scope
+    known = [scope.model_of(each) for each in scope.mentioned]
+    if len(known) != 2 or not re.match(r"\W*(?:Both|They|Each)(?: \w+)? (?:have|has)\b", wording.text):
+        return []
+    moments = _moments(wording.roles(wording.text))
+    if (
+        not moments
+        or any(map(scope.definition_of, scope.mentioned))
+        or any(each and not each.is_arbitrary for each in known)
+    ):
+        return []
+    earlier = [each.spec.options[0] if each else {} for each in known]
+    return [
+        (0, wording.model(Subject(letter), Spec(ANY, (before | moments,))))
+        for letter, before in zip(scope.mentioned, earlier, strict=True)
+    ]
 
 
 def _own_clause(words: str) -> str:

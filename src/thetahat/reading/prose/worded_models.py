@@ -5,12 +5,12 @@ import re
 from thetahat.reading.findings.alarms import Stance
 from thetahat.reading.findings.ledger import Entry
 from thetahat.reading.formulas.families import ANY, Family, Spec
-from thetahat.reading.formulas.nodes import Node
+from thetahat.reading.formulas.nodes import NOTHING, Node
 from thetahat.reading.meaning.posing import Question
 from thetahat.reading.prose import cues
 from thetahat.reading.prose.densities import take_unnamed_density
 from thetahat.reading.prose.finite_laws import take_finite_law
-from thetahat.reading.prose.introductions import arbitrary_models
+from thetahat.reading.prose.introductions import arbitrary_models, moments_of_the_last_pair
 from thetahat.reading.prose.law_syntax import head_of
 from thetahat.reading.prose.models import SIMS, adopt, is_statistic, law_hedge
 from thetahat.reading.prose.passage import Passage
@@ -54,13 +54,7 @@ def take_worded_models(passage: Passage) -> None:
         )
         if own or not any(family.name in each or each in family.name for each in symbolic):
             _take_worded_law(passage, place, family, spec, modelled)
-    arbitrary = arbitrary_models(wording, modelled)
-    for number, model in arbitrary:
-        adopt(passage, model, number, report=not model.doubt)
-    related = re.search(rf"\b(covariance|correlation)(?: coefficient)? {VALUE}", sentence.text)
-    pair = [scope.model_of(model.name) or model for _, model in arbitrary if not model.shape]
-    if related and len(pair) == 2 and (value := wording.value(related[2])):
-        scope.relate(pair[0], pair[1], "Cov" if related[1] == "covariance" else "Corr", value)
+    _take_arbitrary_models(passage, modelled)
     for number, subjects in wording.mentions(0, len(wording.text)):
         if (tree := wording.tree(number)) and tree.kind == "tuple" and subjects[0].shape:
             scope.listed = tree, scope.sentence
@@ -74,6 +68,21 @@ def take_worded_models(passage: Passage) -> None:
         }
         for model in scope.models.values():
             model.independent |= model.name.label in named or scope.sentence - model.sentence < 3 or not named
+
+
+def _take_arbitrary_models(passage: Passage, modelled: set[str]) -> None:
+    wording, scope = passage.wording, passage.scope
+    arbitrary = arbitrary_models(wording, modelled) or moments_of_the_last_pair(wording)
+    for number, model in arbitrary:
+        adopt(passage, model, number, report=not model.doubt)
+    related = re.search(rf"\b(covariance|correlation)(?: coefficient)?(?: is)? {VALUE}", wording.text)
+    pair = [scope.model_of(model.name) or model for _, model in arbitrary if not model.shape]
+    if related and len(pair) == 2 and (value := wording.value(related[2])):
+        scope.relate(pair[0], pair[1], "Cov" if related[1] == "covariance" else "Corr", value)
+    singles = [
+        each.name for _, some in wording.mentions(0, len(wording.text)) for each in some if not each.shape
+    ]
+    scope.mentioned = tuple(dict.fromkeys(singles))
 
 
 def _said_of(passage: Passage, place: int) -> Node | None:
@@ -120,6 +129,16 @@ def _take_worded_law(
         not subjects and following and re.match(r"[^§]*(?:§\d+[^§]*)?(?:variables?|rv)\s*§", text[place:])
     ):
         subjects = following[0][1]
+    if (
+        not subjects
+        and spec
+        and (noun := re.match(r"\W*(?:The|Each|An?)(?: [\w-]+){1,3} §0 (?:of|is|has|in)\b", text))
+    ):
+        # A quantity that is named first, and in lower case: "The error e of a rounded value is uniform".
+        letter = wording.tree(0) or NOTHING
+        plain = letter.kind == "name" and len(letter.label) == 1 and letter.label not in ("n", "m", "k", "p")
+        alone = noun.end() < place and not passage.statements[0].relations and "," not in text[:place]
+        subjects = [Subject(letter)] if plain and alone and letter not in spec.names() else []
     marks = [int(mark[1]) for mark in MARK.finditer(text, 0, place)]
     number = marks[-1] if marks else 0 if passage.statements else None
     if subjects and all(is_statistic(passage, each) for each in subjects):

@@ -254,7 +254,12 @@ class Wording:
             shape = known.shape
         if len(shape) == 2 and not self._stated_size(subject) and shape[1] == name("m"):
             doubt = doubt or "the ranges of the two indices are not given"
-        distinct = re.search(r"without replacement|\bsubsets?\b", text)
+        # It may have been said before, and "each draw is uniform" does not take it back.
+        earlier = "no replacement" in self.scope.topics or (
+            known and not known.replace and known.part == self.scope.part
+        )
+        anew = TOPICS["independence"].search(text) or "with replacement" in text
+        distinct = re.search(r"without replacement|\bsubsets?\b", text) or (earlier and not anew)
         without = bool(distinct) and spec.family.name == "DiscreteUniform" and len(shape) == 1
         written = spec.family in (DENSITY, MASS)
         if (TOPICS["altered law"].search(text) and not written) or re.search(
@@ -264,7 +269,9 @@ class Wording:
         independent = bool(TOPICS["independence"].search(text)) and not re.search(
             r"not (necessarily )?indep", text
         )
-        independent |= bool(known and known.independent and known.part == self.scope.part) or without
+        independent |= (
+            bool(known and known.independent and known.replace and known.part == self.scope.part) or without
+        )
         sized = shape != (SIZE,) or any("n" in each.all_texts() for each in self.sentence.statements)
         general = bool(THROUGHOUT.search(text))
         return Model(
