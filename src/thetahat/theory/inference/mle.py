@@ -30,8 +30,8 @@ from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.solving import NoClosedForm
 from thetahat.algebra.terms import (
-    E_BASE,
     TRUE,
+    Add,
     Array,
     Sym,
     Term,
@@ -52,7 +52,7 @@ from thetahat.theory.inference.summaries import Summaries
 from thetahat.theory.inference.targets import BY_INDEX, Target
 from thetahat.theory.reader import Reader, reads
 
-MOST_STEPS_FOR_A_FIT = 250_000
+MOST_STEPS_FOR_A_FIT = 150_000
 
 FREQUENCIES = theorem(
     "maximum_of_multinomial",
@@ -224,8 +224,7 @@ def _spreads(part: LogLikelihood, experiment: Experiment, task: Task, context: C
     for piece in summands(part.body) if model.shape else ():
         factors = [pair for pair in powers_of(piece)[1] if pair[0].has(entry.array)]
         spread = mul(*(power(*pair) for pair in factors))
-        # The logarithm of a mixture has no one sign, and the search for one is long.
-        if not spread.has(*unknowns) or any(_is_log_of_curve(base) for base, _ in factors):
+        if not spread.has(*unknowns) or any(_is_tangled(base, unknowns) for base, _ in factors):
             continue
         inside = model.inside(entry, ranging(unknowns, task.conditions, context))
         way = next((way for way in (1, -1) if inside.knows(way * spread >= 0)), None)
@@ -241,8 +240,10 @@ def _spreads(part: LogLikelihood, experiment: Experiment, task: Task, context: C
             yield total >= 0
 
 
-def _is_log_of_curve(term: Term) -> bool:
-    return is_call(term, log) and any(part is E_BASE for part in term.walk())
+def _is_tangled(term: Term, unknowns: list[Sym | Array]) -> bool:
+    """Whether a logarithm holds a sum of a draw and an unknown. Such a term is dear, and no help."""
+    sums = (part for each in term.walk() if is_call(each, log) for part in each.walk() if type(part) is Add)
+    return any(each.random and each.has(*unknowns) for each in sums)
 
 
 def _are_distinct(count: Term, part: LogLikelihood, context: Context) -> bool:
@@ -255,9 +256,12 @@ def _are_distinct(count: Term, part: LogLikelihood, context: Context) -> bool:
 
 
 def _draws_apart(base: Term, part: LogLikelihood) -> Term | None:
-    """For a draw, or its logarithm, less some centre: how many draws share one centre."""
+    """For a draw, or the logarithm of a shifted one, less some centre: how many draws share one centre."""
     base, draw = base.children[0] if is_call(base, absolute) else base, part.entry
-    for centre in (base + way * own for way in (1, -1) for own in (draw, log(draw))):
+    logs = [
+        each for each in base.walk() if is_call(each, log) and not (each.children[0] - draw).has(*draw.leaves)
+    ]
+    for centre in (base + way * own for way in (1, -1) for own in (draw, *logs)):
         if not centre.has(draw.array):
             axes = zip(draw.indices, part.model.shape, strict=True)
             return mul(*(size for index, size in axes if not centre.has(*index.leaves)))
