@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from sympy import Basic, Expr
@@ -158,8 +160,19 @@ def derivation(title: str, *, ref: str = "") -> Callable[[Callable[[Derivation],
     """Mark a function as a derivation. `ref` says where it stands in the book."""
     if callable(title):
         raise InputError('@derivation needs a title: write @derivation("The title")')
-    origin = Origin.of_caller()
+    origin, caller = Origin.of_caller(), sys._getframe(1).f_globals
+    if caller.get("__name__") == "__main__" and "__file__" in caller:
+        _say_how_to_check(origin.file)
     return lambda function: Written(_as_text(title, "@derivation"), _as_text(ref, "ref="), function, origin)
+
+
+@cache
+def _say_how_to_check(file: str) -> None:
+    """Running the file with Python only defines its derivations, and silence would read as a pass."""
+    print(
+        f"thetahat: derivations are not checked by running the file. Run: thetahat check {file}",
+        file=sys.stderr,
+    )
 
 
 def _as_text(text: Any, role: str) -> str:

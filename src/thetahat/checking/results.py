@@ -8,6 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from sympy import Basic, Expr
+from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from thetahat.syntax.law import Law
 from thetahat.syntax.links import Link, Relation
@@ -79,7 +80,14 @@ class Counterexample:
         if self.left is None or self.right is None:
             return place + self.note
         note = f"; {self.note}" if self.note else ""
-        return f"{place}the left side is {self.left} and the right side is {self.right}{note}"
+        left, right = _with_decimal(self.left), _with_decimal(self.right)
+        return f"{place}the left side is {left} and the right side is {right}{note}"
+
+
+def _with_decimal(value: Basic) -> str:
+    """Two irrational values are compared by eye through their decimals."""
+    irrational = isinstance(value, Expr) and value.is_number and not value.is_Number
+    return f"{value} ≈ {float(value):.6g}" if irrational and not value.has(ExprWithLimits) else str(value)
 
 
 @dataclass(frozen=True)

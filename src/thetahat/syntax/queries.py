@@ -7,9 +7,11 @@ it, and `E(X.max()).subs(n, 10)` is the mean for ten draws.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any, ClassVar, Self
 
 from sympy import Atom, Basic, Derivative, Expr, Indexed, IndexedBase, Symbol, Tuple
+from sympy.core.function import AppliedUndef
 
 from thetahat.errors import InputError
 from thetahat.syntax.cases import pinned
@@ -36,6 +38,7 @@ class Query(Expr):
     is_number = False
     fields: ClassVar[tuple[str, ...]] = ()
     keywords: ClassVar[frozenset[str]] = frozenset({"given", "known"})
+    binds = ""  # the field that holds a bound variable
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         if arguments and isinstance(arguments[-1], Carried):
@@ -61,6 +64,21 @@ class Query(Expr):
     def carried(self) -> Carried:
         return self.args[-1]
 
+    def _eval_subs(self, old: Basic, new: Basic) -> Expr | None:
+        if self.binds:
+            variable = getattr(self, self.binds)
+            if old == variable:
+                return self
+            if new.has(variable) and self.has(old):
+                return Replaced(self, old, new)
+        if isinstance(old, Symbol) or old.is_number:
+            return None
+        # Only plain symbols are carried, so a law would keep anything else as it was.
+        part = old.base if isinstance(old, Indexed) else old.func if isinstance(old, AppliedUndef) else old
+        laws = (sample.law for sample in self.carried.values())
+        stays = any(argument.has(part) for law in laws for argument in law.arguments.values())
+        return Replaced(self, old, new) if stays else None
+
     def diff(self, *symbols: Any, **_: Any) -> Expr:
         return Derivative(self, *symbols, evaluate=False)
 
@@ -80,6 +98,16 @@ class Query(Expr):
             f".subs({old}, {printer._print(new)})" for old, new in self.carried.changes().items()
         )
         return f"{type(self).__name__}({', '.join(parts)}){changes}"
+
+
+class Replaced(Expr):
+    """A query, and a substitution that could not be made in it. A claim about one is undecided."""
+
+    is_extended_real = is_commutative = True
+    is_number = False
+
+    def _sympystr(self, printer: Any) -> str:
+        return "{}.subs({}, {})".format(*map(printer._print, self.args))
 
 
 def _argument(place: int) -> property:
@@ -246,6 +274,7 @@ class Fisher(Query):
 
 class _Optimiser(Query):
     fields = ("objective", "variable")
+    binds = "variable"
 
     @classmethod
     def read(cls, objective: Any, variable: Any) -> tuple[Basic, ...]:
@@ -262,6 +291,7 @@ class ArgMax(_Optimiser):
 
 class _LargeSample(Query):
     fields = ("statistic", "size")
+    binds = "size"
 
     @classmethod
     def read(cls, statistic: Any, size: Any) -> tuple[Basic, ...]:
@@ -291,6 +321,15 @@ class Prior(Atom):
         self = Atom.__new__(cls)
         self.laws = {as_symbol(parameter, "a key of prior="): law for parameter, law in laws.items()}
         return self
+
+    def _eval_subs(self, old: Basic, new: Basic) -> Prior:
+        if old in self.laws:
+            return self
+        laws = {parameter: copy(law) for parameter, law in self.laws.items()}
+        for law in laws.values():
+            if old != law.arguments.get("variable"):
+                law.arguments = {key: value._subs(old, new) for key, value in law.arguments.items()}
+        return Prior(laws)
 
     def _hashable_content(self) -> tuple[Any, ...]:
         rows = (Tuple(parameter, *law.arguments.values()) for parameter, law in self.laws.items())

@@ -23,6 +23,7 @@ from thetahat.algebra.terms import (
     has_sign,
 )
 from thetahat.errors import InputError
+from thetahat.syntax.cases import Cases
 from thetahat.syntax.law import Law
 from thetahat.syntax.observed import Observed
 from thetahat.syntax.queries import Carried, Prior
@@ -60,7 +61,7 @@ class Names:
         if isinstance(node, Law):
             inner = bound.union([node.arguments["variable"]]) if "variable" in node.arguments else bound
             return [(argument, inner) for argument in node.arguments.values()]
-        if isinstance(node, Piecewise):
+        if isinstance(node, Piecewise | Cases):
             _refuse_if_lifted(node, bound)
         if isinstance(node, Observed) and not bound:
             self.observations.append(node)
@@ -130,10 +131,11 @@ class Names:
         return found
 
 
-def _refuse_if_lifted(cases: Piecewise, bound: frozenset[Symbol]) -> None:
+def _refuse_if_lifted(cases: Basic, bound: frozenset[Symbol]) -> None:
     """When SymPy builds an outer sum it lifts a Piecewise out of an inner one, and frees that index."""
     for value, condition in cases.args:
-        inner = {variable for part in value.atoms(ExprWithLimits) for variable in part.variables}
+        inner = {variable for part in value.atoms(ExprWithLimits, Subs) for variable in part.variables}
+        inner |= {part.args[1] for part in value.atoms(Limit)}
         if freed := sorted((inner & condition.free_symbols) - bound, key=str):
             raise InputError(
                 f"SymPy has moved the condition {condition} out of the sum or integral over {freed[0]}, "

@@ -15,7 +15,7 @@ from thetahat.algebra.terms import INFINITY, Array, Sym, Term, fresh
 from thetahat.laws.any_law import AnyLaw
 from thetahat.laws.family import Family
 from thetahat.laws.model import Model, model_of, register
-from thetahat.syntax.queries import Query
+from thetahat.syntax.queries import Query, Replaced
 from thetahat.syntax.samples import Draw, Sample, Statistic
 from thetahat.theory.names import Names
 from thetahat.theory.written_laws import conditions_of
@@ -52,6 +52,11 @@ class Reader:
         handler = _HANDLERS.get(kind) or next(
             (_HANDLERS[base] for base in kind.__mro__ if base in _HANDLERS), None
         )
+        if kind is Replaced:
+            raise Stuck(
+                f"subs cannot put {node.args[2]} for {node.args[1]} inside a query. "
+                "Replace a plain symbol, or give an equation as a hypothesis"
+            )
         if handler is None:
             raise Stuck(f"no rule for {kind.__name__}")
         if self.bound and isinstance(node, Statistic) and not isinstance(node, Draw):
