@@ -18,7 +18,7 @@ from thetahat.reading.prose.bayes import take_worded_prior
 from thetahat.reading.prose.chains import Chain
 from thetahat.reading.prose.data import note_data
 from thetahat.reading.prose.equations import model_the_responses
-from thetahat.reading.prose.estimators import note_method
+from thetahat.reading.prose.estimators import note_heading, note_method
 from thetahat.reading.prose.hypotheses import is_condition, take_condition
 from thetahat.reading.prose.introductions import name_statistics
 from thetahat.reading.prose.models import SIMS, take_symbolic_model
@@ -114,6 +114,9 @@ def _begin(heading: Heading, progress: Progress) -> None:
         progress.worked |= unrelated
         progress.equation = progress.slope = progress.objective = progress.chain = progress.data = None
         _note_topics(progress.scope, heading.title, numbers=False)
+        if cues.COUNTS.search(heading.title):
+            progress.scope.topics.add("small numbers")
+        note_heading(progress.scope, heading.title)
         named = families_in(heading.title)
         if named and not any(model.spec.family in named for model in progress.scope.models.values()):
             progress.scope.doubt_models("the model is from an earlier part")
@@ -147,6 +150,8 @@ def _read(passage: Passage) -> None:
     if re.match(r"\s*(?:Example|Exercise|Problem|Question)\b(?! §)\s*[\d.:(]", sentence.text):
         _begin(Heading(sentence.text[:80], ITEM), progress)
     _note_topics(scope, sentence.text)
+    if cues.COUNTS.search(sentence.text):
+        scope.counted = scope.paragraph
     written = "".join(token.text for each in sentence.statements for side in each.sides for token in side)
     if passage.verb == "model":
         scope.topics.add("independence between")

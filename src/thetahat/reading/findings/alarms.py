@@ -154,6 +154,7 @@ def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bo
     numeric = ("numbers" in scope.topics and (numerals or not left.has(Query))) or any(
         "." in each for each in numerals
     )
+    numeric = numeric or scope.counted == scope.paragraph or "small numbers" in scope.topics
     if gone and (gone - known or numeric or not after or stance.solving or question.relation == "root"):
         return (
             f"{', '.join(sorted(gone)).rstrip('_')} stands on the left only, and may have a value that "

@@ -228,6 +228,7 @@ def _sample_variance(builder: Builder, node: Node) -> Expr | None:
     if (
         node.text not in ("S", "s")
         or node in scope.definitions
+        or (node in scope.facts and scope.facts[node].values[0].kind == "statistic")
         or node.label in scope.parameters()
         or node.label in scope.used & {"s"}
         or any(node in prior.names() for prior in scope.priors.values())

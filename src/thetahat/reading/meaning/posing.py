@@ -366,7 +366,7 @@ def _hypotheses(builder: Builder, question: Question) -> tuple[Basic, ...]:
         chances = [builder.symbols[each] for each in ("p", "q", "\\rho") if each in builder.symbols]
         for below_one in (Lt(each, 1, evaluate=False) for each in chances if not each.is_integer):
             found[below_one], builder.provisos[str(below_one)] = None, ""
-    if question.generous:
+    if question.generous and question.relation != "\\ne":  # which asks whether any value at all would do
         found |= dict.fromkeys(_unsaid(builder))
     return tuple(each for each in found if each is not S.true)
 

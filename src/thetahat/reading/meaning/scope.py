@@ -9,6 +9,8 @@ from thetahat.reading.formulas.nodes import INDEX_LETTERS, NOTHING, ZERO, Node, 
 
 # Old entries fall out, so that the work for one link does not grow with the document.
 MOST_REMEMBERED = 40
+_TOPICS_OF_A_PART = {"numbers", "small numbers", "matrices", "special data", "percent", "pi", "large samples"}
+_TOPICS_OF_A_PART |= {"no replacement", "posterior"}
 # In the key of a convention whose first option is the custom.
 FAVOURED = "favoured"
 
@@ -140,6 +142,7 @@ class Scope:
     listed: tuple[Node, int] | None = None  # the last mention such as `X_1, \dots, X_n`, and its sentence
     mentioned: tuple[Node, ...] = ()  # the single variables of the last sentence
     numbered: tuple[Node, int] | None = None  # the size of a population numbered from 1, and its sentence
+    counted: int = -1  # the last paragraph whose words may have given a letter a small value
     drifted: int = -1  # the last paragraph whose words may have changed the model or an estimator
     writes_variances: bool = False  # as in `N(\mu, \sigma^2)`
     independence_said: int = -10  # the last sentence that spoke of it
@@ -265,15 +268,7 @@ class Scope:
         for table in (self.used, self.rounded, self.extents):
             table.clear()
         self.hypotheses = [each for each in self.hypotheses if each.lasting]
-        self.topics -= {
-            "numbers",
-            "matrices",
-            "special data",
-            "percent",
-            "pi",
-            "large samples",
-            "no replacement",
-        }
+        self.topics -= _TOPICS_OF_A_PART
         if unrelated and not (self.models and all(model.general for model in self.models.values())):
             self._begin_epoch()
             for names in (self.topics, self.positive, self.constants):

@@ -58,6 +58,7 @@ DISOWNS = _words(
     r"|expect|hope)"
     r"|(?:students?|candidates?|people|beginners|many|some|others|they)(?: (?!of|can|could)\w+){0,2}"
     r" (?:claims?|writes?|wrote|argues?|says?|said|thinks?|believes?|guess|answer(?:ed)?)|you (?:wrote|said|claimed)"
+    r"|intuition (?:suggests|says)|my (?:attempt|guess)|bad(?=:)|for § +read|replace § +(?:by|with)"
     r"|disprove|(?:find|spot) the (?:error|slip)"
 )
 CORRECTS = _words(
@@ -79,14 +80,16 @@ LEADS_TO_A_CLAIM = _words(
 RETRACTS = re.compile(
     r"(?i)\W*(?:but |however,? |unfortunately,? )?(?:(?:this|that|it|the above|which)\b.{0,30}\b(?:wrong"
     r"|false|incorrect|mistake|not (?:true|correct|right|valid))|the (?:error|mistake|flaw) (?:is|lies)"
-    r"|wrong|no[!,]|nope|not so"
+    r"|wrong|no[!,]|nope|not so|wh(?:ere|at)\b.{0,30}\b(?:wrong|mistake|error)\b.{0,20}\?"
     r"|(?:it|this|that|they) (?:is|are|does|do|was)(?: not|n't)\W*$)"
 )
 ROUGHLY = _words(
     r"approx\w*|asymptotically|roughly|large(?:[- ]samples?| §\d+| n)|is large|first[- ]order|leading"
-    r"|ignor\w+|neglect\w*"
-    r"|up to (?:an? |the )?(?:\w+ )?(?:constants?|terms?|factors?)|dropp\w+|omitt\w+|discard\w+|apart from"
-    r"|heuristic\w*|taylor|in the limit|small §\d+"
+    r"|neglect\w*|heuristic\w*|taylor|in the limit|small §\d+|eventually|practical\w*|rule of thumb"
+)
+DROPS_TERMS = _words(
+    r"ignor\w+|up to (?:an? |the )?(?:\w+ )?(?:constants?|terms?|factors?)|dropp\w+|omitt\w+|discard\w+"
+    r"|apart from"
 )
 # These make a moment or a law approximate, but leave algebra exact.
 IN_THE_LIMIT = _words(
@@ -105,11 +108,26 @@ IN_A_CASE = re.compile(
 CHANGES = _words(
     r"doubl(?:e|es|ed|ing)(?! (?:sum|int|exp))|halv\w+|tripl\w+|quadrupl\w+|(?:twice|half|times) as many"
     r"|worst|best case|at best|fair|diagonal|averaging over|marginal\w*|(?:un)?conditionally|formally"
+    r"|would|tables?|(?:poisson|normal) limit|in units of|bessel\S*|dividing by|the (?:latter|former)"
+)
+# A phrase that opens a sentence, and the words in it that only say how a result was found.
+SETTING = re.compile(
+    r"(?i)\W*(?:(?:and|but|so|then|now)\b\W*)?(?:with|without|under|for|in|at|using|after|given|over|per|among)"
+    r"\b((?:[^,:§]|§\d+)*?)(?:[,:]|\b(?:we|this|it|one)\b)"
+)
+WORDS_OF_METHOD = frozenset(
+    """a an the this that these our its some little bit of and or to by all any each every both same above earlier
+    algebra work calculus calculation integration parts substitution simplification simplifying linearity
+    independence symmetry identity formula definition result results lemma theorem equation hint fact general
+    particular summary short other words turn addition way example instance model notation mean means variance
+    variances bias moment moments first second expectation mse error squared sum total average estimator mle
+    add maximum minimum part marks points pts real completeness reference""".split()  # noqa: SIM905
 )
 DRIFTS = _words(
     r"what (?:if|happens)|only (?:keep|count)\w*|(?:could|can|might|may) (?:also|instead) use"
     r"|(?:multiply|divide|rescale|scale|correct|adjust|shrink|replace) (?:it|this|them|the estimat\w+)"
     r"|(?:in|with) (?:their|that|the other) (?:notation|convention)|no longer (?:indep|iid|ident|normal)\w*"
+    r"|take the (?:mean|variance) to be|(?:if|under) the null|had (?:we|it)|(?:it|they) were"
     r"|(?:drop|relax)\w* (?:the )?(?:normality|independence|assumption)"
 )
 SPECIALISES = _words(
@@ -118,7 +136,12 @@ SPECIALISES = _words(
 OTHER_PRIOR = _words(
     r"jeffreys|(?:flat|vague|improper|(?:non-?|un)informative|different|another|other|new) prior"
 )
-QUIZZES = _words(r"which of (?:these|the following)|true or false|multiple[- ]choice")
+# Words that give a letter a small value.
+COUNTS = re.compile(
+    r"(?i)\b(?:single|two|three|four|(?:is|be|are|mean|equals?) zero|zero[- ]mean|unit|null|vanish\w+)\b"
+    r"(?! (?:sides?|terms?|steps?|parts?|ways?|estimators?|moments?|decimals?|times))|\b[a-z] ?= ?\d|; \d+ ;"
+)
+QUIZZES = _words(r"which of (?:these|the following)|true or false|multiple[- ]choice|decide (?:if|whether)")
 IDENTITY = re.compile(
     r"\b(?:identity|expand\w*|simplif\w+|factor\w*|algebra\w*|rewrit\w+|complet\w+ the square|not(?:e|ing"
     r"|ice) that)\b"

@@ -31,6 +31,7 @@ _QUALIFIED = re.compile(
     r"|profil|partial|conditional|marginal|single|one observation|per observation|contribution|negative"
     r"|average|scaled|divid"
     r"|penali[sz]|restrict|constrain|under |ratio|complete[- ]data|pseudo|quasi|observed information"
+    r"|unlike|smooth|shr[iu]nk|\bwe use\b|\btoo\b|\b(?:log|logit|odds) scale"
     r"|correct|adjust|instead|unbiased version|\bif\b|\bwhen\b"
 )
 
@@ -70,6 +71,9 @@ def check_named_result(passage: Passage, number: int, left: Node, *, logged: boo
         )
     if question is None:
         return []
+    sigma = left.args[-1] if left.kind == "call" else left
+    if sigma.kind == "name" and sigma.letter == "\\sigma" and "variance" in words:
+        hedge = "the letter may stand for the variance"
     if progress.slipped == (scope.epoch, scope.part):
         hedge = "it may follow from an earlier slip"
     sampled = any(model.shape for model in scope.models.values())
@@ -111,6 +115,15 @@ def with_its_parameters(scope: Scope, subject: Node) -> Node:
         return subject
     call = Node("call", "", (letter, *unknowns), (",",) * (len(unknowns) - 1))
     return subject._replace(args=(call,)) if logged else call
+
+
+def note_heading(scope: Scope, title: str) -> None:
+    """A part that is named after a method is about that method's estimator, whatever had the hat before."""
+    for kind, pattern in _ESTIMATORS.items():
+        if re.fullmatch(rf"(?i)[\W\d]*(?:the )?(?:{pattern})\w*(?: estimat\w+)?\W*", title):
+            for key, definition in scope.definitions.items():
+                if key.root and key.root.accent == "\\hat" and not key.root.sub and definition.method != kind:
+                    definition.doubt = "the same letter may now stand for another estimator"
 
 
 def note_method(passage: Passage) -> None:

@@ -35,9 +35,12 @@ _STATISTICS = {
     "MLE": r"mle|maximum[- ]likelihood estimat\w+",
 }
 _STATISTIC = "|".join(f"(?P<s{at}>{words})" for at, words in enumerate(_STATISTICS.values()))
+_OF_SOMETHING_ELSE = (
+    r"(?: \w+)? (?:squared?|absolute|log\w*|deviations?|errors?|gaps?|distances?|differences?|ratios?)\b"
+)
 _NAMED_AFTER = re.compile(
     rf"\s*(?:,|is|be|denotes?|for|the)\s*(?:the |their |its )??(?:usual |corresponding )?"
-    rf"(?:{_STATISTIC})\b(?! (?:of|over) (?!the (?:sample|data|obs)|§))",
+    rf"(?:{_STATISTIC})\b(?! (?:of|over) (?!the (?:sample|data|obs)|§))(?!{_OF_SOMETHING_ELSE})",
     re.I,
 )
 _TOTAL = re.compile(r"\s*(?:is|be|denotes?|for) the (?:total|sum)\b")
@@ -221,11 +224,19 @@ def name_statistics(wording: Wording) -> list[tuple[int, Node, str]]:
         match = _NAMED_AFTER.match(after) or _NAMED_BEFORE.search(before)
         kind = list(_STATISTICS)[int(str(match.lastgroup)[1:])] if match else ""
         root = tree.root
-        if not kind and _TOTAL.match(after) and not (scope.model_of(root) or scope.definition_of(root)):
+        if (
+            root.accent == "\\bar"
+            and not kind
+            and re.match(r" (?:be|denotes?) the (?:weighted|trimmed|mean of the (?:first|last))", after)
+        ):
+            scope.define(root, Definition([]))
+        total = _TOTAL.match(after) or re.search(r"(?i)\b(?:total|sum) is $", before)
+        if not kind and total and not (scope.model_of(root) or scope.definition_of(root)):
             # It may be the total of something else, so it only serves where a link needs it.
-            place, total = statement.sides[0][0], Node("statistic", "sum")
             text = f"{statement.latex(0, 0)} is the sample's total"
-            scope.note(tree, Fact([total], text, place.line, scope.paragraph))
+            scope.note(
+                tree, Fact([Node("statistic", "sum")], text, statement.place(-1).line, scope.paragraph)
+            )
         if (
             kind == "MLE"
             and root.accent

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from thetahat.reading.formulas.layout import Statement, lay_out
-from thetahat.reading.source.tokens import Block, Directive, Formula, Gap, Heading, Prose, Token
+from thetahat.reading.source.tokens import STRUCK, Block, Directive, Formula, Gap, Heading, Prose, Token
 
 MARK = re.compile(r"§(\d+)")
 _LONGEST = 200  # statements in one sentence
@@ -20,6 +20,7 @@ _GOES_ON = re.compile(
     r"|but|while|by|is|are|be|has|have|on|in|at|to|from|of|under|using|provided|given|such|subject|ie|up|only"
     r"|unless|we|one|the|it|this|giv\w+|yield\w+|follows|holds|impl\w+|becomes|equals|reduces|approx\w+)\b"
 )
+_CROSSES = re.compile("[❌✗✘✖]")
 _END = re.compile(r"(\n\s*\n\s*|(?<=[.?])[)\"”]?\s+|(?<=[.?])$)")
 
 
@@ -134,7 +135,10 @@ def _ends_on(statement: Statement, directive: Directive) -> bool:
 
 
 def _pieces(text: str) -> list[Statement | str]:
-    text = _ABBREVIATION.sub(lambda match: match.group().replace(".", ""), text.replace("§", "section "))
+    text = _ABBREVIATION.sub(
+        lambda match: match.group().replace(".", ""),
+        _CROSSES.sub(f" {STRUCK} ", text.replace("§", "section ")),
+    )
     return [re.sub(r"\s+", " ", piece) if piece.strip() else piece for piece in _END.split(text) if piece]
 
 

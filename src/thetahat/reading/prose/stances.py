@@ -4,9 +4,9 @@ import re
 
 from thetahat.reading.findings.alarms import Stance
 from thetahat.reading.formulas.cursor import is_letter
-from thetahat.reading.formulas.layout import IFF, IMPLIES, ROW, Statement
-from thetahat.reading.formulas.nodes import Node, name
+from thetahat.reading.formulas.layout import IFF, IMPLIES, ROW
 from thetahat.reading.prose import cues
+from thetahat.reading.prose.hedges import hedge_of, may_be_changed
 from thetahat.reading.prose.passage import Passage
 
 
@@ -63,38 +63,6 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
         and not subject.has("op", "call", "derivative", "integral")
     ):
         supposed = supposed or link == 0
-    hedge = ""
-    units = statement.units & {link, link + 1}
-    trees = [passage.wording.tree(number, side) for side in (link, link + 1)] if units else []
-    lettered = any(each.label not in ("e", "\\pi") for tree in trees if tree for each in tree.names())
-    if statement.unsure & {link, link + 1} or len(units) == 2 or lettered:
-        hedge = "it has units, or it is not clear where a side ends"
-    elif (
-        _is_disowned(passage, number)
-        or cues.DENIES.search(since)
-        or (sentence.text.rstrip().endswith("?") and not _is_worked_out(statement))
-    ):
-        hedge = "the prose does not seem to assert it"
-    elif (
-        last and cues.RESTRICTED_AFTER.match(after) and not re.match(r"\W*(?:if|when) §\d+[^§]*$", after)
-    ) or cues.IN_A_CASE.search(sentence.bearing_on(number)):
-        hedge = "it may be meant under a condition that was not read"
-    elif _is_rough(passage, number, link) and relation not in (
-        "\\approx",
-        "\\to",
-        "\\dto",
-    ):
-        hedge = "it may be meant as an approximation"
-    elif re.search(
-        r"(?i)\b(?:rate|scale|mean)[- ](?:form|convention|version)|paramet(?:e)?ri[sz]ation", since
-    ):
-        hedge = "it may be about another convention"
-    elif link == 0 and _may_be_about_another_law(passage, number):
-        hedge = "it may be about the other law that the sentence names"
-    elif "matrices" in passage.scope.topics and _capitals(passage.tree(number, link)) + _capitals(
-        passage.tree(number, link + 1)
-    ):
-        hedge = "its letters may be matrices"
     continues = statement.continued or (
         link > 0
         and statement.relations[link - 1].text
@@ -105,22 +73,19 @@ def stance_of(passage: Passage, number: int, link: int, arguments: frozenset[str
         cues.IDENTITY.search(since)
         or re.search(r"\b(?:identity|show that|prove that|verify that)", before, re.I)
     ) or (len(statement.relations) > 1 and not solving and statement.texts(-1) != ("0",))
-    changed = (
-        cues.CHANGES.search(sentence.bearing_on(number)) or passage.scope.drifted == passage.scope.paragraph
-    )
     moment = subject is not None and subject.kind != "derivative" and subject.has("op")
     return Stance(
         continues,
         solving,
         bool(supposed or labelled),
         identity,
-        hedge,
-        "the prose may have changed the model or the estimator" if changed else "",
+        hedge_of(passage, number, link),
+        "the prose may have changed the model or the estimator" if may_be_changed(passage, number) else "",
         statement.order == "claim",
         arguments,
         moment,
         _stands_alone(passage, number),
-        bool(units or re.match(r"\s*[a-zA-Z]", after)) and last,
+        bool(statement.units or re.match(r"\s*[a-zA-Z]", after)) and last,
     )
 
 
@@ -150,48 +115,6 @@ def _stands_alone(passage: Passage, number: int) -> bool:
         for each in later
     )
     return not solved and not cues.SOLVES.search(sentence.after(number) + sentence.next_words)
-
-
-def _is_disowned(passage: Passage, number: int) -> bool:
-    """The formula that puts a mistake right is asserted, whatever is said around it."""
-    sentence = passage.sentence
-    since, after = sentence.between(number), sentence.after(number)
-    corrects = cues.CORRECTS.search(since)
-    if corrects and not cues.DISOWNS.search(since[corrects.end() :] + after + sentence.next_words[:40]):
-        return False
-    return sentence.disowned or bool(cues.DISOWNS.search(sentence.around(number)))
-
-
-def _is_worked_out(statement: Statement) -> bool:
-    """Nobody asks a question with a chain of several links."""
-    return statement.continued or len(statement.relations) > 1
-
-
-def _is_rough(passage: Passage, number: int, link: int) -> bool:
-    words, left = passage.sentence.bearing_on(number), passage.tree(number, link)
-    return bool(cues.ROUGHLY.search(words) or (cues.IN_THE_LIMIT.search(words) and left and left.has("op")))
-
-
-def _capitals(tree: Node | None) -> int:
-    return sum(
-        each.letter.isupper() and not each.sub and not each.accent for each in (tree.names() if tree else ())
-    )
-
-
-def _may_be_about_another_law(passage: Passage, number: int) -> bool:
-    """Authors quote "the mean of a Bernoulli variable is E(X) = p" whatever X is at the time."""
-    tree, scope = passage.wording.tree(number), passage.scope
-    if tree is None or not passage.laws_named:
-        return False
-    names = tree.names()
-    if tree.kind == "call":
-        names = (
-            [name(*tree.args[0].sub[:1])]
-            if tree.args[0].sub
-            else [model.name for model in scope.models.values()]
-        )
-    models = [scope.model_of(each) for each in names if not each.sub]
-    return any(model and model.spec.family not in passage.laws_named for model in models)
 
 
 def _is_model(passage: Passage, number: int) -> bool:

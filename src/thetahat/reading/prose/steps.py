@@ -17,7 +17,7 @@ _LEADS_ON = re.compile(
 )
 _ANOTHER = re.compile(
     r"(?i)unbiased|correct|adjust|instead|compar|another|second|other|while|whereas|if\b|unless|constrain"
-    r"|boundary|invarian"
+    r"|boundary|invarian|pseudo|smooth|prior|penal"
 )
 
 

@@ -25,7 +25,7 @@ _PREFIX = re.compile(
     r"|multivariate)[- ]$"
 )
 _NO_LAW = re.compile(
-    r"\W*(?:function|equations?|coefficients?|famil|series|theorem|integral|posterior|approx|converg"
+    r"['’]s|\W*(?:function|equations?|coefficients?|famil|series|theorem|integral|posterior|approx|converg"
     r"|minim|most|bound"
     r"|kernel|identity|expansion|formula|sum\b|mean\b|decay|growth|fast|term|factor|tail|process|weights?"
     r"|limit|table"

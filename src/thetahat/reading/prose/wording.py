@@ -266,6 +266,8 @@ class Wording:
             r"(?i)\bapprox|asymptot|under §|null", text
         ):
             doubt = doubt or "the law is said to hold only with a change or in one case"
+        if _may_be_reparametrised(spec, text, self.roles(text)):
+            doubt = doubt or "the words may give the parameters other roles"
         independent = bool(TOPICS["independence"].search(text)) and not re.search(
             r"not (necessarily )?indep", text
         )
@@ -314,6 +316,14 @@ class Wording:
         barred = re.search(r"\\bar\{?([A-Za-z])", "".join(written))
         letter = barred[1].upper() if barred and not scope.sample_of(barred[1]) else "X"
         return [Subject(name(letter), (count if count and count.kind in ("name", "num") else SIZE,), ("i",))]
+
+
+def _may_be_reparametrised(spec: Spec, text: str, roles: dict[str, Node]) -> bool:
+    values = list(spec.options[0].values())
+    if "precision" in text and not any(each.has("div", "neg") for each in values):
+        return bool(spec.family.forms)
+    as_mean = spec.family.name in ("LogNormal", "Beta") and roles.get("mean") in values
+    return as_mean or bool(spec.family.forms and re.search(r"\b(?:coded|width)\b", text))
 
 
 def speaks_of_sampling(text: str) -> bool:
