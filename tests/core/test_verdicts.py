@@ -355,3 +355,17 @@ def test_a_statistic_is_not_read_at_a_size_that_a_sum_binds():
 def test_a_tail_at_a_huge_parameter_is_reported_as_a_decimal():
     result = check(P(Variable("K", Poisson(10**5)) > 10**5), equals(Rational(1, 2)))
     assert "the left side is 0.499158" in repr(result)
+
+
+def test_a_constant_is_one_constant_over_all_cases_and_entries():
+    z = IndexedBase("z", real=True)
+    assert check(x / Abs(x), equals(0, up_to_constant_in=x)).verdict in ("refuted", "undecided")
+    assert check(Sum(z[i] ** 2, (i, 1, n)), equals(0, up_to_constant_in=z[1])).verdict == "refuted"
+    assert check(z[1] ** 2 + z[2], equals(z[1] ** 2, up_to_constant_in=z[1]))
+    assert check(x * theta, equals(0, up_to_constant_in=x), assuming=[Eq(theta, x)]).verdict == "undecided"
+
+
+def test_the_score_equation_does_not_give_the_uniform_maximum():
+    X = Sample("X", Uniform(0, theta), n)
+    assert check(Eq(-n / theta, 0), iff(Eq(theta, X.max()))).verdict in ("refuted", "undecided")
+    assert check(Eq(theta, X.min()), iff(Eq(theta, X.max()))).verdict in ("refuted", "undecided")

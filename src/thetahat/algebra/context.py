@@ -144,7 +144,8 @@ class Context:
         if self.parent is None:
             forks = len(self.run.forks)
             answer = self.case(condition)
-            del self.run.forks[forks:]
+            if self.run.forks[forks:] == [condition]:
+                self.run.forks.pop()
             return answer
         reduced = self._reduced(condition)
         if reduced is TRUE:

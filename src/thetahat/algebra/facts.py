@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from thetahat.algebra import signs
@@ -152,6 +152,17 @@ class Facts:
             if len(kept) == len(self.conditions)
             else Facts(self.arrays, varying=self.varying).plus(*kept)
         )
+
+    def pointwise(self) -> Facts:
+        """With nothing concluded from a set's being null. An end that moves with a symbol may be reached."""
+        arrays = {
+            array: replace(
+                known, continuous=False, strict=known.strict and not (known.low.leaves or known.high.leaves)
+            )
+            for array, known in self.arrays.items()
+        }
+        symbols = frozenset(name for each in self.conditions for name in each.symbols if not name.integer)
+        return Facts(arrays, varying=symbols).plus(*self.conditions)
 
     def with_only(self, values: dict[Term, Term]) -> Facts:
         """The same arrays and these solved equations, and no other condition."""

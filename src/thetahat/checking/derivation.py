@@ -170,7 +170,7 @@ def derivation(title: str, *, ref: str = "") -> Callable[[Callable[[Derivation],
 def _say_how_to_check(file: str) -> None:
     """Running the file with Python only defines its derivations, and silence would read as a pass."""
     print(
-        f"thetahat: derivations are not checked by running the file. Run: thetahat check {file}",
+        f"thetahat: running this file checks no derivation. Run: thetahat check {file}",
         file=sys.stderr,
     )
 

@@ -233,7 +233,7 @@ class _Trial:
         return self._verdict(Verdict.UNDECIDED, reason=f"no point was found where both sides exist: {reason}")
 
     def _has_side_that_never_exists(self, missing: list[Case[Finding]]) -> bool:
-        if len({case.outcome.on_the_right for case in missing}) == 1:  # type: ignore[union-attr]
+        if len({case.outcome.on_the_right for case in missing if isinstance(case.outcome, Missing)}) == 1:
             return True
         alone = self.setting.cases(lambda context: self.setting.read(self.claim.link.right, context))
         return all(isinstance(case.outcome, Missing) or is_impossible(case.facts) for case in alone)
@@ -273,13 +273,4 @@ def _first(
 
 
 def _facts_of(case: Case[Finding], finding: Finding) -> Facts:
-    return (_pointwise(case.facts) if finding.pointwise else case.facts).plus(*finding.extra)
-
-
-def _pointwise(facts: Facts) -> Facts:
-    """The same conditions, with nothing concluded from a set's being null."""
-    arrays = {array: replace(known, continuous=False) for array, known in facts.arrays.items()}
-    symbols = frozenset(
-        name for condition in facts.conditions for name in condition.symbols if not name.integer
-    )
-    return Facts(arrays, varying=symbols).plus(*facts.conditions)
+    return (case.facts.pointwise() if finding.pointwise else case.facts).plus(*finding.extra)

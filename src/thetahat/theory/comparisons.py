@@ -24,6 +24,7 @@ from thetahat.algebra.terms import (
     NULL,
     POSITIVE,
     TRUE,
+    Entry,
     Term,
     as_term,
     fresh,
@@ -84,15 +85,27 @@ def _compare(line: sympy.Basic, link: Link, read: Reader, context: Context) -> F
         gap = closed(gap, context)
     if link.variable is None:
         return Finding(has_sign(gap, SIGNS[link.relation]), left, right)
-    x = read(link.variable, context)
-    gap = context.simplify(gap)
+    return _up_to_constant(link.variable, left, right, context.simplify(gap), read, context)
+
+
+def _up_to_constant(
+    variable: sympy.Expr, left: Term, right: Term, gap: Term, read: Reader, context: Context
+) -> Finding:
+    x = read(variable, context)
+    solved = context.facts.digest.values
+    own = read.names.symbols.get(variable, x)
+    if own != x or any(value.has(*x.leaves) for value in solved.values()):
+        raise Stuck(f"an equation ties {variable}, so it cannot vary alone")
     if any(fork.has(*x.leaves) for fork in context.run.forks):
         raise Stuck("the two sides take different forms for different {}", x)
     if not gap.has(*x.leaves):
         return Finding(TRUE, left, right)
-    other = fresh(f"{link.variable}'", integer=x.integer)
+    other = fresh(f"{variable}'", integer=x.integer)
+    rivals = (part for part in gap.walk() if isinstance(part, Entry) and part.has(*x.arrays) and part != x)
+    if any(part.symbols or x.symbols for part in rivals):
+        raise Stuck("no rule varies {} alone, among entries that may be the same one", x)
     copies = [fact.subs({x: other}) for fact in context.facts.conditions if fact.has(*x.leaves)]
-    note = f"their difference changes with {link.variable}"
+    note = f"their difference changes with {variable}"
     return Finding(eq(gap, gap.subs({x: other})), left, right, note, extra=tuple(copies))
 
 
@@ -155,7 +168,7 @@ def _rounds_to(line: sympy.Basic, link: Link, read: Reader, context: Context) ->
 @examines(Relation.IFF)
 def _iff(line: sympy.Basic, link: Link, read: Reader, context: Context) -> Finding:
     left, right = both_sides(line, link.right, read, context)
-    if are_equivalent(left, right, context.facts):
+    if are_equivalent(left, right, context.facts.pointwise()):
         return Finding(TRUE, left, right)
     same = all_of(any_of(negate(left), right), any_of(left, negate(right)))
     return Finding(same, left, right, pointwise=True)
