@@ -323,7 +323,7 @@ class Scope:
 
     @contextmanager
     def as_unknown(self, letters: list[Node]) -> Iterator[None]:
-        """Sets aside the values that letters have had, and the equation itself, while it is solved for them."""
+        """Sets aside the values of letters, and the equation itself, while it is solved for them."""
         kept, hypotheses = self.facts, self.hypotheses
         self.hypotheses = [each for each in hypotheses if each.firm or not each.is_equation]
         roots = {each.root for each in letters if each.root}

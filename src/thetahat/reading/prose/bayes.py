@@ -15,7 +15,7 @@ from thetahat.reading.outcomes import Outcome
 from thetahat.reading.prose.passage import Passage, holds, refuted
 from thetahat.reading.prose.stances import stance_of
 
-# The logarithm of each conjugate density in x, less the terms free of x. Its roles are a and b, in this order.
+# The logarithm of each conjugate density in x, less the terms free of x. The two roles are a and b.
 _LOG_KERNELS = {
     ("Beta", "a", "b"): "( a - 1 ) @log ( x ) + ( b - 1 ) @log ( 1 - x )",
     ("Gamma", "shape", "rate"): "( a - 1 ) @log ( x ) - b x",

@@ -45,24 +45,30 @@ SOLVES = _words(
     r"|occurs?|obeys?|meets?|intersect\w*|fixed points?|coincide\w*"
 )
 RESTRICTED_AFTER = re.compile(
-    r"^\W*(?:⇔|(?!(?:which|and|so) (?!holds|is true|happens|only))(?:\w+ ){0,2}(?:iff|if|when|only(?! (?:remains|the|one|a)\b)|unless|requires|forces|at|under(?! (?:either|both|any|all|every|this|the model)))\b)"
+    r"^\W*(?:⇔|(?!(?:which|and|so) (?!holds|is true|happens|only))(?:\w+ ){0,2}(?:iff|if|when"
+    r"|only(?! (?:remains|the|one|a)\b)|unless|requires|forces|at|under(?! (?:either|both|any|all|every|this"
+    r"|the model)))\b)"
 )
 # The author does not assert it, or asserts it only roughly or in a case that is put in words.
 DISOWNS = _words(
     r"wrong\w*|incorrect\w*|mistake\w*|erroneous\w*|tempt\w+|naively|false(?! (?:pos|neg|disc|alarm))"
     r"|falsely|fallacy|misconception"
-    r"|contradict\w+|impossible|absurd|nonsense|(?:many|some|several) of you (?:\w+ )?(?:wrote|said|claimed|put)"
+    r"|contradict\w+|impossible|absurd|nonsense|(?:many|some|several) of you (?:\w+ )?(?:wrote|said|claimed"
+    r"|put)"
     r"|(?:common|typical|frequent|classic) (?:error|slip|trap)s?|deduct\w*|(?:no|partial) (?:credit|marks?)"
-    r"|(?:points?|marks?) off|(?:i|you|we|they|who)(?: had)? forgot\w*|forgetting|first (?:got|wrote|attempt|try)"
+    r"|(?:points?|marks?) off|(?:i|you|we|they|who)(?: had)? forgot\w*|forgetting|first (?:got|wrote|attempt"
+    r"|try)"
     r"|pitfall|typo|flaw\w*|(?:not|n't) (?:true|hold|the case|correct|right|valid|so)|might (?:think|guess"
     r"|expect|hope)"
     r"|(?:students?|candidates?|people|beginners|many|some|others|they)(?: (?!of|can|could)\w+){0,2}"
-    r" (?:claims?|writes?|wrote|argues?|says?|said|thinks?|believes?|guess|answer(?:ed)?)|you (?:wrote|said|claimed)"
-    r"|intuition (?:suggests|says)|my (?:attempt|guess)|bad(?=:)|for § +read|replace § +(?:by|with)"
+    r" (?:claims?|writes?|wrote|argues?|says?|said|thinks?|believes?|guess|answer(?:ed)?)|you (?:wrote|said"
+    r"|claimed)"
+    r"|intuition (?:suggests|says)|my (?:attempt|guess)|bad(?=:)|for +§ +read|replace +§ +(?:by|with)"
     r"|disprove|(?:find|spot) the (?:error|slip)"
 )
 CORRECTS = _words(
-    r"(?<!not )(?:the )?(?:correct|right|true) (?:answer|statement|formula|value|version|result|one|calculation)"
+    r"(?<!not )(?:the )?(?:correct|right|true) (?:answer|statement|formula|value|version|result|one"
+    r"|calculation)"
     r"|should (?:read|be|have been)|in fact|actually|in truth|what is true|correctly|correction"
 )
 DENIES = re.compile(
@@ -72,9 +78,11 @@ DENIES = re.compile(
 )
 # Phrases that hold a word of `SUPPOSES`, and yet lead to a claim.
 LEADS_TO_A_CLAIM = _words(
-    r"(?:needs?|wants?|must|should)(?: to)? (?:show|prove|find|compute|calculate|verify|check|evaluate|get|read"
+    r"(?:needs?|wants?|must|should)(?: to)? (?:show|prove|find|compute|calculate|verify|check|evaluate|get"
+    r"|read"
     r"|obtain|see|know|recall|be (?:clear|familiar))|(?:needs?|needed|wants?|required?) (?:is|are)"
-    r"|needs? (?:the|its|a|two|both)(?: \w+){1,4}(?= ?[,:])|if (?:we|you|one)|let us|let's|(?:this|that|which) means"
+    r"|needs? (?:the|its|a|two|both)(?: \w+){1,4}(?= ?[,:])|if (?:we|you|one)|let us|let's|(?:this|that"
+    r"|which) means"
     r"|to match (?:the )?moments"
 )
 RETRACTS = re.compile(
@@ -112,7 +120,8 @@ CHANGES = _words(
 )
 # A phrase that opens a sentence, and the words in it that only say how a result was found.
 SETTING = re.compile(
-    r"(?i)\W*(?:(?:and|but|so|then|now)\b\W*)?(?:with|without|under|for|in|at|using|after|given|over|per|among)"
+    r"(?i)\W*(?:(?:and|but|so|then|now)\b\W*)?(?:with|without|under|for|in|at|using|after|given|over|per"
+    r"|among)"
     r"\b((?:[^,:§]|§\d+)*?)(?:[,:]|\b(?:we|this|it|one)\b)"
 )
 WORDS_OF_METHOD = frozenset(
@@ -160,7 +169,8 @@ THROUGHOUT = _words(
 )
 # What may stand between a chain and a display that goes on with it.
 CONTINUES = re.compile(
-    r"(?i)(?:(?:and|so|then|now|which|this|is|in|out|finally|hence|thus|therefore|by independence|by linearity"
+    r"(?i)(?:(?:and|so|then|now|which|this|is|in|out|finally|hence|thus|therefore|by independence"
+    r"|by linearity"
     r"|plugging|substituting|simplifying|expanding|collecting terms)\b[ ,]*)*"
 )
 GOES_ON = _words(r"continu\w+|same (?:model|setting|setup|sample|data)|as (?:above|before)|cont'd")

@@ -153,7 +153,7 @@ def _is_settled(model: Model) -> bool:
 
 
 def _take_distribution_function(passage: Passage, number: int, left: Node, subjects: list[Subject]) -> bool:
-    """A law from its distribution or survival function. If that jumps, its slope is no density and proves nothing."""
+    """A law from its distribution or survival function. With a jump, the engine finds that it is no law."""
     scope, point, formula = passage.scope, left.args[1], passage.tree(number, -1)
     survival = left.args[0].text == "S"
     named = re.search(

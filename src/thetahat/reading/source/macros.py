@@ -23,7 +23,8 @@ _USUAL = r"""
 \def\dd{\mathrm{d}} \def\ensuremath#1{#1} \def\xspace{} \def\eps{\epsilon} \def\R{\mathbb{R}}
 \def\iid{\overset{iid}{\sim}} \def\num#1{#1} \def\qty{} \def\mathclap#1{#1} \def\texorpdfstring#1#2{#2}
 \def\alert#1{#1} \def\structure#1{#1} \def\hl#1{#1} \def\mathcolor#1#2{#2} \def\colorbox#1#2{#2} \def\pause{}
-\def\eqalign#1{#1} \def\displaylines#1{#1} \def\expval#1{\left\langle #1\right\rangle} \def\SI#1#2{#1\text{ unit}} \def\nabla{\partial}
+\def\eqalign#1{#1} \def\displaylines#1{#1}
+\def\expval#1{\left\langle #1\right\rangle} \def\SI#1#2{#1\text{ unit}} \def\nabla{\partial}
 """
 
 
