@@ -32,6 +32,7 @@ from thetahat import (
     ChiSquared,
     Cov,
     Density,
+    DiscreteUniform,
     E,
     Exponential,
     Finite,
@@ -275,3 +276,12 @@ def test_any_law_through_the_chances_of_one_draw():
 def test_the_tail_sum_formula(audited):
     audited(Sum(P(i <= N1), (i, 1, oo)), equals(lam))
     assert check(Sum(1 - CDF(N1, i), (i, 1, oo)), equals(lam - 1 + exp(-lam)))
+
+
+def test_a_rank_is_uniform(audited):
+    audited(U.sum(lambda u: one_if(u <= U[1])), has_law(DiscreteUniform(1, n)))
+
+
+def test_a_sum_whose_length_is_a_count(audited):
+    count = Sample("C", Bernoulli(p), n).sum()
+    audited(Var(Sum(W[i], (i, 1, count))), equals(n * p * (2 - p) / lam**2))

@@ -169,3 +169,9 @@ def test_a_domain_mean_is_unbiased_given_that_it_exists(audited):
     mean = E(total / count, given=count > 0)
     audited(mean, equals(Sum(w[j], (j, 1, part)) / part), [part <= N])
     assert check(mean, equals(Sum(w[j], (j, 1, N)) / N), assuming=[part <= N]).verdict == "refuted"
+
+
+def test_a_table_given_its_maximum(audited):
+    size = symbols("size", integer=True, positive=True)
+    T = Sample("T", Finite({0: 0.5, 1: 0.25, 3: 0.25}), size)
+    audited(E(T[1] * T.min()), equals(Rational(1, 2) ** (size - 1) + 6 * Rational(1, 4) ** size))

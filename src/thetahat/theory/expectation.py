@@ -182,7 +182,7 @@ def _by_linearity(term: Term, context: Context) -> Term | None:
         return _term_by_term(term, context) if isinstance(term, Binder) else None
     means, missing = {}, {}
     for monomial in parts:
-        if monomial == term:
+        if monomial == term or context.facts.prepared(monomial) == term:
             return None
         try:
             means[monomial] = expect(monomial, context)

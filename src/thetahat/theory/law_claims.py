@@ -30,6 +30,7 @@ from thetahat.theory.distributions.images import CHANGE_OF_VARIABLE, density, fi
 from thetahat.theory.distributions.statistics import in_few_variables
 from thetahat.theory.expectation import averaging, expect
 from thetahat.theory.findings import Finding, examines
+from thetahat.theory.moment_queries import mean
 from thetahat.theory.one_variable import cdf_of, mean_under
 from thetahat.theory.pieces import Compute, along, resolved, without_lines
 from thetahat.theory.reader import Reader
@@ -121,7 +122,7 @@ def _same_parameters(found: Affine, claimed: Affine, context: Context) -> Term |
 
 
 def _mass(term: Term, found: Affine | None, point: Term, context: Context) -> Term:
-    return mass_at(found, point, context) if found else expect(indicator(eq(term, point)), context)
+    return mass_at(found, point, context) if found else mean(indicator(eq(term, point)), [], context)
 
 
 def _same_table(term: Term, found: Affine | None, claimed: Family, context: Context) -> Finding | None:
@@ -272,8 +273,8 @@ def _has_moments(term: Term, claimed: laws.AnyLaw, context: Context) -> Finding:
     if not given:
         return Finding(TRUE)
     try:
-        mean = expect(term, context)
-        same = [eq(expect((term - mean) ** order, context), value) for order, value in central.items()]
+        centre = expect(term, context)
+        same = [eq(expect((term - centre) ** order, context), value) for order, value in central.items()]
     except Missing as error:
         return Finding(FALSE, note=str(error))
-    return Finding(all_of(*same, *(eq(mean, given[key]) for key in ("mean", "cumulant1") if key in given)))
+    return Finding(all_of(*same, *(eq(centre, given[key]) for key in ("mean", "cumulant1") if key in given)))

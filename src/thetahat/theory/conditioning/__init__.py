@@ -32,8 +32,10 @@ from thetahat.theory.distributions.densities import is_discrete
 from thetahat.theory.distributions.draws import attempt, random_parts, renamed, samples_in
 from thetahat.theory.distributions.holding import held_symbols, holding
 from thetahat.theory.expectation import expect
+from thetahat.theory.moments.draws import draws_in
 from thetahat.theory.order.enumeration import has_finitely_many_values
 from thetahat.theory.order.growth import is_dominated, keeps_sign
+from thetahat.theory.order.ranks import by_parity
 from thetahat.theory.pieces import without_lines
 
 ON_EVENT = theorem(
@@ -43,7 +45,7 @@ ON_EVENT = theorem(
 )
 TOWER = theorem(
     "mean_of_conditional_mean",
-    "conditioning on the total",
+    "the law of total expectation",
     """If T has a mean, it is the mean of E[T | S]. If T keeps one sign, it has a mean exactly if E[T | S]
     has.""",
 )
@@ -136,7 +138,7 @@ def _holds_at_an_end(event: Term, context: Context) -> bool:
 
 
 def mean_in_stages(term: Term, context: Context) -> Term | None:
-    """Given first a total that the statistic divides by, or that an event in it is about."""
+    """Given first a draw that the terms of a sum share, or a count that the statistic divides by or tests."""
     inside = [
         base for part in term.walk() for base, count in powers_of(part)[1] if (small_integer(count) or 0) < 0
     ]
@@ -145,17 +147,24 @@ def mean_in_stages(term: Term, context: Context) -> Term | None:
         each for each in inside if each.random and each.leaves <= term.leaves and is_discrete(each, context)
     ]
     totals = [each for each in totals if each.height or len(random_parts(each)) > 1]
-    if (
-        not totals
-        or is_call(term, indicator)
-        or not (keeps_sign(term, context) or is_dominated(term, context))
-    ):
+    sums = [part for part in random_parts(term) if isinstance(part, Binder)]
+    pivots: list[Term] = [
+        draw for each in sums for draw in draws_in(each) if type(draw) is Entry and draw.leaves <= each.leaves
+    ]
+    totals = pivots or ([] if is_call(term, indicator) else totals)
+    if not totals or not (keeps_sign(term, context) or is_dominated(term, context)):
         return None
     with without_lines(context):
         given = _given_statistics(term, totals[:1], context)
         found = expect(given, context)
     context.cite(TOWER)
     return found
+
+
+def _by_parity(term: Term, context: Context) -> Term:
+    """A median is one order statistic or the mean of two, in this case."""
+    found = by_parity(term, context)
+    return term if found == term else context.facts.prepared(found)
 
 
 def _is_whole_sample(statistic: Term, context: Context) -> bool:
@@ -172,6 +181,7 @@ def _given_statistics(term: Term, statistics: list[Term], context: Context) -> T
     term = context.facts.prepared(term)
     if not (statistics and term.random):
         return context.first(lambda: expect(term, context), lambda: mean_in_stages(term, context))
+    term, *statistics = (_by_parity(each, context) for each in (term, *statistics))
     whole = [each.array for each in statistics if isinstance(each, Entry) and _is_whole_sample(each, context)]
     if (
         not whole

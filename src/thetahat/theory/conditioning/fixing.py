@@ -176,6 +176,7 @@ def _given_a_draw(term: Term, fixed: Fixed, context: Context, onwards: projectio
     terms = [term, *(statistic for statistic, _ in rest)]
     if not all(is_plainly_drawn(each, draw.array, context) for each in [draw, *terms]):
         return None
+    terms = [each.subs({draw: value}) for each in terms]
     moved: dict[Term, Term] = {}
     for total in totals(terms, draw.array):
         if len(model_of(draw.array, context).shape) != 1:

@@ -85,7 +85,7 @@ def in_strands(term: Term, array: Array, stand: StandIns) -> Term | None:
     strides = {
         small_integer(place.subs({index: 1}) - start) for place, start in zip(places, starts, strict=True)
     }
-    stride = strides.pop()
+    stride = strides.pop() if strides else None
     if low != ONE or high.random or is_infinite(high) or strides or not stride or len(places) < 2:
         return None
     if any(

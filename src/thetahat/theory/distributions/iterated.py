@@ -22,18 +22,18 @@ from thetahat.algebra.terms import (
     Term,
     add,
     fresh,
-    is_infinite,
     mul,
     power,
     summands,
 )
 from thetahat.theory import shown
-from thetahat.theory.distributions.draws import law_at, random_parts, told_apart, variables
+from thetahat.theory.distributions.draws import law_at, random_parts, samples_in, told_apart
 from thetahat.theory.distributions.holding import held_symbols, holding
 from thetahat.theory.distributions.images import finite_table
 from thetahat.theory.distributions.merging import free_variables
 from thetahat.theory.moments.types import Expect
 from thetahat.theory.one_variable import mean_under
+from thetahat.theory.order.enumeration import has_finitely_many_values
 from thetahat.theory.pieces import without_lines
 
 MOST_VARIABLES = 6
@@ -78,7 +78,7 @@ def integrate_out(term: Term, context: Context, recurse: Expect) -> Term | None:
 
 
 def _given_count(term: Term, context: Context, recurse: Expect) -> Term | None:
-    """Where a bounded integer variable says how many draws are added, or which is taken."""
+    """Where a bounded count says how many draws are added, or which is taken."""
     places = [end for part in term.walk() if isinstance(part, Binder) for end in (part.low, part.high)]
     places += [
         index
@@ -86,14 +86,11 @@ def _given_count(term: Term, context: Context, recurse: Expect) -> Term | None:
         if isinstance(part, Member) and part.array.random
         for index in part.indices
     ]
-    for entry in variables(*places):
-        if (
-            entry.integer
-            and not entry.indices
-            and not any(map(is_infinite, law_at(entry, context).support()))
-        ):
-            held = held_symbols([entry])
-            inner = holding(partial(recurse, term.subs(held)), held, context)
+    for count in random_parts(*places):
+        held = held_symbols([count])
+        rest = term.subs(held)
+        if count.integer and has_finitely_many_values(count, context) and not rest.has(*samples_in(count)):
+            inner = holding(partial(recurse, rest), held, context)
             context.cite(TOTAL_PROBABILITY)
             return recurse(inner, context)
     return None

@@ -12,6 +12,7 @@ from thetahat.algebra.budget import next_name
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import falling
+from thetahat.algebra.logic import eq, indicator
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     ONE,
@@ -31,7 +32,7 @@ from thetahat.algebra.terms import (
 )
 from thetahat.laws import Density, DiscreteUniform, Finite, Mass, Uniform
 from thetahat.laws.family import Family
-from thetahat.laws.model import Model, register
+from thetahat.laws.model import Model, declare, register
 from thetahat.laws.written import ByFormula
 from thetahat.theory.moments.types import Expect
 from thetahat.theory.one_variable import cdf_of
@@ -44,11 +45,13 @@ from thetahat.theory.order.ranks import (
     is_least,
     is_named,
     is_same,
+    listed_values,
     members_of,
     replaced,
 )
 
 MOST_NAMED_DRAWS = 4
+MOST_LISTED = 6
 BETWEEN = theorem(
     "draws_given_order_statistics",
     "given the order statistics, the other draws are a sample from the intervals between them",
@@ -60,7 +63,7 @@ BETWEEN = theorem(
 WITH_TIES = theorem(
     "draws_given_extremes_with_ties",
     "the maximum is $m$ if all draws are at most $m$ but not all are at most $m - 1$",
-    """For independent draws from one law on the integers, the event that the maximum is m is the difference
+    """For independent draws from one discrete law, the event that the maximum is m is the difference
     of two events, given each of which the draws are independent and follow the law restricted to an
     interval. The same holds for the minimum, and for both together.""",
 )
@@ -71,8 +74,10 @@ def mean_given_ranks(
 ) -> Term | None:
     """The mean given these order statistics, as a function of them. Other samples are averaged out."""
     law = model.law
-    if model.indices or len(model.shape) != 1 or isinstance(law, Finite) or law.density(fresh()) is None:
+    if model.indices or len(model.shape) != 1 or law.density(fresh()) is None:
         return None
+    if isinstance(law, Finite):
+        return _on_table(term, given, model, context, recurse)
     ranks, places = in_strict_order((member.rank for member in given), context)
     points = [fresh("x", integer=law.discrete) for _ in ranks]
     term = term.subs({member: points[places[member.rank]] for member in given})
@@ -143,6 +148,45 @@ def _with_ties(
             array = _sample_within(model, a, b, model.size, context)
             means.append(recurse(_moved(term, model.array, array), context))
     return add(*map(mul, weights, means))
+
+
+def _on_table(
+    term: Term, given: list[Ranked], model: Model, context: Context, recurse: Expect
+) -> Term | None:
+    """Given the extremes of a law with a few values, by going through the values that they may take."""
+    least = [each for each in given if is_least(each.rank, context)]
+    greatest = [each for each in given if each not in least and is_greatest(each.rank, model, context)]
+    values = listed_values(model.law, context, MOST_LISTED)
+    if values is None or len(least + greatest) < len(given) or degree_of(term) is None:
+        return None
+    masses = {
+        value: context.simplify(mass) for value in values if (mass := model.law.density(value)) is not None
+    }
+    table = [(value, mass) for value, mass in masses.items() if context.case(mass > 0)]
+
+    def within(statistic: Term, first: int, last: int) -> Term:
+        """The mean of the statistic on the event that every draw is among these rows."""
+        if first > last:
+            return ZERO
+        chance = add(*(mass for _, mass in table[first : last + 1]))
+        law = Finite({value: context.simplify(mass / chance) for value, mass in table[first : last + 1]})
+        with sufficient("the statistic off the event"):
+            return chance**model.size * recurse(
+                _moved(statistic, model.array, declare(law, context, model.shape)), context
+            )
+
+    rows, total = range(len(table)), []
+    for first, last in product(rows if least else rows[:1], rows if greatest else rows[-1:]):
+        at: dict[Term, Term] = dict.fromkeys(least, table[first][0]) | dict.fromkeys(greatest, table[last][0])
+        steps = list(product(range(1 + bool(least)), range(1 + bool(greatest))))
+        part, chance = (
+            add(*((-1) ** (a + b) * within(each, first + a, last - b) for a, b in steps))
+            for each in (term.subs(at), ONE)
+        )
+        if context.case(context.simplify(chance) > 0):
+            total.append(mul(*(indicator(eq(*pair)) for pair in at.items())) * part / chance)
+    context.cite(WITH_TIES)
+    return add(*total)
 
 
 def _moved(term: Term, old: Array, new: Array) -> Term:
