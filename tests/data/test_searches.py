@@ -3,7 +3,7 @@
 import numpy
 import pytest
 from scipy import optimize, special, stats
-from sympy import IndexedBase, Piecewise, Rational, cosh, exp, factorial, log, oo, pi, sqrt, symbols
+from sympy import IndexedBase, Piecewise, Rational, cosh, erf, exp, factorial, log, oo, pi, sqrt, symbols
 
 from thetahat import (
     MLE,
@@ -127,6 +127,20 @@ LAWS = {
         lambda v, a: stats.poisson.logpmf(v, a) - stats.poisson.logsf(0, a),
         WIDE,
     ),
+    "a rate of either sign": (
+        c,
+        Density(c * exp(c * x) / (exp(c) - 1), (x, 0, 1)),
+        SHARES,
+        lambda v, c: c * v - numpy.log(special.exprel(c)),
+        LINE,
+    ),
+    "cut-off geometric": (
+        p,
+        Mass(p * (1 - p) ** (k - 1) / (1 - (1 - p) ** 4), (k, 1, 4)),
+        LITTERS,
+        lambda v, p: stats.geom.logpmf(v, p) - stats.geom.logcdf(4, p),
+        UNIT,
+    ),
     "negative binomial": (a, FAILURES, COUNTS, stats.nbinom.logpmf, WIDE, UNIT),
     "linkage": (
         p,
@@ -179,6 +193,13 @@ def test_regressions():
             lambda line: stats.bernoulli.logpmf(cured, special.expit(line)),
         ),
     ]
+    models.append(
+        (
+            lambda i: Bernoulli((1 + erf((mu + c * z[i]) / sqrt(2))) / 2),
+            cured,
+            lambda line: stats.norm.logcdf((2 * cured - 1) * line),
+        )
+    )
     for law, values, mass in models:
         Y = Sample("Y", law, n)
         expected = best(lambda c, mu, mass=mass: mass(mu + c * DOSES).sum(), (-2, 2), (-5, 5))[0]
@@ -204,6 +225,13 @@ def test_an_integer_parameter(law, values, mass):
     sizes = numpy.arange(1, 2000)
     heights = mass(numpy.array(values)[:, None], sizes).sum(axis=0)
     assert fitted(N, law, values) == sizes[numpy.nanargmax(heights)]
+
+
+def test_a_curve_with_an_unknown_variance():
+    Y, doses = Sample("Y", lambda i: Normal(exp(c * z[i]), var=b), n), DOSES[:8]
+    slope = best(lambda c: -((TIMES - numpy.exp(c * doses)) ** 2).sum(), (-2, 2))[0]
+    found = estimate(MLE(b, Y, known=[z]), {Y: TIMES, z: doses})
+    assert float(found) == pytest.approx(((TIMES - numpy.exp(slope * doses)) ** 2).mean())
 
 
 def test_hypotheses_move_the_maximum():

@@ -7,7 +7,7 @@ from itertools import combinations, permutations
 
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.facts import Facts
-from thetahat.algebra.functions import log
+from thetahat.algebra.functions import erf, log
 from thetahat.algebra.terms import (
     NEGATIVE,
     POSITIVE,
@@ -149,7 +149,23 @@ def _charts(
         yield "the logarithm of a parameter", {x: exp(x)}, domain(x)
 
 
+def _without_normal_tails(body: Term, variables: Sequence[Sym], facts: Facts) -> Term:
+    """Less positive multiples of log(1 ± erf) of a linear function, since the normal law is log-concave."""
+    if not any(is_call(part, erf) for part in body.walk()):
+        return body
+    body = facts.expand(body)
+    for part in [each for each in body.walk() if is_call(each, log)]:
+        constant, pairs = linear_parts(part.children[0])
+        if len(pairs) == 1 and is_call(pairs[0][0], erf) and abs(pairs[0][1]) == constant:
+            z, line = pairs[0][0].children[0], facts.coefficients(body, part) or []
+            straight = not any(facts.simplify(diff(z, x)).has(*variables) for x in variables)
+            if straight and len(line) == 2 and not line[1].has(*variables) and facts.knows(line[1] >= 0):
+                body = line[0]
+    return body
+
+
 def _is_concave(body: Term, variables: Sequence[Sym], facts: Facts) -> bool:
+    body = _without_normal_tails(body, variables, facts)
     if len(variables) == 1 and _curves_down(body, variables, facts):
         return True
     return all(_curves_down(piece, variables, facts) for piece in summands(body)) or (

@@ -111,6 +111,7 @@ class Estimator:
         key = (
             kind,
             space.spans,
+            space.hole,
             tuple(wall.subs(names) for wall in space.walls),
             tuple((body.subs(names), table and table.source) for body, table in objective.pieces),
         )
@@ -216,7 +217,7 @@ class Estimator:
         )
         conditions = [*experiment.space, *(part for each in equations for part in each.conditions)]
         space = space_of(map(self._at_data, conditions), variables, context.facts)
-        if space.walls:
+        if space.walls or space.hole is not None:
             raise Stuck("no search for a root of the moment equations covers this parameter space")
         spans, facts = dict(zip(variables, space.spans, strict=True)), context.facts.plus(*space.inside)
         terms = [self._at_data(each.population) - self._at_data(each.observed) for each in equations]

@@ -15,7 +15,7 @@ from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.optimisation.optimum import Goal, not_attained, unbounded
 from thetahat.algebra.rules import Rule, theorem
 from thetahat.algebra.terms import NEGATIVE, POSITIVE, Num, Term
-from thetahat.theory.observed.objectives import MOST_ROWS_AS_TERMS, Objective
+from thetahat.theory.observed.objectives import MOST_ROWS_AS_TERMS, Objective, require_analytic
 from thetahat.theory.observed.roots import Crowded, Root, climbed, exact, roots_between, simple_fraction
 from thetahat.theory.observed.spaces import Space, Span
 from thetahat.theory.observed.tails import Tail, tail
@@ -26,7 +26,8 @@ ALL_ROOTS = theorem(
     """A smooth function of one variable is greatest at a root of its derivative or towards an end. Near each
     end the derivative keeps one sign, by a sign certificate or by the leading term of a Taylor or Stirling
     series with a bounded remainder. In between, bisection with balls finds every root. If a reflection leaves
-    the function and its range unchanged, the image of a maximiser is a maximiser.""",
+    the function and its range unchanged, the image of a maximiser is a maximiser. Another variable may first
+    be put at its best value, or set aside if that does not move the maximiser.""",
 )
 BESIDE_A_ROOT = theorem(
     "best_integer_beside_stationary_point",
@@ -71,6 +72,23 @@ def along_line(objective: Objective, span: Span, goal: Goal, *, one_peak: bool =
         if end is not None and objective(end).is_finite() and way * objective.slopes[0](end) > 0:
             return _at_end(end, span, goal)
     roots, ends = _landmarks(objective, span, goal, _low_ground(objective, span))
+    return _the_best(objective, roots, ends, span, goal)
+
+
+def around_hole(objective: Objective, span: Span, hole: fmpq, goal: Goal) -> Found:
+    """The span lacks one point, and the objective is analytic on each side of it."""
+    roots, ends = list[Root | fmpq](), list[fmpq | _Limit]()
+    for way in (-1, 1):
+        side = span.cut(way, hole, closed=False)
+        require_analytic(objective, side.inside(objective.variables[0]))
+        own = _landmarks(objective, side, goal, lambda _: False)
+        roots, ends = roots + own[0], ends + own[1]
+    return _the_best(objective, roots, ends, span, goal)
+
+
+def _the_best(
+    objective: Objective, roots: list[Root | fmpq], ends: list[fmpq | _Limit], span: Span, goal: Goal
+) -> Found:
     rivals = _best([*roots, *ends], objective, goal)
     best = rivals[0]
     if len(rivals) == 1 and best in ends:

@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from thetahat.algebra.context import sufficient
 from thetahat.algebra.enclosures import evaluate, precision
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Singular, Stuck
 from thetahat.algebra.logic import all_of
 from thetahat.algebra.optimisation.optimum import Goal
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import POSITIVE, Sym, Term, powers_of
+from thetahat.algebra.terms import POSITIVE, Sym, Term, add, mul, power, powers_of, summands
 from thetahat.theory.observed.concavity import concave_chart
-from thetahat.theory.observed.lines import Found, along_line, over_integers
+from thetahat.theory.observed.lines import Found, along_line, around_hole, over_integers
 from thetahat.theory.observed.objectives import Objective, require_analytic
 from thetahat.theory.observed.roots import Root, climbed, verified
 from thetahat.theory.observed.spaces import Space
@@ -39,6 +40,8 @@ def maximiser(objective: Objective, space: Space, goal: Goal, *, exponential: bo
     """`exponential` says that the objective is a full family's log-likelihood."""
     if any(x.integer for x in space.variables):
         return _with_integer(objective, space, goal)
+    if space.hole is not None:
+        return around_hole(objective, space.spans[0], space.hole, goal)
     require_analytic(objective, space.inside)
     exponential = exponential and not space.walls
     chart = None if exponential else concave_chart(objective, space)
@@ -53,6 +56,7 @@ def maximiser(objective: Objective, space: Space, goal: Goal, *, exponential: bo
     if len(space.spans) == 1:
         return along_line(objective, space.spans[0], goal, one_peak=bool(exponential or chart))
     found = _by_profile(objective, space, space.inside, partial(maximiser, goal=goal))
+    found = found or _by_separation(objective, space, goal)
     if found is None:
         raise Stuck(
             f"there is no closed form, and no stationary point was found: {goal.name} may have no {goal.best}"
@@ -129,6 +133,36 @@ def _by_profile(
             points=tuple([*point[:place], value, *point[place:]] for point, value in pairs),
             reason=f"with {y.name.split('#')[0]} profiled out, {found.reason or found.rule.reason}",
         )
+    return None
+
+
+def _by_separation(objective: Objective, space: Space, goal: Goal) -> Found | None:
+    """In A(y) + B(y) S with B positive, the best S is the same for every y, as in least squares."""
+    facts = Facts().plus(*space.inside)
+    for place, y in enumerate(() if space.walls else space.variables):
+        rest = space.without(place)
+        pieces = [(summands(body), table) for body, table in objective.expanded(facts).pieces]
+        factors = {
+            mul(*(power(*pair) for pair in powers_of(each)[1] if power(*pair).has(y)))
+            for terms, _ in pieces
+            for each in terms
+            if each.has(*rest.variables)
+        }
+        if len(factors) != 1 or (factor := factors.pop()).leaves - {y} or facts.sign(factor) != POSITIVE:
+            continue
+        inner = [
+            (add(*(t / factor for t in terms if t.has(*rest.variables))), table) for terms, table in pieces
+        ]
+        with sufficient("with one unknown held fixed"):
+            first = maximiser(Objective(rest.variables, tuple(inner)), rest, goal)
+            point = first.points[0]
+            at_best = objective.at(dict(zip(rest.variables, point, strict=True)), [y]).expanded(facts)
+            second = maximiser(at_best, Space((y,), (space.spans[place],)), goal)
+        if len(first.points) == len(second.points) == 1 and second.stationary:
+            reason = f"whatever {y.name.split('#')[0]} is, {first.reason or first.rule.reason}"
+            return replace(
+                first, points=([*point[:place], *second.points[0], *point[place:]],), reason=reason
+            )
     return None
 
 

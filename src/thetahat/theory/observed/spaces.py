@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from flint import arb, fmpq
 
 from thetahat.algebra.facts import Facts
-from thetahat.algebra.failures import Stuck
+from thetahat.algebra.failures import Singular, Stuck
 from thetahat.algebra.logic import conjuncts
 from thetahat.algebra.terms import (
+    FALSE,
     NEGATIVE,
     NONNEGATIVE,
+    NONZERO,
+    NULL,
     POSITIVE,
     TRUE,
     Num,
@@ -82,6 +85,7 @@ class Space:
     variables: tuple[Sym, ...]
     spans: tuple[Span, ...]
     walls: tuple[Term, ...] = ()
+    hole: fmpq | None = None  # a point that the span of a lone real variable lacks
 
     @property
     def inside(self) -> list[Term]:
@@ -108,12 +112,18 @@ def space_of(conditions: Iterable[Term], variables: Sequence[Sym], facts: Facts)
         return facts.plus(*(each for x, span in spans.items() for each in span.holding(x)), *walls)
 
     def take(condition: Term) -> bool:
-        if not (isinstance(condition, Sign) and condition.signs in (POSITIVE, NONNEGATIVE)):
+        if not (isinstance(condition, Sign) and condition.signs != NULL):
             return False
         constant, pairs = linear_parts(facts.expand(condition.term))
         if not pairs or not all(x in spans for x, _ in pairs):
             return False
         x, weight = pairs[0]
+        if condition.signs == NONZERO:
+            end = -constant / weight
+            if len(pairs) > 1 or not isinstance(x, Sym) or end not in (spans[x].low, spans[x].high):
+                return False
+            spans[x] = spans[x].cut(1 if end == spans[x].high else -1, end, closed=False)
+            return True
         if len(pairs) > 1:
             walls.append(condition)
         elif isinstance(x, Sym):
@@ -133,15 +143,34 @@ def space_of(conditions: Iterable[Term], variables: Sequence[Sym], facts: Facts)
     for x, span in spans.items():
         if span.low is not None and span.high is not None and not span.low < span.high:
             raise Stuck("{} has no interval to range over", x)
-    for condition in pending:
-        if not is_shown(condition, within(), thorough=True):
-            raise Stuck("no search covers a parameter space with the condition {}", condition)
+    pending = [each for each in pending if not is_shown(each, within(), thorough=True)]
+    hole = _hole(pending, variables[0], spans[variables[0]], within()) if len(variables) == 1 else None
+    if pending and hole is None:
+        raise Stuck("no search covers a parameter space with the condition {}", pending[0])
     box = facts.plus(*Space(tuple(variables), tuple(spans.values())).inside)
     return Space(
         tuple(variables),
         tuple(spans.values()),
         tuple(wall.term for wall in walls if not box.knows(wall.term > 0)),
+        hole,
     )
+
+
+def _hole(conditions: Sequence[Term], x: Sym, span: Span, facts: Facts) -> fmpq | None:
+    """0 or 1, if the conditions fail just there, as they do where a formula becomes 0/0."""
+    for hole in () if x.integer else (fmpq(0), fmpq(1)):
+        if conditions and span.surrounds(hole) and _fails_at(conditions, {x: Num(hole)}):
+            sides = [facts.plus(way * (x - Num(hole)) > 0) for way in (-1, 1)]
+            if all(is_shown(each, side, thorough=True) for side in sides for each in conditions):
+                return hole
+    return None
+
+
+def _fails_at(conditions: Sequence[Term], point: dict[Sym, Term]) -> bool:
+    try:
+        return any(each.subs(point) is FALSE for each in conditions)
+    except Singular:
+        return True
 
 
 def _without_signed(condition: Term, facts: Facts) -> Term:

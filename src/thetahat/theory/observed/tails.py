@@ -89,7 +89,7 @@ def _cuts(function: Objective, span: Span, way: int) -> Iterator[fmpq]:
     values = (values or [fmpq(0), fmpq(8)]) + [other] * (other is not None)
     reach = max(values) - min(values) or fmpq(1)
     yield max(values) + reach / 7 if way > 0 else min(values) - reach / 7
-    yield way * (1 + max(map(abs, values))) * 2**12
+    yield from (way * (1 + max(map(abs, values))) * 2**bits for bits in (5, 12))
 
 
 def _by_series(function: Objective, span: Span, way: int) -> Tail | None:
