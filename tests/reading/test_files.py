@@ -8,7 +8,7 @@ import pytest
 
 from thetahat.reading import DocumentError
 
-CLEAN = "Let $X \\sim U(0, \\theta)$.\n\n$$\nE[X] - \\theta = -\\theta/2\n\\le 0\n$$\n"
+CLEAN = "Let\\ $X \\sim U(0, \\theta)$.\n\n$$\nE[X] - \\theta = -\\theta/2\n\\le 0\n$$\n"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Damaged documents get verdicts or a refusal, and never a traceback. THETAHAT_FUZZ sets the number of rounds."""
+"""Damaged documents get verdicts or a refusal, and never a traceback. THETAHAT_FUZZ sets the rounds."""
 
 import os
 import random
@@ -10,10 +10,14 @@ from thetahat.reading import DocumentError, check_document
 from thetahat.reading.document import READER_FAULT
 
 EXAMPLE = Path(__file__).parents[2] / "derivations" / "documents" / "waiting_times.tex"
-PIECES = r"""{ } ( ) [ ] $ $$ \[ \] \\ & ^ _ | , ; . ' ! = < \le \sim \to \iff \approx \in \pm / - + 0 1.5 n x X_i
-\frac \sqrt \sum \prod \int \lim \log \max \hat \bar \left \right \text \mathrm \begin{cases} \end{cases} \end{align}
-\dots \infty \partial d E P Var \binom \mid \overset \def \newcommand \input % # ` ``` <!-- θ ² ̂ let where with
-normal density mean N( f(x) \theta \ell( \chi^2 \{ \} \langle \xrightarrow \underbrace \quad :=""".split()  # noqa: SIM905
+TEXTS = Path(__file__).with_name("claims.txt")
+PIECES = r"""
+{ } ( ) [ ] $ $$ \[ \] \\ & ^ _ | , ; . ' ! = < \le \sim \to \iff \approx \in \pm / - + 0 1.5 n x X_i \frac
+\sqrt \sum \prod \int \lim \log \max \hat \bar \left \right \text \mathrm \begin{cases} \end{cases}
+\end{align} \dots \infty \partial d E P Var \binom \mid \overset \def \newcommand \input % # ` ``` <!-- θ ²
+̂ let where with normal density mean N( f(x) \theta \ell( \chi^2 \{ \} \langle \xrightarrow \underbrace
+\quad := \dv \mathsf{D} \text{s} \propto [n] ~~ prior both posterior ; \Rightarrow
+""".split()  # noqa: SIM905
 
 
 def damaged(paragraphs, generator):
@@ -29,10 +33,11 @@ def damaged(paragraphs, generator):
 
 def test_damaged_documents(tmp_path):
     paragraphs = EXAMPLE.read_text(encoding="utf-8").split("\n\n")
+    texts = re.sub("«|¦.*?»", "", TEXTS.read_text(encoding="utf-8")).split("\n----\n")
     links = 0
     for seed in range(int(os.environ.get("THETAHAT_FUZZ", "120"))):
         generator = random.Random(seed)
-        text = damaged(paragraphs, generator)
+        text = damaged(generator.sample(texts, 4) if seed % 2 else paragraphs, generator)
         path = tmp_path / f"{seed}{generator.choice(['.tex', '.md'])}"
         path.write_text(text, encoding="utf-8")
         try:

@@ -314,23 +314,9 @@ class _Cleaner:
         command, source = self.text(at), self.source(at, after)
         inside = "".join(" " if _SILENT.fullmatch(t.text) else t.text for t in self.tokens[start:end])
         word = inside.strip()
-        upright = (
-            command in ("\\text", "\\mathrm", "\\mbox") and not _is_word(word) and word not in "edEPiIVN1"
-        )
-        if (
-            upright
-            and self.out
-            and self.out[-1].text.isdigit()
-            and _UNIT.fullmatch(re.sub(r"[\s{}]", "", word))
-        ):
-            if not _CONNECTIVE.fullmatch(word) and self.text(self.solid(after)) not in (
-                "(",
-                "[",
-                "_",
-                "\\left",
-            ):
-                self.emit('"unit', at, source)
-                return self.group(after + 1)[2] if self.text(after) == "^" else after
+        if command in ("\\text", "\\mathrm", "\\mbox") and self.is_unit(word, after):
+            self.emit('"unit', at, source)
+            return self.group(after + 1)[2] if self.text(after) == "^" else after
         if rest := word in _RESTS and _RESTS[word].match(text_of(self.tokens[after : after + 8])):
             # An operator with an ornate initial: `\mathbb{V}\mathrm{ar}`.
             end = after + len(re.findall(r"\\[a-z]+|.", rest[0]))
@@ -348,6 +334,13 @@ class _Cleaner:
         else:
             self.run(start, end)
         return after
+
+    def is_unit(self, word: str, after: int) -> bool:
+        """A short upright word after a number, unless it is a constant, an operator or a function."""
+        known = _is_word(word) or word in "edEPiIVN1" or _CONNECTIVE.fullmatch(word)
+        applied = self.text(self.solid(after)) in ("(", "[", "_", "\\left")
+        counted = bool(self.out) and self.out[-1].text.isdigit()
+        return counted and not (known or applied) and bool(_UNIT.fullmatch(re.sub(r"[\s{}]", "", word)))
 
     def prose(self, start: int, end: int) -> None:
         marks = [place for place in range(start, end) if self.text(place) in ("$", "\\(", "\\)")]

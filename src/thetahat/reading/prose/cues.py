@@ -124,14 +124,15 @@ SETTING = re.compile(
     r"|among)"
     r"\b((?:[^,:§]|§\d+)*?)(?:[,:]|\b(?:we|this|it|one)\b)"
 )
-WORDS_OF_METHOD = frozenset(
-    """a an the this that these our its some little bit of and or to by all any each every both same above earlier
-    algebra work calculus calculation integration parts substitution simplification simplifying linearity
-    independence symmetry identity formula definition result results lemma theorem equation hint fact general
-    particular summary short other words turn addition way example instance model notation mean means variance
-    variances bias moment moments first second expectation mse error squared sum total average estimator mle
-    add maximum minimum part marks points pts real completeness reference""".split()  # noqa: SIM905
-)
+_OF_METHOD = """
+a an the this that these our its some little bit of and or to by all any each every both same above earlier
+algebra work calculus calculation integration parts substitution simplification simplifying linearity
+independence symmetry identity formula definition result results lemma theorem equation hint fact general
+particular summary short other words turn addition way example instance model notation mean means variance
+variances bias moment moments first second expectation mse error squared sum total average estimator mle add
+maximum minimum part marks points pts real completeness reference
+"""
+WORDS_OF_METHOD = frozenset(_OF_METHOD.split())
 DRIFTS = _words(
     r"what (?:if|happens)|only (?:keep|count)\w*|(?:could|can|might|may) (?:also|instead) use"
     r"|(?:multiply|divide|rescale|scale|correct|adjust|shrink|replace) (?:it|this|them|the estimat\w+)"
