@@ -13,9 +13,11 @@ from sympy import (
     Piecewise,
     Rational,
     S,
+    Sum,
     asin,
     asinh,
     atan,
+    binomial,
     cos,
     erf,
     exp,
@@ -33,7 +35,7 @@ from sympy import (
     uppergamma,
 )
 
-from thetahat import check, derive, equals, rounds_to
+from thetahat import E, Sample, Weibull, check, derive, equals, rounds_to
 
 a, b = symbols("a b", positive=True)
 c, t, x, y = symbols("c t x y", real=True)
@@ -208,3 +210,17 @@ def test_enclosure_decides_digits(body, low, high):
 def test_enclosure_finds_mass_far_from_the_origin():
     integral = Integral(phi.subs(x, x - 800) * sqrt(1 + x**2), (x, -oo, oo))
     assert check(integral, rounds_to("800.000625")).verdict == "proved"
+
+
+def test_addition_formulas(audited):
+    u, w = symbols("u w", real=True)
+    audited(cos(3 * u), equals(4 * cos(u) ** 3 - 3 * cos(u)))
+    audited(Integral(sin(u + w), (u, 0, pi / 3)), equals(cos(w) / 2 + sqrt(3) * sin(w) / 2))
+    assert check(sin(2 * u), equals(2 * sin(u))).verdict == "refuted"
+
+
+def test_the_mean_of_a_maximum_as_an_alternating_sum(audited):
+    size, j = symbols("size j", integer=True, positive=True)
+    shape = symbols("shape", positive=True)
+    total = Sum((-1) ** (j + 1) * binomial(size, j) / j ** (1 / shape), (j, 1, size))
+    audited(E(Sample("W", Weibull(shape=shape, scale=1), size).max()), equals(gamma(1 + 1 / shape) * total))

@@ -57,6 +57,9 @@ CLOSED = {
     "difference at a pole": ((-1) ** k * binomial(n, k) / k**2, 1, n),
     "difference of a rational function": ((-1) ** k * k**3 * binomial(n, k) / ((k + a) ** 2 * (k + 1)), 0, n),
     "difference without its first term": ((-1) ** k * binomial(n, k) / (k + a) ** 2, 1, n),
+    "Kummer": ((-1) ** k * binomial(2 * n, k) ** 2, 0, 2 * n),
+    "Dixon": ((-1) ** k * binomial(2 * n, k) ** 3, 0, 2 * n),
+    "Dawson and Reed": ((-1) ** k * binomial(2 * n, k) * binomial(2 * k, k) / 2**k, 0, 2 * n),
     "hockey stick": (k * binomial(k, m), 0, n),
     "Gosper": (k * factorial(k), 1, n),
     "logarithmic": (c**k / (k * (k + 2)), 1, oo),
@@ -149,3 +152,9 @@ def test_small_size_is_an_exception():
 def test_enclosure_decides_digits(body, right, wrong):
     assert check(Sum(body, (k, 1, oo)), rounds_to(right)).verdict == "proved"
     assert check(Sum(body, (k, 1, oo)), rounds_to(wrong)).verdict == "refuted"
+
+
+def test_a_sum_found_by_recurrence_meets_its_usual_form(audited):
+    total = Sum((-1) ** k * binomial(2 * n, k) ** 3, (k, 0, 2 * n))
+    audited(total, equals((-1) ** n * factorial(3 * n) / factorial(n) ** 3))
+    assert check(total, equals(factorial(3 * n) / factorial(n) ** 3)).verdict == "refuted"

@@ -285,3 +285,8 @@ def test_a_rank_is_uniform(audited):
 def test_a_sum_whose_length_is_a_count(audited):
     count = Sample("C", Bernoulli(p), n).sum()
     audited(Var(Sum(W[i], (i, 1, count))), equals(n * p * (2 - p) / lam**2))
+
+
+def test_which_of_unequal_lifetimes_ends_first(audited):
+    T = Sample("T", lambda i: Exponential(rate=i * lam), n)
+    audited(P(Eq(T[n], T.min())), equals(2 / (n + 1)))

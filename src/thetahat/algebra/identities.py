@@ -45,12 +45,18 @@ def by_identity(call: App, facts: Facts) -> Term | None:
     if function is gamma and type(x) is Num and 1 < 2 * x.value < 2:
         sine = sin(PI * x)
         return None if type(sine) is App else PI / (sine * gamma(1 - x))
+    if function is gamma and x.leaves and _is_triple(x) and facts.knows(x > 0):
+        return 3 ** (x - HALF) * gamma(x / 3) * gamma((x + 1) / 3) * gamma((x + 2) / 3) / (2 * PI)
     if function in (sin, cos) and x.leaves:
         z = facts.expand(x / PI + (HALF if function is cos else 0))
         if z.plain and facts.knows(all_of(z > -1, z < 1)):
             return PI * z / (gamma(1 + z) * gamma(1 - z))
         return _by_addition(function is sin, x)
     return None
+
+
+def _is_triple(x: Term) -> bool:
+    return all(weight.p % 3 == 0 for _, weight in linear_parts(x)[1])
 
 
 def _by_addition(sine: bool, angle: Term) -> Term | None:

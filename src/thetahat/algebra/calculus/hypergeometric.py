@@ -154,7 +154,7 @@ def hypergeometric_sum(body: Term, span: Span) -> Term | None:
     if found is None:
         return None
     k, low, high = span.x, span.low, span.high
-    certificate, remainder = _reduced(found, span)
+    certificate, remainder = reduced(found, span)
     if remainder.has(k):
         return None
     total = ZERO if remainder == ZERO else _classical(found, span)
@@ -172,7 +172,7 @@ def hypergeometric_sum(body: Term, span: Span) -> Term | None:
     return total
 
 
-def _reduced(found: Hypergeometric, span: Span) -> tuple[Term, Term]:
+def reduced(found: Hypergeometric, span: Span) -> tuple[Term, Term]:
     """q and r with polynomial = u(k) q(k + 1) - v(k - 1) q(k) + r, where r has the least degree."""
     k, context = span.x, span.context
     weights = span.facts.coefficients(found.polynomial, k) or []

@@ -13,6 +13,7 @@ from thetahat.algebra.calculus.hypergeometric import hypergeometric_sum
 from thetahat.algebra.calculus.pieces import smooth_pieces
 from thetahat.algebra.calculus.products import terms_of
 from thetahat.algebra.calculus.rational_sums import rational_sum, special_sum
+from thetahat.algebra.calculus.recurrences import by_recurrence
 from thetahat.algebra.calculus.reindexing import by_parity, period, standard_sum
 from thetahat.algebra.calculus.spans import Span, attempt, branch
 from thetahat.algebra.calculus.swapping import by_binomial_theorem
@@ -160,6 +161,7 @@ def _of_term(body: Term, span: Span) -> Term:
         lambda: alternating_sum(*_reflected(body, span)[::-1]) if span.is_finite else None,
         lambda: _if_short(body, span),
         lambda: _without_whole_part(body, span),
+        lambda: by_recurrence(body, span),
     )
     return constant * (standard_sum(body, span) if found is None else found)
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import product
 
 from thetahat.algebra.budget import next_name
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.indexed import is_total
-from thetahat.algebra.logic import all_of, choice, conjuncts, indicator, is_condition
+from thetahat.algebra.logic import all_of, choice, conjuncts, eq, indicator, is_condition
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     NULL,
@@ -16,6 +17,7 @@ from thetahat.algebra.terms import (
     ZERO,
     Binder,
     Entry,
+    Ranked,
     Sign,
     Sym,
     Term,
@@ -25,17 +27,18 @@ from thetahat.algebra.terms import (
     small_integer,
 )
 from thetahat.laws import Finite, Mass
+from thetahat.laws.model import model_of
 from thetahat.theory import order, shown
 from thetahat.theory.conditioning.fixing import core_of, mean_at
 from thetahat.theory.distributions import law_of
 from thetahat.theory.distributions.densities import is_discrete
-from thetahat.theory.distributions.draws import attempt, random_parts, renamed, samples_in
+from thetahat.theory.distributions.draws import attempt, random_parts, renamed, samples_in, variables
 from thetahat.theory.distributions.holding import held_symbols, holding
 from thetahat.theory.expectation import expect
 from thetahat.theory.moments.draws import draws_in
 from thetahat.theory.order.enumeration import has_finitely_many_values
 from thetahat.theory.order.growth import is_dominated, keeps_sign
-from thetahat.theory.order.ranks import by_parity
+from thetahat.theory.order.ranks import by_parity, is_greatest, is_least
 from thetahat.theory.pieces import without_lines
 
 ON_EVENT = theorem(
@@ -139,6 +142,7 @@ def _holds_at_an_end(event: Term, context: Context) -> bool:
 
 def mean_in_stages(term: Term, context: Context) -> Term | None:
     """Given first a draw that the terms of a sum share, or a count that the statistic divides by or tests."""
+    term = term.subs(_by_counting(term, context))
     inside = [
         base for part in term.walk() for base, count in powers_of(part)[1] if (small_integer(count) or 0) < 0
     ]
@@ -158,6 +162,20 @@ def mean_in_stages(term: Term, context: Context) -> Term | None:
         given = _given_statistics(term, totals[:1], context)
         found = expect(given, context)
     context.cite(TOWER)
+    return found
+
+
+def _by_counting(term: Term, context: Context) -> dict[Term, Term]:
+    """A draw is the least exactly if none is below it, whatever their laws. Likewise for the greatest."""
+    found = {}
+    parts = random_parts(term)
+    for draw, extreme in product(variables(term), (part for part in parts if isinstance(part, Ranked))):
+        model = model_of(draw.array, context)
+        way = 1 if is_least(extreme.rank, context) else -1 if is_greatest(extreme.rank, model, context) else 0
+        if way and extreme.array == draw.array:
+            other = model.any_entry()
+            beyond = model.sum(other, indicator(way * (draw - other) > 0))
+            found[eq(draw, extreme)] = eq(beyond, 0)
     return found
 
 

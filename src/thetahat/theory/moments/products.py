@@ -9,9 +9,9 @@ from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import eq, indicator, ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
-    NONNEGATIVE,
-    NULL,
+    FALSE,
     ONE,
+    TRUE,
     Add,
     Binder,
     Entry,
@@ -21,6 +21,7 @@ from thetahat.algebra.terms import (
     fresh,
     is_call,
     is_infinite,
+    linear_parts,
     mul,
     power,
     powers_of,
@@ -78,20 +79,33 @@ def expect(term: Term, context: Context, recurse: Expect) -> Term | None:
 
 
 def of_vanishing_sum(term: Term, context: Context, recurse: Expect) -> Term | None:
-    """A sum of terms that are never negative is 0 exactly if each is."""
+    """A sum of terms that are never negative is 0 exactly if each is. Likewise at a greatest value of 1."""
     for part in term.walk():
         condition = part.children[0] if is_call(part, indicator) else None
-        if not isinstance(condition, Sign) or not part.leaves <= term.leaves:
-            continue
-        total = condition.term + 1 if condition.signs == NONNEGATIVE else condition.term
-        if not (isinstance(total, Binder) and is_finite_sum(total) and total.random):
-            continue
-        index, body = total.opened()
-        if context.facts.over(index, total.low, total.high).knows(body >= 0) and (
-            total.integer or condition.signs != NONNEGATIVE
-        ):
-            vanishes = product_over(index, indicator(eq(body, 0)), total.low, total.high)
-            return recurse(term.subs({part: vanishes if condition.signs == NULL else 1 - vanishes}), context)
+        if isinstance(condition, Sign) and part.leaves <= term.leaves:
+            found = _as_product(condition, context)
+            if found is not None:
+                return recurse(term.subs({part: found}), context)
+    return None
+
+
+def _as_product(condition: Sign, context: Context) -> Term | None:
+    """The condition's indicator, if it says that a sum is or is not at an end of its range."""
+    moving = [pair for pair in linear_parts(condition.term)[1] if pair[0].random]
+    total = moving[0][0] if len(moving) == 1 else None
+    if not (isinstance(total, Binder) and is_finite_sum(total)):
+        return None
+    (index, body), length = total.opened(), total.high - total.low + 1
+    for end, way in ((0, 1), (1, -1)):
+        if context.facts.over(index, total.low, total.high).knows(way * (body - end) >= 0):
+            gap = fresh(integer=total.integer)
+            holds = condition.subs({total: end * length + way * gap})
+            every = product_over(index, indicator(eq(body, end)), total.low, total.high)
+            at_end, off_end = (
+                context.facts.plus(each, varying=[gap]).rewrite(holds) for each in (eq(gap, 0), gap > 0)
+            )
+            if {at_end, off_end} == {TRUE, FALSE}:
+                return every if at_end is TRUE else 1 - every
     return None
 
 
