@@ -103,6 +103,11 @@ def test_refusal(read, text, line, message):
     assert str(pickle.loads(pickle.dumps(refusal.value))) == str(refusal.value)
 
 
+def test_a_chain_past_the_limit_is_unread(read):
+    (link,) = read("$1" + " = 1" * 201 + "$")
+    assert (link.verdict, link.reason) == ("unread", "a chain has more than 200 links")
+
+
 def test_outcomes_need_no_sympy():
     code = "import sys, thetahat.reading; sys.exit('sympy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

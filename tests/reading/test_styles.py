@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from thetahat.reading.document import READER_FAULT
+
 CHOICE = re.compile("«(.*?)¦(.*?)»")
 
 
@@ -23,7 +25,7 @@ def test_the_truth_is_proved_and_a_near_miss_is_refuted(read, text, name):
     true, false = (read(CHOICE.sub(choice, text), name) for choice in (r"\1", r"\2"))
     checked = [link.verdict for link in true if link.line == line and link.verdict != "declared"]
     assert checked[-1:] in (["proved"], ["conditional"]), text
-    assert "refuted" not in [link.verdict for link in true], text
+    assert not [link for link in true if link.verdict == "refuted" or READER_FAULT in link.reason], text
     assert line in [link.line for link in false if link.verdict == "refuted"], text
 
 

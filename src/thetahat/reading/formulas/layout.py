@@ -7,6 +7,7 @@ from thetahat.reading.formulas.spelling import CLOSERS, OPENERS, RELATIONS
 from thetahat.reading.source.tokens import Formula, Token, Unreadable, spelled
 
 ROW, IMPLIES, IFF = "⏎", "⇒", "⇔"
+LONGEST_CHAIN = 200
 _ARROWS = {"\\implies": IMPLIES, "\\iff": IFF}
 _JOINING = {"+", "-", "\\cdot", "/", "*", "\\pm"}
 _WORDS = {
@@ -59,6 +60,8 @@ class Statement:
         if token.text in RELATIONS and depth == 0 and not given:
             if self.relations and not self.sides[-1] and self.relations[-1].text == token.text:
                 return  # repeated at the start of the next row
+            if len(self.relations) == LONGEST_CHAIN:
+                raise Unreadable(f"a chain has more than {LONGEST_CHAIN} links")
             self.relations.append(token)
             self.sides.append([])
         else:
@@ -71,7 +74,7 @@ class Statement:
 
     def absorbs(self, other: "Statement") -> bool:
         """Takes in the next formula, if this one broke off after a relation or a sign."""
-        if not (self.relations and self.is_open) or self.fault or other.fault:
+        if not (0 < len(self.relations) < LONGEST_CHAIN and self.is_open) or self.fault or other.fault:
             return False
         skip = int(not self.sides[-1] and not other.sides[0] and bool(other.relations))
         self.unsure |= {len(self.sides) - 1 + side - skip for side in other.unsure | other.units}

@@ -209,6 +209,8 @@ def _mean(builder: Builder, node: Node) -> Expr:
             return name(part.text, "ι")
         return part._replace(args=tuple(map(indexed, part.args)))
 
+    if not node.args[0].has("name"):
+        raise Unreadable("a bar stands over no name")
     body = indexed(node.args[0]) if node.args[0].args else name(node.args[0].text, "ι")
     total = Node("sum", "", (body, NOTHING, NOTHING), ("ι",))
     return builder.number(make("div", total, extent_of(builder, body, "ι")))

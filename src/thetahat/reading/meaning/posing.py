@@ -366,12 +366,13 @@ def _hypotheses(builder: Builder, question: Question) -> tuple[Basic, ...]:
         chances = [builder.symbols[each] for each in ("p", "q", "\\rho") if each in builder.symbols]
         for below_one in (Lt(each, 1, evaluate=False) for each in chances if not each.is_integer):
             found[below_one], builder.provisos[str(below_one)] = None, ""
-    if question.generous and question.relation != "\\ne":  # which asks whether any value at all would do
-        found |= dict.fromkeys(_unsaid(builder))
+    if question.generous:
+        # `\ne` asks whether any size at all would do, and the prose may have said "two".
+        found |= dict.fromkeys(_unsaid(builder, 2 if question.relation == "\\ne" else 3))
     return tuple(each for each in found if each is not S.true)
 
 
-def _unsaid(builder: Builder) -> list[Basic]:
+def _unsaid(builder: Builder, least: int) -> list[Basic]:
     symbols = builder.symbols
     firm = {
         label
@@ -386,6 +387,6 @@ def _unsaid(builder: Builder) -> list[Basic]:
         if symbol.is_integer and label in ("n", "m", "N") and label not in firm
     ]
     return [
-        *(Ge(size, 3, evaluate=False) for size in sizes),
+        *(Ge(size, least, evaluate=False) for size in sizes),
         *(Ne(one, other, evaluate=False) for one, other in combinations(indices, 2)),
     ]

@@ -47,7 +47,7 @@ class Chain(Definer):
             with_its_parameters(self.scope, self.subject) if self.relations[0] == "=" else self.subject
         )
         for link in range(len(self.relations)):
-            if link or not self._first_link():
+            if self.relations and (link or not self._first_link()):
                 self._record(link, self._link(link))
         self._take_into_scope()
 

@@ -67,10 +67,10 @@ def _tabled(wording: Wording) -> _Table | None:
     if len(above) < 3:
         return None
     letter, *values = (_value(wording, cell) for cell in above)
-    point = _point_of(_value(wording, cells[at][0])) if cells[at][0][0] == "§" else None
-    subjects = _subjects(wording, point[0] if point else name(letter.text.upper()))
     if letter.kind != "name":
         return None
+    point = _point_of(_value(wording, cells[at][0])) if cells[at][0][0] == "§" else None
+    subjects = _subjects(wording, point[0] if point else name(letter.text.upper()))
     return subjects, tuple(values), tuple(_value(wording, cell) for cell in chances), []
 
 
