@@ -27,7 +27,7 @@ from thetahat.audit.scope import (
 from thetahat.audit.usage import degree_in, usage_of
 from thetahat.syntax import queries as q
 from thetahat.syntax.cases import Cases
-from thetahat.syntax.samples import Draw, Sample
+from thetahat.syntax.samples import Draw, Sample, samples_in
 
 HIGHEST_GAUSS_DEGREE = 16
 # From each of several values at every row, the values to average, given a way to average.
@@ -111,6 +111,13 @@ def _moment(query: q.Query, scope: Scope) -> Value:
     if statistics and fixed:
         fixed, statistics = frozenset(), [part for part in given if not is_event(part)]
         everything = nodes + given
+
+    if fixed and not events and all(key in fixed for key in needs_of(nodes) if isinstance(key, Sample)):
+        return integrand([scope(node) for node in nodes], lambda value: value)
+    # Smoothing blurs a jump in the statistic that is given.
+    scope.run.tentative |= any(node.has(Cases) for node in nodes) and not all(
+        is_discrete(each.law) for each in samples_in(*statistics)
+    )
 
     def moment(scope: Scope) -> Value:
         exact = not events and not statistics
