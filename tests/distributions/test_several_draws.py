@@ -290,3 +290,10 @@ def test_a_sum_whose_length_is_a_count(audited):
 def test_which_of_unequal_lifetimes_ends_first(audited):
     T = Sample("T", lambda i: Exponential(rate=i * lam), n)
     audited(P(Eq(T[n], T.min())), equals(2 / (n + 1)))
+
+
+@pytest.mark.parametrize("name", ["A", "C", "H", "ZZ"])
+def test_a_centred_factor_does_not_hide_a_missing_mean(name):
+    """Whichever of the two factors the names put first."""
+    C = Sample(name, Cauchy(0, 1), n)
+    assert check(E(Sum(C[i] * Y[i], (i, 1, n))), equals(0)).verdict == "refuted"

@@ -52,6 +52,7 @@ def expect(term: Term, draws: Draws) -> Term | None:
     cumulants = _Cumulants(draws)
     means = []
     for coefficient, ranges, weight, factors in sorted(flat, key=lambda row: -len(row[3])):
+        cumulants.need_moments(factors)
         sums = [
             summed_where_equal(
                 [weight, value], ranges, [[draw.indices for draw in block] for block in blocks]
@@ -67,6 +68,12 @@ class _Cumulants:
     def __init__(self, draws: Draws) -> None:
         self.draws = draws
         self.memo: dict[tuple[Term, ...], Term] = {}
+
+    def need_moments(self, factors: list[Factor]) -> None:
+        """A cumulant of 0 makes the other factors' values irrelevant, but they must still have means."""
+        for place, (first, own) in enumerate(factors):
+            partners = (each for entry, each in factors[place + 1 :] if _may_coincide(first, entry))
+            self.joint(first.array, tuple(sorted([own, *partners], key=hash)))
 
     def partitions(self, factors: list[Factor]) -> Iterator[tuple[Term, list[list[Entry]]]]:
         """Each partition that may count, with the product of its cumulants."""
