@@ -18,7 +18,21 @@ from sympy import (
     symbols,
 )
 
-from thetahat import Finite, Normal, Sample, at_least, at_most, check, differs_from, equals, iff, less_than
+from thetahat import (
+    Bernoulli,
+    E,
+    Finite,
+    Normal,
+    Poisson,
+    Sample,
+    at_least,
+    at_most,
+    check,
+    differs_from,
+    equals,
+    iff,
+    less_than,
+)
 
 n, i = symbols("n i", integer=True, positive=True)
 a, p, lam, v = symbols("a p lam v", positive=True)
@@ -126,3 +140,9 @@ def test_equations_solved_by_taking_logarithms():
 def test_deviations_against_the_standard_deviation(audited, smaller, larger):
     audited(smaller, at_most(larger))
     assert check(smaller, at_most(larger * Rational(99, 100))).verdict == "refuted"
+
+
+def test_a_total_of_counts_may_be_zero():
+    K, B = Sample("K", Poisson(lam), n), Sample("B", Bernoulli(p), n)
+    assert check(E(K[1] / K.sum()), equals(1 / n)).verdict not in ("proved", "conditional")
+    assert check(E(1 / B.mean()), at_least(1 / p)).verdict not in ("proved", "conditional")

@@ -169,7 +169,7 @@ def _of_power(generator: Mul, facts: Facts) -> Iterator[Term]:
     above, beyond = _sign(base - 1, facts), _sign(exponent - 1, facts)
     if facts.sign(base) == POSITIVE:
         yield has_sign(generator - 1, times(above, _sign(exponent, facts)))
-    elif not above & POSITIVE:
+    elif not (above & POSITIVE or _sign(exponent, facts) & NEGATIVE):
         yield generator <= 1
     if type(exponent) is not Num and not beyond & NEGATIVE:
         # Bernoulli's inequality, and a power against its base.
@@ -349,8 +349,12 @@ def _gram(sums: list[Binder], facts: Facts) -> Iterator[Term]:
                 yield _determinant(rows) >= 0
     yield from _of_counts(totals)
     for body, other in permutations(totals, 2) if len(totals) <= 6 else ():
-        # Positive weights on terms that are not negative change no sign.
-        if body != ONE and body in roots and facts.evident(other / body) == POSITIVE:
+        # Positive weights on terms that are not negative change no sign. A weight 1/x is none if x may be 0.
+        if (
+            body != ONE
+            and body in roots
+            and facts.evident(other / body) == facts.evident(body / other) == POSITIVE
+        ):
             yield has_sign(totals[other], facts.evident(totals[body]))
     for body, total in totals.items():
         count = totals[ONE]

@@ -65,7 +65,7 @@ class Choice:
 class Maximiser:
     """`values` may hold the symbols of `choices`, and a choice may hold those of the choices before it."""
 
-    values: Mapping[Sym, Term] = field(default_factory=dict)
+    values: Mapping[Any, Term] = field(default_factory=dict)
     choices: tuple[Choice, ...] = ()
     stages: tuple[Stage, ...] = ()
     on_edge: frozenset[Sym] = frozenset()
@@ -275,7 +275,7 @@ def unique_value(
     values: Mapping[Any, Term],
     choices: Sequence[Choice],
     evaluate: Callable[[Mapping[Any, Term]], Term],
-    is_constant: Callable[[Mapping[Any, Term], Sym], bool],
+    is_constant: Callable[[Mapping[Any, Term], Sequence[Sym]], bool],
     goal: Goal,
     context: Context,
 ) -> Term:
@@ -298,7 +298,7 @@ def unique_value(
 
     if first.tie.when is not TRUE and context.knows(negate(first.tie.when)):
         return at(first.point)
-    if (not rest and is_constant(values, first.symbol)) or not holds(first.tie.when, context):
+    if is_constant(values, [each.symbol for each in live]) or not holds(first.tie.when, context):
         return at(first.point)
     if not first.tie.points:
         raise Stuck("the target depends on a maximiser that has no closed form")

@@ -15,6 +15,7 @@ from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import ONE, Array, Binder, Entry, Sym, Term, add, fresh, sum_over
 from thetahat.theory.inference.likelihood import LogLikelihood
 from thetahat.theory.inference.parameters import bounds_on
+from thetahat.theory.inference.targets import BY_INDEX, with_values
 
 ROW_BY_ROW = theorem(
     "maximum_row_by_row",
@@ -78,13 +79,9 @@ def without_rows(
     for each in reversed(found.choices):
         values = {name: value.subs({each.symbol: each.point}) for name, value in values.items()}
 
-    def fitted(term: Term) -> Term:
-        if isinstance(term, Entry) and term.array in scalars:
-            return values[scalars[term.array]].subs({index: term.indices[0]})
-        return term.map(fitted) if term.has(*arrays) else term
-
-    lemmas = tuple(map(fitted, task.lemmas))
-    rest_task = replace(task, function=fitted(task.function), conditions=shared, lemmas=lemmas)
+    fitted = {array: BY_INDEX(index, size, values[scalar]) for array, scalar in scalars.items()}
+    lemmas = tuple(with_values(each, fitted) for each in task.lemmas)
+    rest_task = replace(task, function=with_values(task.function, fitted), conditions=shared, lemmas=lemmas)
     return rest_task, Rows(index, size, scalars, found)
 
 

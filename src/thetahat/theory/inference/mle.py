@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 from weakref import WeakKeyDictionary
 
 from thetahat.algebra.budget import capped
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import smoothness
 from thetahat.algebra.facts import Facts
-from thetahat.algebra.failures import Stuck, TooLarge
+from thetahat.algebra.failures import Missing, Stuck, TooLarge
 from thetahat.algebra.functions import absolute, log
 from thetahat.algebra.logic import all_of, eq, indicator
 from thetahat.algebra.optimisation.intervals import interval_of
@@ -31,6 +31,7 @@ from thetahat.algebra.rules import theorem
 from thetahat.algebra.solving import NoClosedForm
 from thetahat.algebra.terms import (
     TRUE,
+    ZERO,
     Add,
     Array,
     Sym,
@@ -44,8 +45,10 @@ from thetahat.algebra.terms import (
 )
 from thetahat.laws.written import ByFormula, Finite
 from thetahat.syntax import queries
+from thetahat.theory.inference.frequencies import by_frequencies
 from thetahat.theory.inference.incidental import Rows, without_rows
 from thetahat.theory.inference.likelihood import LIKELIHOOD, LogLikelihood, cells, log_likelihood, reason_for
+from thetahat.theory.inference.linear_models import LEAST_SQUARES, LeastSquares, least_squares
 from thetahat.theory.inference.parameters import Experiment, Unknown, experiment_of
 from thetahat.theory.inference.solutions import Solution
 from thetahat.theory.inference.summaries import Summaries
@@ -54,12 +57,8 @@ from thetahat.theory.reader import Reader, reads
 
 MOST_STEPS_FOR_A_FIT = 150_000
 
-FREQUENCIES = theorem(
-    "maximum_of_multinomial",
-    "the probabilities are free, so the likelihood is greatest at the observed frequencies",
-    """Gibbs' inequality: over all probabilities q, the sum of n_k log q_k is greatest at q_k = n_k/n and
-    nowhere else, with 0 log 0 = 0.""",
-)
+_DENSITY = Goal(True, False, "the likelihood")
+
 INVARIANCE = theorem(
     "mle_of_function",
     "the invariance of maximum likelihood",
@@ -85,7 +84,7 @@ class Fit:
 
     def estimate(self, candidate: Unknown) -> Term:
         """It may hold the symbols of `found.choices`. An array's is a `BY_INDEX` term."""
-        if isinstance(candidate, Sym):
+        if candidate in self.found.values:
             return self.found.values[candidate]
         assert self.rows is not None and isinstance(candidate, Array)
         if self.rows.found.choices:
@@ -116,7 +115,7 @@ def likelihood_task(experiment: Experiment, context: Context) -> tuple[Task, lis
             context.learn(
                 *(each for each in part.support if not (each.has(*unknowns) or context.knows(each)))
             )
-    goal = Goal(True, all(model.law.discrete for model in experiment.models), "the likelihood")
+    goal = replace(_DENSITY, bounded=all(model.law.discrete for model in experiment.models))
     return Task(add(*(part.total for part in parts)), tuple(experiment.symbols), conditions, goal), parts
 
 
@@ -276,17 +275,10 @@ def _by_frequencies(
     context: Context,
 ) -> Maximiser | None:
     model = parts[0].model
-    if len(parts) > 1 or len(task.variables) < 2 or not (isinstance(model.law, Finite) and counts):
+    if len(parts) > 1 or not (isinstance(model.law, Finite) and counts):
         return None
-    table = [(value, chance.subs(fixed)) for value, chance in model.law.table]
-    free = ranging(task.variables, [chance > 0 for _, chance in table], context)
-    if len(table) != len(task.variables) + 1 or not free.knows(all_of(*task.conditions)):
-        return None
-    equations = tuple(eq(chance, counts[value] / add(*counts.values())) for value, chance in table[1:])
-    rest, values = without_equations(replace(task, function=add(), conditions=equations), context)
-    if rest.variables or not context.facts.is_zero(add(*(chance for _, chance in table)) - 1):
-        return None
-    return Maximiser(values, rule=FREQUENCIES)
+    table = [(chance.subs(fixed), counts[value]) for value, chance in model.law.table]
+    return by_frequencies(task, [cell for cell in table if cell[0] != ZERO], context)
 
 
 @reads(queries.MLE)
@@ -299,6 +291,8 @@ def _mle(node: queries.MLE, read: Reader, context: Context) -> Term:
             return _at_maximum(node, target, solved, read, context)
     experiment = experiment_of(node, read, context)
     target = Target(node.target, experiment, read)
+    if (linear := least_squares(experiment, context)) is not None:
+        return _by_least_squares(node, target, linear, read, context)
     try:
         with context.tentatively():
             return _estimate(node, experiment, target, False, read, context)
@@ -312,6 +306,39 @@ def _mle(node: queries.MLE, read: Reader, context: Context) -> Term:
             raise
         except Stuck:
             raise error from None
+
+
+def _by_least_squares(
+    node: queries.MLE, target: Target, linear: LeastSquares, read: Reader, context: Context
+) -> Term:
+    found = linear.maximiser(_DENSITY, [target.experiment.candidates[true] for true in target.unknowns])
+    if linear.model.spread in found.values and not (node.target.is_Symbol and linear.model.is_of_means):
+        context.learn(linear.residual > 0)
+    value = _value(target, Fit(_DENSITY, [], found), context)
+    linear.need_maximum(_DENSITY)
+
+    def tell(later: Context) -> None:
+        """A book differentiates, so the lines do where they can."""
+        with suppress(Stuck, Missing), later.tentatively() as undo:
+            _estimate(node, target.experiment, target, False, read, later)
+            if not later.run.later:
+                return
+            undo()
+        later.cite(LEAST_SQUARES, node, value)
+
+    context.retell(LEAST_SQUARES, (lambda _: None) if read.bound or read.stand_ins else tell)
+    return value
+
+
+def _value(target: Target, solved: Fit, context: Context) -> Term:
+    return unique_value(
+        {true: solved.estimate(target.experiment.candidates[true]) for true in target.unknowns},
+        solved.found.choices,
+        lambda point: target.at(point, context),
+        lambda point, symbols: target.is_free_of(point, symbols, context),
+        solved.goal,
+        context,
+    )
 
 
 def _estimate(
@@ -330,7 +357,6 @@ def _key(node: queries.MLE, read: Reader) -> Hashable:
 
 def _at_maximum(node: queries.MLE, target: Target, solved: Fit, read: Reader, context: Context) -> Term:
     experiment = target.experiment
-    values: dict[Any, Term] = {true: solved.estimate(experiment.candidates[true]) for true in target.unknowns}
     # Where parameters have been replaced, the lines would be about another model.
     shown = not (read.bound or read.stand_ins)
     context.cite(LIKELIHOOD, reason=reason_for(node.data))
@@ -338,14 +364,7 @@ def _at_maximum(node: queries.MLE, target: Target, solved: Fit, read: Reader, co
         context.cite(rule)
     if shown:
         Solution(node, experiment, solved.parts, read, context).cite(solved.found, solved.rows)
-    value = unique_value(
-        values,
-        solved.found.choices,
-        lambda point: target.at(point, context),
-        lambda point, symbol: target.is_free_of(point, symbol, context),
-        solved.goal,
-        context,
-    )
+    value = _value(target, solved, context)
     direct = node.target in target.written.values()
     stages = [stage for stage in solved.found.stages if read.names.originals[stage.x] == node.target]
     if shown and not (stages and not solved.found.choices):

@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sympy import Expr, Indexed, IndexedBase
 
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Singular, Stuck
-from thetahat.algebra.logic import all_of
+from thetahat.algebra.logic import all_of, eq
 from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.questions import continuity, holds
-from thetahat.algebra.terms import Array, Function, Sym, Term
+from thetahat.algebra.terms import ONE, Array, Entry, Function, Sym, Term
 from thetahat.syntax.queries import Query
 from thetahat.theory.inference.parameters import Experiment, Unknown, written
 from thetahat.theory.reader import Reader, reads
 
 # The estimate of each entry of an array: (index, size, value at that index).
 BY_INDEX = Function("by_index")
+
+
+def with_values(term: Term, values: Mapping[Any, Term]) -> Term:
+    """With symbols replaced, and each entry of an array by what its `BY_INDEX` term has at that index."""
+    if not term.has(*values):
+        return term
+    if isinstance(term, Entry) and term.array in values:
+        index, _, value = values[term.array].children
+        return value.subs({index: term.indices[0]})
+    return values[term] if isinstance(term, Sym) else term.map(lambda part: with_values(part, values))
 
 
 class _Fitted(Expr):
@@ -69,10 +79,10 @@ class Target:
     def unknowns(self) -> list[Unknown]:
         return list(self.written)
 
-    def in_candidates(self, context: Context, entries: Term | None = None) -> Term:
+    def in_candidates(self, context: Context, entries: Mapping[Array, Term] | None = None) -> Term:
         """As a term in the candidates, for those inside the parameter space.
 
-        `entries` is a `BY_INDEX` term for the one array among them, if there is one.
+        `entries` has a `BY_INDEX` term for each array among them.
         """
         values: dict[Any, Term] = {}
         for true, each in self.written.items():
@@ -82,7 +92,7 @@ class Target:
             elif entries is None:
                 raise Stuck(f"no rule for a target with all of {each} here")
             else:
-                values[each] = entries
+                values[each] = entries[candidate]
         return self.read.binding(values)(self.node, self.experiment.inside(context))
 
     def at(self, estimates: Mapping[Any, Term], context: Context) -> Term:
@@ -100,17 +110,23 @@ class Target:
             pass
         raise Stuck("the target {} may have no value at the estimate", self.experiment.at_truth(term))
 
-    def is_free_of(self, estimates: Mapping[Any, Term], symbol: Sym, context: Context) -> bool:
-        """Whether the target is the same at these estimates whatever value a symbol in them has."""
-        if len(self.written) < 2:
-            return False
+    def is_free_of(self, estimates: Mapping[Any, Term], symbols: Sequence[Sym], context: Context) -> bool:
+        """Whether the target is the same at these estimates whatever values some symbols in them have."""
         try:
             with context.tentatively(), sufficient("the target"):
                 if any(isinstance(true, Array) for true in self.written):
-                    return not context.simplify(self.at(estimates, ranging([symbol], (), context))).has(
-                        symbol
-                    )
-                point = {self.experiment.candidates[true]: estimates[true] for true in self.written}
-                return not context.simplify(self.in_candidates(context).subs(point)).has(symbol)
+                    term = self.at(estimates, ranging(symbols, (), context))
+                elif len(self.written) == 1:
+                    (term,) = estimates.values()
+                else:
+                    point = {self.experiment.candidates[true]: estimates[true] for true in self.written}
+                    term = self.in_candidates(context).subs(point)
+                if term in symbols:
+                    return False
+                parts = context.facts.collect(context.simplify(term), lambda part: part.has(*symbols))
+                rates = [rate for monomial, rate in parts.items() if monomial != ONE]
+                return not any(rate.random for rate in rates) and all(
+                    holds(eq(rate, 0), context) for rate in rates
+                )
         except Stuck:
             return False

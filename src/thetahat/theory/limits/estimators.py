@@ -8,6 +8,7 @@ from sympy import Basic
 
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.derivative import diff
+from thetahat.algebra.elimination import determinant, solve_linear
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.functions import gamma
 from thetahat.algebra.logic import all_of, ne
@@ -38,7 +39,6 @@ from thetahat.theory.limits.sums import is_steady
 from thetahat.theory.one_variable import moment_of
 from thetahat.theory.optimality.factorisation import without_identities
 from thetahat.theory.optimality.information import Information, positive
-from thetahat.theory.optimality.linear import determinant, solve_linear
 from thetahat.theory.optimality.lines import quietly
 from thetahat.theory.reader import Reader
 

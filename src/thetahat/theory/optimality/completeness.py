@@ -8,6 +8,7 @@ from itertools import combinations
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
+from thetahat.algebra.elimination import determinant
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.logic import all_of, ne
 from thetahat.algebra.optimisation.intervals import interval_of
@@ -26,8 +27,8 @@ from thetahat.algebra.terms import (
     fresh,
 )
 from thetahat.laws.discrete import Hypergeometric
+from thetahat.laws.written import Finite
 from thetahat.theory.optimality.factorisation import Copy, Factorisation
-from thetahat.theory.optimality.linear import determinant
 from thetahat.theory.optimality.rows import Row
 
 FULL_RANK = theorem(
@@ -173,12 +174,15 @@ def _require_interior(free: Sequence[Sym], copy: Copy) -> None:
 
 
 def _has_inner_point(copy: Copy) -> bool:
-    """For a convex space, such as a simplex, one interior point is enough."""
+    """One is enough for a convex space, and for tables, where every outcome is possible at such a point."""
     from_space, names = copy.experiment.space, copy.experiment.symbols
     if not all(isinstance(each, Sign) and each.signs != NONZERO for each in from_space):
         return False
     terms = [each.children[0] for each in from_space]
-    if any(x.integer or copy.is_unknown(diff(term, x)) or not term.plain for term in terms for x in names):
+    if any(x.integer for x in names) or not all(term.plain for term in terms):
+        return False
+    tables = all(isinstance(model.law, Finite) for model in copy.experiment.models)
+    if not tables and any(copy.is_unknown(diff(term, x)) for term in terms for x in names):
         return False
     guesses = (
         {x: as_term(k) / (len(names) ** 2 + 2) for k, x in enumerate(order, 1)}

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
+from thetahat.algebra.elimination import combination
 from thetahat.algebra.facts import occurs
 from thetahat.algebra.failures import Singular
 from thetahat.algebra.functions import absolute, atan, erf, floor, log, maximum, minimum
@@ -32,7 +33,6 @@ from thetahat.algebra.terms import (
     powers_of,
     summands,
 )
-from thetahat.theory.optimality.linear import combination
 
 
 class Determined:

@@ -9,6 +9,7 @@ from typing import Any
 from thetahat.algebra.budget import next_name
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
+from thetahat.algebra.elimination import combination, determinant, solve_linear
 from thetahat.algebra.failures import Stuck, TooLarge
 from thetahat.algebra.functions import maximum, minimum
 from thetahat.algebra.logic import all_of
@@ -33,7 +34,6 @@ from thetahat.laws.model import Model, register
 from thetahat.laws.written import Finite
 from thetahat.theory.inference.likelihood import LogLikelihood, cells, log_likelihood
 from thetahat.theory.inference.parameters import Experiment
-from thetahat.theory.optimality.linear import combination, determinant, solve_linear
 from thetahat.theory.reader import Reader
 
 

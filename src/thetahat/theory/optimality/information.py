@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from sympy import Derivative
+from sympy import Derivative, Indexed
 
 from thetahat.algebra.calculus import closed
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.derivative import diff, smoothness
+from thetahat.algebra.elimination import determinant, solve_linear
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.logic import all_of, conjuncts, eq, ne
 from thetahat.algebra.optimisation.profiling import interior
@@ -36,6 +37,7 @@ from thetahat.syntax import queries
 from thetahat.syntax.samples import Sample
 from thetahat.theory.expectation import averaging, expect
 from thetahat.theory.inference.likelihood import LogLikelihood, log_likelihood
+from thetahat.theory.inference.linear_models import least_squares
 from thetahat.theory.inference.parameters import (
     Experiment,
     experiment,
@@ -45,8 +47,8 @@ from thetahat.theory.inference.parameters import (
     written,
 )
 from thetahat.theory.inference.targets import Target
+from thetahat.theory.optimality import linear_models
 from thetahat.theory.optimality.factorisation import without_identities
-from thetahat.theory.optimality.linear import determinant, solve_linear
 from thetahat.theory.optimality.lines import cite_likelihood, presented, quietly
 from thetahat.theory.optimality.rows import row_of, with_advice
 from thetahat.theory.reader import Reader, reads
@@ -213,11 +215,20 @@ class Information:
 
 @reads(queries.Fisher)
 def _fisher(node: queries.Fisher, read: Reader, context: Context) -> Term:
-    x, unknowns = read.names.symbols.get(node.parameter), unknowns_of(node.data, (), read, context)
+    unknowns = unknowns_of(node.data, (), read, context)
+    x: Sym | Entry | None = read.names.symbols.get(node.parameter)
     replaced = [old for old, new in node.carried.changes().items() if new == node.parameter]
     if len(replaced) > 1 or (replaced and x in unknowns):
         raise Stuck("subs has replaced the parameter of Fisher: replace it in the closed form instead")
     x = read.names.symbols[replaced[0]] if replaced else x
+    if isinstance(node.parameter, Indexed) and not replaced:
+        x = read.names.design(node.parameter.base)[
+            tuple(read(each, context) for each in node.parameter.indices)
+        ]
+        if x.array in unknowns:
+            return _of_one_entry(node, x, read, context)
+        if any(each.leaves for each in x.indices):
+            raise Stuck(f"the index of {node.parameter} must be a number")
     if x is None or x not in unknowns:
         if any(size.has(node.parameter) for sample in node.data for size in sample.shape):
             raise Missing(f"{node.parameter} is a sample's size, so the model is not regular")
@@ -230,6 +241,19 @@ def _fisher(node: queries.Fisher, read: Reader, context: Context) -> Term:
     return matrix[0][0]
 
 
+def _of_one_entry(node: queries.Fisher, entry: Entry, read: Reader, context: Context) -> Term:
+    """Only the draws of its own row say anything of it."""
+    if read.stand_ins or len(entry.indices) != 1 or not context.facts.is_integer(entry.indices[0]):
+        raise Stuck(f"no rule for the information about {node.parameter} here")
+    row, place = row_of(experiment(node.data, [entry.array], read, context), read, context), entry.indices[0]
+    if not context.case(all_of(place >= 1, place <= row.size)):
+        return ZERO
+    with quietly(context), sufficient("a row's information"):
+        value = Information(row.experiment, row.context, {}).matrix()[0][0].subs({row.index: place})
+    context.cite(INFORMATION, *(() if read.bound else (node, value)))
+    return value
+
+
 def _moved(node: queries.Query, read: Reader) -> dict[Term, Term]:
     """The values that `subs`, a sum or a derivative has given to the true parameters."""
     changes = (read.stand_ins[sample][1] for sample in node.data if sample in read.stand_ins)
@@ -240,6 +264,14 @@ def _moved(node: queries.Query, read: Reader) -> dict[Term, Term]:
 def _bound(node: queries.CRLB, read: Reader, context: Context) -> Term:
     found = without_identities(experiment_of(node, read, context), context)
     names = found.symbols
+    designed = found.arrays or (len(names) > 2 and any(model.indices for model in found.models))
+    if designed and not read.stand_ins and (fit := least_squares(found, context)) is not None:
+        with quietly(context):
+            goal = Target(node.target, found, read).in_candidates(context, fit.model.entries)
+        if not goal.random:
+            value = linear_models.bound(goal, fit, found, context)
+            context.cite(CRAMER_RAO, *(() if read.bound else (node, value)))
+            return value
     if len(names) > 1 and any(isinstance(each, Sign) and each.signs == NULL for each in found.space):
         raise Stuck("an equation ties the parameters: write the law in the free ones alone")
     if found.arrays:

@@ -34,9 +34,9 @@ class Row:
     axis: int
 
     @property
-    def entries(self) -> Term:
+    def entries(self) -> dict[Array, Term]:
         """For `Target.in_candidates`."""
-        return BY_INDEX(self.index, self.size, self.entry)
+        return {self.entry.array: BY_INDEX(self.index, self.size, self.entry)}
 
     def total(self, term: Term) -> Term:
         return sum_over(self.index, term, ONE, self.size)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from thetahat.algebra.budget import MOST_EXPANDED
@@ -19,6 +19,7 @@ from thetahat.syntax import queries
 from thetahat.theory import shown
 from thetahat.theory.conditioning import mean_given
 from thetahat.theory.expectation import averaging
+from thetahat.theory.inference.linear_models import least_squares
 from thetahat.theory.inference.parameters import Experiment, experiment_of
 from thetahat.theory.inference.targets import Target
 from thetahat.theory.optimality.completeness import (
@@ -38,6 +39,7 @@ from thetahat.theory.optimality.factorisation import (
     factorise,
     likelihoods,
 )
+from thetahat.theory.optimality.linear_models import best_unbiased, degree_in_means
 from thetahat.theory.optimality.lines import Naming, cite_likelihood, presented, quietly
 from thetahat.theory.optimality.rows import Row, row_of, with_advice
 from thetahat.theory.optimality.unbiased import (
@@ -67,6 +69,30 @@ RAO_BLACKWELL = theorem(
 @reads(queries.UMVUE)
 def _umvue(node: queries.UMVUE, read: Reader, context: Context) -> Term:
     experiment = experiment_of(node, read, context)
+    methods = [partial(each, node, experiment, read, context) for each in (_in_general, _in_linear_model)]
+    # Samples of iid draws have lines of their own to show.
+    value = context.first(*(methods if all(each.is_iid for each in experiment.models) else methods[::-1]))
+    lines = () if read.bound or read.stand_ins else (node, presented(value, read, context))
+    context.cite(LEHMANN_SCHEFFE, *lines)
+    return value
+
+
+def _in_linear_model(
+    node: queries.UMVUE, experiment: Experiment, read: Reader, context: Context
+) -> Term | None:
+    fit = least_squares(experiment, context)
+    if fit is None:
+        return None
+    with quietly(context):
+        goal = context.simplify(
+            Target(node.target, experiment, read).in_candidates(context, fit.model.entries)
+        )
+    if goal.random or (degree := degree_in_means(goal, fit, context)) is None:
+        return None
+    return best_unbiased(goal, degree, fit, cache(partial(copy_of, experiment, read, context)), context)
+
+
+def _in_general(node: queries.UMVUE, experiment: Experiment, read: Reader, context: Context) -> Term:
     with with_advice(experiment) if experiment.arrays else nullcontext():
         row = row_of(experiment, read, context) if experiment.arrays else None
         with quietly(context):
@@ -76,14 +102,9 @@ def _umvue(node: queries.UMVUE, read: Reader, context: Context) -> Term:
             raise Stuck("the target of UMVUE must be a function of the parameters, not of the data")
         if not goal.has(*experiment.candidates.values()):
             return goal
-        value = (
-            _by_rows(node, goal, row, read, context)
-            if row
-            else _at_any_size(node, goal, experiment, read, context)
-        )
-    lines = () if read.bound or read.stand_ins else (node, presented(value, read, context))
-    context.cite(LEHMANN_SCHEFFE, *lines)
-    return value
+        if row is not None:
+            return _by_rows(node, goal, row, read, context)
+        return _at_any_size(node, goal, experiment, read, context)
 
 
 def _at_any_size(

@@ -9,6 +9,7 @@ from itertools import combinations_with_replacement
 from thetahat.algebra.calculus import closed
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.derivative import diff
+from thetahat.algebra.elimination import combination
 from thetahat.algebra.failures import Singular, Stuck
 from thetahat.algebra.functions import erf, gamma_cdf
 from thetahat.algebra.logic import choice, indicator, ne
@@ -23,7 +24,6 @@ from thetahat.theory.distributions import law_of
 from thetahat.theory.expectation import averaging, expect
 from thetahat.theory.optimality import inversion
 from thetahat.theory.optimality.factorisation import Copy, Edge, Factorisation
-from thetahat.theory.optimality.linear import combination
 
 MOST_MONOMIALS = 20
 

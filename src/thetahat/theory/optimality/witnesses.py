@@ -14,6 +14,7 @@ from flint import arb
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
+from thetahat.algebra.elimination import determinant
 from thetahat.algebra.enclosures import evaluate
 from thetahat.algebra.facts import Facts, occurs
 from thetahat.algebra.failures import Stuck, TooLarge
@@ -29,7 +30,6 @@ from thetahat.algebra.terms import (
 from thetahat.theory.inference.likelihood import LogLikelihood
 from thetahat.theory.optimality.factorisation import Copy
 from thetahat.theory.optimality.flat import MOST_MOVED, Flat, Values, is_true
-from thetahat.theory.optimality.linear import determinant
 from thetahat.theory.reader import Reader
 from thetahat.theory.writer import Writer
 
