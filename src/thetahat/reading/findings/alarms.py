@@ -223,6 +223,9 @@ def about_any_law(posed: Posed) -> str:
         isinstance(posed.right, Basic) and not (posed.left.has(Query) or posed.right.has(Query))
     ):
         return ""
+    shaped = posed.claims[0].link.relation != "=" or posed.left.has(P, CDF, Abs)
+    if shaped and "special law" in builder.scope.topics:
+        return "the prose may say more of the law than was read"  # moments alone settle only moments
     if any(not model.spec.options[0] for model in vague) or builder.learnt.joint:
         if "special law" in builder.scope.topics and not all(
             model.independent and model.shape for model in vague

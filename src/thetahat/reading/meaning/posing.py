@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any
 
 import sympy
-from sympy import Basic, Derivative, Expr, Ge, Limit, Lt, Ne, S, Symbol
+from sympy import Basic, Derivative, Expr, Ge, Limit, Lt, S, Symbol
 
 from thetahat.checking.results import Claim
 from thetahat.errors import InputError
@@ -388,5 +388,5 @@ def _unsaid(builder: Builder, least: int) -> list[Basic]:
     ]
     return [
         *(Ge(size, least, evaluate=False) for size in sizes),
-        *(Ne(one, other, evaluate=False) for one, other in combinations(indices, 2)),
+        *(Lt(one, other, evaluate=False) for one, other in combinations(sorted(indices, key=str), 2)),
     ]

@@ -94,6 +94,7 @@ RETRACTS = re.compile(
 ROUGHLY = _words(
     r"approx\w*|asymptotically|roughly|large(?:[- ]samples?| §\d+| n)|is large|first[- ]order|leading"
     r"|neglect\w*|heuristic\w*|taylor|in the limit|small §\d+|eventually|practical\w*|rule of thumb"
+    r"|(?:second|third|fourth|higher)[- ]order(?! (?:cond|stat|der))|is (?:very )?(?:small|tiny)"
 )
 DROPS_TERMS = _words(
     r"ignor\w+|up to (?:an? |the )?(?:\w+ )?(?:constants?|terms?|factors?)|dropp\w+|omitt\w+|discard\w+"
@@ -192,7 +193,7 @@ TOPICS = {
     ),
     "special law": _words(
         r"unbiased|centred|centered|mean zero|zero[- ]mean|standardi[sz]ed|symmetric|indicator|binary"
-        r"|non-?negative"
+        r"|non-?negative|positive(?:-valued| random| variable)|bounded|values in|integer-valued|discrete|counts?"
         r"|unit variance|identically|same (?:mean|variance|distribution|law)|equal variances?|constant|coin"
         r"|dice|die"
     ),

@@ -31,6 +31,10 @@ def hedge_of(passage: Passage, number: int, link: int) -> str:
     exact = not statement.relations or statement.relations[link].text not in ("\\approx", "\\to", "\\dto")
     if exact and _is_rough(passage, number, link):
         return "it may be meant as an approximation"
+    if re.search(r"\b(?:bits?|base)\b", sentence.around(number)) and any(
+        tree and tree.has("function") for tree in trees
+    ):
+        return "its logarithms may have another base"
     if _OTHER_CONVENTION.search(since):
         return "it may be about another convention"
     if link == 0 and _may_be_about_another_law(passage, number):
