@@ -44,6 +44,7 @@ def test_it_spares_a_bound_variable():
     [
         (E(Y[1]).subs(z[1], 2), 2 * b),
         (Var(Y[1]).subs(sigma**2, a), a),
+        ((B.sum() / n).subs(n, 2), (B[1] + B[2]) / 2),
         (ArgMin((x - y) ** 2, x).subs(y, x + 1), x + 1),
     ],
     ids=str,

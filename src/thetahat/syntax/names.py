@@ -7,6 +7,8 @@ from typing import Any
 from sympy import Derivative, Expr, Symbol
 from sympy.core.symbol import Str
 
+from thetahat.syntax.replaced import Replaced, resized
+
 
 class Named(Expr):
     """Means `value`, and prints as `name`."""
@@ -34,7 +36,9 @@ class Named(Expr):
     def _eval_subs(self, old: Any, new: Any) -> Expr:
         # After a substitution the name would say something false.
         value = self.value._subs(old, new)
-        return self if value == self.value else value
+        if value == self.value:
+            return self
+        return Replaced(self, old, new) if resized(value, old) == self.value else value
 
     def _sympystr(self, printer: Any) -> str:
         return self.name

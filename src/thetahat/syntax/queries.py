@@ -17,6 +17,7 @@ from thetahat.errors import InputError
 from thetahat.syntax.cases import pinned
 from thetahat.syntax.law import Law
 from thetahat.syntax.names import Named
+from thetahat.syntax.replaced import Replaced, resized
 from thetahat.syntax.samples import Draw, Sample, samples_in
 from thetahat.syntax.values import as_basic, as_condition, as_expr
 
@@ -72,7 +73,7 @@ class Query(Expr):
             if new.has(variable) and self.has(old):
                 return Replaced(self, old, new)
         if isinstance(old, Symbol) or old.is_number:
-            return None
+            return self.func(*(resized(part._subs(old, new), old) for part in self.args))
         # Only plain symbols are carried, so a law would keep anything else as it was.
         part = old.base if isinstance(old, Indexed) else old.func if isinstance(old, AppliedUndef) else old
         laws = (sample.law for sample in self.carried.values())
@@ -98,16 +99,6 @@ class Query(Expr):
             f".subs({old}, {printer._print(new)})" for old, new in self.carried.changes().items()
         )
         return f"{type(self).__name__}({', '.join(parts)}){changes}"
-
-
-class Replaced(Expr):
-    """A query, and a substitution that could not be made in it. A claim about one is undecided."""
-
-    is_extended_real = is_commutative = True
-    is_number = False
-
-    def _sympystr(self, printer: Any) -> str:
-        return "{}.subs({}, {})".format(*map(printer._print, self.args))
 
 
 def _argument(place: int) -> property:

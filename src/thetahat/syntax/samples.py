@@ -15,6 +15,7 @@ from sympy import Atom, AtomicExpr, Basic, Expr, Indexed, Integer, S, Symbol
 from thetahat.errors import InputError
 from thetahat.syntax.cases import pinned
 from thetahat.syntax.law import Law
+from thetahat.syntax.replaced import Replaced
 from thetahat.syntax.values import as_expr
 
 _serials = itertools.count()
@@ -203,6 +204,16 @@ class Statistic(Expr):
     @property
     def sample(self) -> Sample:
         return self.args[0]
+
+    def _eval_subs(self, old: Basic, new: Basic) -> Expr | None:
+        if (
+            isinstance(self, Draw)
+            or old not in self.sample.parameters
+            or not any(size.has(old) for size in self.sample.shape)
+        ):
+            return None
+        inside = self.func(self.sample, *(part._subs(old, new) for part in self.args[1:]))
+        return Replaced(inside, old, new)
 
     def _eval_derivative(self, symbol: Symbol) -> Expr | None:
         return None if any(part.has(symbol) for part in self.args[1:]) else S.Zero

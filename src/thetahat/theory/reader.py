@@ -15,7 +15,8 @@ from thetahat.algebra.terms import INFINITY, Array, Sym, Term, fresh
 from thetahat.laws.any_law import AnyLaw
 from thetahat.laws.family import Family
 from thetahat.laws.model import Model, model_of, register
-from thetahat.syntax.queries import Query, Replaced
+from thetahat.syntax.queries import Query
+from thetahat.syntax.replaced import Replaced
 from thetahat.syntax.samples import Draw, Sample, Statistic
 from thetahat.theory.names import Names
 from thetahat.theory.written_laws import conditions_of
@@ -54,8 +55,8 @@ class Reader:
         )
         if kind is Replaced:
             raise Stuck(
-                f"subs cannot put {node.args[2]} for {node.args[1]} inside a query. "
-                "Replace a plain symbol, or give an equation as a hypothesis"
+                f"subs cannot put {node.args[2]} for {node.args[1]} in {node.args[0]}: "
+                "give an equation as a hypothesis instead"
             )
         if handler is None:
             raise Stuck(f"no rule for {kind.__name__}")
