@@ -30,7 +30,7 @@ from thetahat.laws.model import model_of
 from thetahat.theory import distributions, order
 from thetahat.theory.moments import independent, kernels, products
 from thetahat.theory.moments.draws import are_independent, draws_in, only_draw
-from thetahat.theory.moments.solutions import LINEARITY
+from thetahat.theory.moments.linearity import LINEARITY
 from thetahat.theory.one_variable import mean_under
 from thetahat.theory.order.growth import degree_of, keeps_sign
 

@@ -14,7 +14,7 @@ from thetahat.theory import shown
 from thetahat.theory.bounds import unknown_mean
 from thetahat.theory.conditioning import mean_given, mean_in_stages
 from thetahat.theory.expectation import averaging, expect
-from thetahat.theory.moments.solutions import LINEARITY, tell_linear
+from thetahat.theory.moments.linearity import LINEARITY
 from thetahat.theory.reader import Reader, reads
 
 VARIANCE = theorem(
@@ -52,21 +52,8 @@ def variance(term: Term, given: list[Term], context: Context) -> Term:
     with context.quietly():
         second, first = mean(term**2, given, context), mean(term, given, context)
     value = context.simplify(second - first**2)
-
-    def tell(later: Context) -> None:
-        if not tell_linear(term, later, expect, variance=True):
-            parts = [_tell_mean(each, later) for each in (term, term**2)]
-            later.cite(VARIANCE, shown.VAR(term), parts[1] - parts[0] ** 2)
-        later.cite(VARIANCE, shown.VAR(term), value, reason="simplifying")
-
-    context.retell(VARIANCE, (lambda _: None) if given else tell)
+    context.cite(VARIANCE, *(() if given else (shown.VAR(term), value)))
     return value
-
-
-def _tell_mean(term: Term, context: Context) -> Term:
-    """Work out a mean that a later line uses, and give its name."""
-    context.cite(LINEARITY, shown.E(term), mean(term, [], context), reason="simplifying")
-    return shown.E(term)
 
 
 def _statistic(node: sympy.Expr, read: Reader, context: Context) -> Term:
@@ -101,15 +88,7 @@ def _covariance(node: queries.Cov, read: Reader, context: Context) -> Term:
     first, second = (_statistic(part, read, under(given, inner)) for part in (node.first, node.second))
     with context.quietly():
         joint, left, right = (mean(term, given, inner) for term in (first * second, first, second))
-
-    def tell(later: Context) -> None:
-        for term, value in ((first, left), (second, right), (first * second, joint)):
-            later.cite(LINEARITY, shown.E(term), value, reason="from the law of the draws")
-        later.cite(
-            COVARIANCE, shown.COV(first, second), shown.E(first * second) - shown.E(first) * shown.E(second)
-        )
-
-    inner.retell(COVARIANCE, (lambda _: None) if given else tell)
+    inner.cite(COVARIANCE)
     return inner.simplify(joint - left * right)
 
 
@@ -136,14 +115,7 @@ def _mean_squared_error(node: queries.MSE, read: Reader, context: Context) -> Te
     term, target = _statistic(node.statistic, read, inner), read(node.target, inner)
     with context.quietly():
         value = mean((term - target) ** 2, [], inner)
-
-    def tell(later: Context) -> None:
-        if not target.random:
-            bias = _tell_mean(term, later) - target
-            variance(term, [], later)
-            later.cite(DECOMPOSITION, shown.MSE(term, target), shown.VAR(term) + bias**2)
-
-    inner.retell(DECOMPOSITION, tell)
+    inner.cite(DECOMPOSITION)
     return value
 
 

@@ -36,8 +36,8 @@ from thetahat.syntax.samples import (
 from thetahat.syntax.values import is_condition
 from thetahat.theory.conditioning import ON_EVENT
 from thetahat.theory.moment_queries import BIAS, COVARIANCE, DECOMPOSITION, VARIANCE
+from thetahat.theory.moments.linearity import INDEPENDENT_VARIANCES, LINEARITY
 from thetahat.theory.moments.products import PRODUCT
-from thetahat.theory.moments.solutions import INDEPENDENT_VARIANCES, LINEARITY
 from thetahat.theory.one_variable import MEAN_BY_DENSITY, MOMENTS
 from thetahat.theory.setting import Setting
 from thetahat.theory.writer import Writer

@@ -20,8 +20,8 @@ from thetahat.syntax.samples import (
     samples_in,
 )
 from thetahat.theory.distributions.normal import RESIDUAL_SQUARES
+from thetahat.theory.moments.linearity import INDEPENDENT_VARIANCES, LINEARITY
 from thetahat.theory.moments.power_sums import POWER_SUMS
-from thetahat.theory.moments.solutions import INDEPENDENT_VARIANCES, LINEARITY
 from thetahat.theory.one_variable import MEAN_BY_DENSITY, MOMENTS
 from thetahat.theory.rules import NORMAL_FORM
 

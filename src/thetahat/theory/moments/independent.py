@@ -8,7 +8,8 @@ from thetahat.algebra.terms import Binder, Term, powers_of, small_integer
 from thetahat.laws.model import model_of
 from thetahat.theory.moments import partitions, power_sums, products
 from thetahat.theory.moments.draws import Draws
-from thetahat.theory.moments.solutions import LINEARITY, tell_polynomial
+from thetahat.theory.moments.linearity import LINEARITY
+from thetahat.theory.moments.solutions import tell_polynomial
 from thetahat.theory.moments.types import Expect
 
 
