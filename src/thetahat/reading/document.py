@@ -66,7 +66,7 @@ def check(path: str | PathLike[str], judge: Callable[[Claim], Result]) -> Checke
 
 def _relate(parts: list[Sentence | Heading | Directive | Gap]) -> None:
     """Tells each sentence of its neighbours. A wrong formula is often shown on purpose, beside a warning."""
-    last, under_warning, asked = Sentence(), False, False
+    last, under_warning, asked, since_question = Sentence(), False, False, 3
     for part in parts:
         if isinstance(part, Heading) and part.level < ITEM:
             under_warning = bool(cues.DISOWNS.search(part.title))
@@ -75,7 +75,9 @@ def _relate(parts: list[Sentence | Heading | Directive | Gap]) -> None:
             under_warning = bool(cues.QUIZZES.search(part.text[:300])) or (under_warning and not answered)
             announced = not last.statements and bool(cues.DISOWNS.search(last.text[-300:]))
             part.disowned = under_warning or announced
-            last.disowned |= bool(cues.RETRACTS.match(part.text[:200]))
+            says_no = cues.SAYS_NO.match(part.text[:200]) and since_question > 2
+            last.disowned |= bool(says_no or cues.RETRACTS.match(part.text[:200]))
+            since_question = 0 if part.text.rstrip().endswith("?") else since_question + 1
             asked = last.text.rstrip().endswith("?") or (asked and _is_bare(last))
             if (
                 asked

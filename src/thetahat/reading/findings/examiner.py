@@ -97,7 +97,7 @@ class Examiner:
         return self.answers[key]
 
     def trial(self, question: Question, setting: Setting) -> Trial:
-        setting = replace(setting, observed=question.observed)
+        setting = replace(setting, observed=question.observed, solving=question.is_between_equations)
 
         def attempt(choices: Choices) -> Posed | str:
             try:
@@ -150,6 +150,11 @@ class Examiner:
         plain = self._rounded_trial(question, setting)
         if plain.posed is None:
             return self._from_facts_alone(question) or Finding(Outcome.UNREAD, plain.reason)
+        if plain.holds and question.is_between_equations and question.relation == "\\iff":
+            claim = plain.posed.claims[0]
+            never = replace(claim.link, relation=Relation.DIFFERS_FROM, right=claim.left.args[1])
+            if self._ask(replace(claim, left=claim.left.args[0], link=never)).verdict is Verdict.PROVED:
+                return Finding(Outcome.UNDECIDED, "neither has a solution", understood=understanding(plain))
         if plain.holds:
             return held(plain)
         trial = plain

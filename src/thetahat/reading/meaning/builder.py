@@ -35,6 +35,8 @@ class Setting:
     witness: bool = False
     # A lower-case `x` is the observed value of `X`.
     observed: bool = False
+    # An equation is being solved, so that n may be any positive number unless the formula counts with it.
+    solving: bool = False
 
 
 @dataclass
@@ -160,7 +162,11 @@ class Builder:
         if label not in self.symbols:
             sizes = {each.label for model in self.scope.models.values() for each in model.shape}
             counts = label in sizes or label == "n"
-            integer = counts or label in self.learnt.integers or label in self.scope.integers
+            integer = (
+                (counts and not self.setting.solving)
+                or label in self.learnt.integers
+                or label in self.scope.integers
+            )
             positive = (
                 counts or (node.letter == "\\sigma" and len(set(node.sub)) < 2) or self._is_positive(label)
             )

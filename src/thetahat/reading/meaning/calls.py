@@ -47,6 +47,8 @@ def _call(builder: Builder, node: Node) -> Expr:
             return builder.number(
                 Node("op", "MSE", (*rules, *(each for each in arguments if each not in rules)))
             )
+    if order == 1 and function.text == "F" and (variable := variable_of(builder, node)) and definition:
+        return builder.number(Node("call", "", (name("f", variable.text), *arguments), node.sub))
     if not definition or definition.density_of:
         for meaning in (_special, _of_a_law, _of_a_variable, _of_the_model):
             if (not order or meaning is _of_the_model) and (value := meaning(builder, node)) is not None:

@@ -62,6 +62,13 @@ class Question:
     # The bounds that earlier sentences put on its letters still hold.
     recalling: bool = False
 
+    @property
+    def is_between_equations(self) -> bool:
+        return all(
+            isinstance(side, Node) and side.kind == "rel" and side.text == "="
+            for side in (self.left, self.right)
+        )
+
 
 @dataclass
 class Posed:
@@ -135,13 +142,20 @@ def _posed(builder: Builder, question: Question, first: Node, second: Node) -> P
         builder.doubts |= builder.law_doubts
     if builder.spreads and (not second.has("name") or builder.scope.holds_data(second)):
         builder.doubt("a standard error may be an estimate of it", "claim")
-    samples = _restricting_samples(builder)
+    for_a_size = (
+        builder.setting.solving and not builder.samples and "n" in builder.symbols and _solves_for_n(second)
+    )
+    samples = () if for_a_size else _restricting_samples(builder)
     hypotheses = _hypotheses(builder, question)
     claims = [
         Claim(subject, Link(relation, value, origin=question.origin, variable=variable), hypotheses, samples)
         for subject, relation, value, variable in pairs
     ]
     return Posed(claims, left, right, builder, (first, second), touched)
+
+
+def _solves_for_n(equation: Node) -> bool:
+    return equation.args[0].names() == [name("n")]
 
 
 def _links(builder: Builder, question: Question, first: Node, second: Node) -> tuple[Basic, Any, list[tuple]]:

@@ -140,6 +140,8 @@ class Scope:
     paragraph: int = 0
     sentence: int = 0
     listed: tuple[Node, int] | None = None  # the last mention such as `X_1, \dots, X_n`, and its sentence
+    urn: dict[str, tuple[Node, int]] = field(default_factory=dict)  # sizes by role, each with its sentence
+    unnamed: tuple[Model, str] | None = None  # a law that was given to no letter, and its sentence's words
     mentioned: tuple[Node, ...] = ()  # the single variables of the last sentence
     numbered: tuple[Node, int] | None = None  # the size of a population numbered from 1, and its sentence
     counted: int = -1  # the last paragraph whose words may have given a letter a small value

@@ -89,8 +89,10 @@ RETRACTS = re.compile(
     r"(?i)\W*(?:but |however,? |unfortunately,? )?(?:(?:this|that|it|the above|which)\b.{0,30}\b(?:wrong"
     r"|false|incorrect|mistake|not (?:true|correct|right|valid))|the (?:error|mistake|flaw) (?:is|lies)"
     r"|wrong|no[!,]|nope|not so|wh(?:ere|at)\b.{0,30}\b(?:wrong|mistake|error)\b.{0,20}\?"
-    r"|(?:it|this|that|they) (?:is|are|does|do|was)(?: not|n't)\W*$)"
+    r")"
 )
+# It takes back the statement before it, unless it answers a question.
+SAYS_NO = re.compile(r"(?i)\W*(?:it|this|that|they) (?:is|are|does|do|was)(?: not|n['’]t)\W*$")
 ROUGHLY = _words(
     r"approx\w*|asymptotically|roughly|large(?:[- ]samples?| §\d+| n)|is large|first[- ]order|leading"
     r"|neglect\w*|heuristic\w*|taylor|in the limit|small §\d+|eventually|practical\w*|rule of thumb"
@@ -193,7 +195,8 @@ TOPICS = {
     ),
     "special law": _words(
         r"unbiased|centred|centered|mean zero|zero[- ]mean|standardi[sz]ed|symmetric|indicator|binary"
-        r"|non-?negative|positive(?:-valued| random| variable)|bounded|values in|integer-valued|discrete|counts?"
+        r"|non-?negative|positive(?:-valued| random| variable)|bounded|values in|integer-valued|discrete"
+        r"|counts?"
         r"|unit variance|identically|same (?:mean|variance|distribution|law)|equal variances?|constant|coin"
         r"|dice|die"
     ),

@@ -32,7 +32,8 @@ def note_data(passage: Passage) -> None:
     # The cells of a table's row are a list too, unless they only number the columns.
     rows = re.sub(r"(?<=\d) [;,] (?=-?\d)", ", ", " ".join(text.split()))
     lists = [each for each in _LIST.findall(rows) if " ; " not in text or not each.startswith("1, 2, 3")]
-    if len(lists) == 1 and _OBSERVED.search(text) and not _MORE_TO_IT.search(text):
+    if len(lists) == 1 and not _MORE_TO_IT.search(text):
+        progress.called_data = bool(_OBSERVED.search(text))
         earlier = progress.data and passage.scope.sentence - progress.data[1] < 3
         values = [number(each.lstrip("-")) for each in re.findall(_NUMBER, lists[0])]
         signs = [each[0] == "-" for each in re.findall(_NUMBER, lists[0])]
@@ -61,7 +62,9 @@ def check_summary(passage: Passage, place: int, left: Node, relation: str) -> bo
     else:
         return False
     letter = (body.root or body).letter.lower()
-    hedge = stance_of(passage, place, 0).hedge or ("" if letter in "xy" else "it may be about other values")
+    hedge = stance_of(passage, place, 0).hedge or (
+        "" if letter in "xy" and passage.progress.called_data else "it may be about other values"
+    )
     variants = passage.examine(
         Question(summary, relation, right, passage.origin(place, 0)), Stance(hedge=hedge)
     )

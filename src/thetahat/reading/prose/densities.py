@@ -25,8 +25,13 @@ def take_density(passage: Passage, number: int, left: Node) -> bool:
     if mass:
         variable, point = left.args[0].args
         known = scope.model_of(variable)
+        introduced = any(each.name.text == variable.text for each in subjects)
         subjects = [Subject(known.name, known.shape, known.indices)] if known else subjects_in(variable)
-        if not subjects or variable.kind != "name" or not (known or _DENSITY_WORDS.search(sentence.text)):
+        if (
+            not subjects
+            or variable.kind != "name"
+            or not (known or introduced or _DENSITY_WORDS.search(sentence.text))
+        ):
             return False
     elif left.kind != "call" or left.text or len(left.args) < 2:
         return False

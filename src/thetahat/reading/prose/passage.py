@@ -44,6 +44,7 @@ class Progress:
     # The last quantity that may be optimised: its name, its formula as a tree and as typed, and its place.
     objective: tuple[Node, Node, str, int, int] | None = None
     data: tuple[tuple[Node, ...], int] | None = None  # the last list of observations, and its sentence
+    called_data: bool = False  # the prose says that the list is of observations
     chain: Statement | None = None  # the last one, which a display that starts with `=` goes on from
     chain_ended: int = 0  # its sentence
     slipped: tuple[int, int] | None = None  # the epoch and part of the last refutation

@@ -13,6 +13,7 @@ from thetahat.reading.formulas.families import (
 )
 from thetahat.reading.formulas.nodes import ONE, ZERO, Node, name, squared
 from thetahat.reading.formulas.spelling import SYNONYMS
+from thetahat.reading.meaning.scope import Scope
 from thetahat.reading.prose.law_syntax import head_of, read_law, uniform_on
 from thetahat.reading.prose.wording import ROLE, VALUE, Subject, Wording
 
@@ -45,6 +46,16 @@ _CODED = re.compile(
 _NUMBERED = re.compile(
     r"\b(?:numbered|labell?ed|numbers(?: \w+){0,2})(?: from)? 1(?: to |,2,\\dots,|,\\dots,)([A-Za-z])\b"
 )
+_URN = {
+    "trials": re.compile(rf"{VALUE} (?:times|(?:independent )?(?:trials|tosses|flips))\b"),
+    "population": re.compile(
+        rf"\b(?:holds|contains|has|(?:population|lot|batch|box|urn|deck|class) of) {VALUE} [a-z]"
+    ),
+    "successes": re.compile(rf"of (?:which|whom) {VALUE} |{VALUE} of (?:which|whom|them) (?:are|we|have)\b"),
+    "draws": re.compile(
+        rf"(?i)\b(?:draws?|nets?|select|choose|take|inspect|pick|catch|sample(?: of)?) {VALUE}\b"
+    ),
+}
 _COUNTED = re.compile(
     rf"(?:number of|counts?(?: the)?)(?: \w+){{1,4}} (?:in|among|out of|from)(?: the| these)? {VALUE}"
     rf"|\b[Oo]ut of {VALUE}(?: \w+){{1,2}} ?, §\d+"
@@ -104,19 +115,8 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
         places.append((drawn.start(), drawn.end(), spec.family, spec))
     if not places and (implied := _zero_or_one(wording) or _numbered_units(wording)):
         places.append((implied[0], implied[0], implied[1].family, implied[1]))
-    counted = _COUNTED.search(wording.text)
-    drawn_blind = re.search(r"independen|trials|tosses|flips", wording.text)
-    if counted and drawn_blind and not any(each[2].name != "Bernoulli" for each in places):
-        trials, chance = wording.value(counted[1] or counted[2]), _chance(wording)
-        if trials and chance:
-            places = [
-                (
-                    counted.start() if counted[1] else counted.end(),
-                    counted.end(),
-                    BY_NAME["Binomial"],
-                    spec_of(BY_NAME["Binomial"], [trials, chance], {}),
-                )
-            ]
+    if all(each[2].name == "Bernoulli" for each in places) and (count := _count_of_successes(wording)):
+        places = [(count[0], count[0], count[1].family, count[1])]
     places.sort(key=lambda each: each[0])
     found = []
     for count, (start, end, family, spec) in enumerate(places):
@@ -148,6 +148,29 @@ def _numbered_units(wording: Wording) -> tuple[int, Spec] | None:
     return drawn.start(), Spec(BY_NAME["DiscreteUniform"], ({"a": ONE, "b": scope.numbered[0]},))
 
 
+def _count_of_successes(wording: Wording) -> tuple[int, Spec] | None:
+    """The number of trials and the chance may come from the sentences just before."""
+    scope = wording.scope
+    given = {role: value for role, (value, said) in scope.urn.items() if scope.sentence - said < 3}
+    counted = _COUNTED.search(wording.text)
+    if counted and re.search(r"independen|trials|tosses|flips", wording.text):
+        place, trials = (
+            counted.start() if counted[1] else counted.end(),
+            wording.value(counted[1] or counted[2]),
+        )
+    elif counted := re.search(
+        r"(?:§\d+ (?:denotes?|is|be|counts)|[Ll]et §\d+ count) the number of (?:heads|successes)\b",
+        wording.text,
+    ):
+        place, trials = counted.end(), given.get("trials")
+    else:
+        return None
+    chance = given.get("chance")
+    if not trials or not chance or re.search(r"until|before|first|replacement|longest|minus", wording.text):
+        return None
+    return place, Spec(BY_NAME["Binomial"], ({"trials": trials, "p": chance},))
+
+
 def _chance(wording: Wording) -> Node | None:
     roles = wording.roles(wording.text)
     return next((node for word, node in roles.items() if ROLE_WORDS[word] == "p"), None)
@@ -156,6 +179,8 @@ def _chance(wording: Wording) -> Node | None:
 def _spec_in_words(wording: Wording, family: Family, before: str, words: str) -> Spec | None:
     if family is ANY:
         return None
+    if family.name == "Hypergeometric" and (urn := _urn_law(wording.scope)):
+        return urn
     if bracket := re.match(r"\s*§(\d+)|\s*\(([^()]*)\)", words):
         statements, texts = wording.sentence.statements, ["("]
         for piece in re.findall(r"§\d+|[a-z]+|\S", (bracket[2] or "").replace("²", "^2")):
@@ -206,6 +231,23 @@ def _spec_in_words(wording: Wording, family: Family, before: str, words: str) ->
     if family.name == "Exponential" and "rate" in named:
         named = {"rate": named["rate"]}
     return spec_of(family, positional, named) if positional or named else None
+
+
+def note_urn(wording: Wording) -> None:
+    """The sizes in "of 20 beans, 8 are marked; draw 5", which may take several sentences."""
+    for role, pattern in _URN.items():
+        match = pattern.search(wording.text)
+        value = match and wording.value(next(filter(None, match.groups())))
+        if value and value.kind in ("name", "num"):
+            wording.scope.urn[role] = value, wording.scope.sentence
+    if chance := _chance(wording):
+        wording.scope.urn["chance"] = chance, wording.scope.sentence
+
+
+def _urn_law(scope: Scope) -> Spec | None:
+    recent = {role: value for role, (value, said) in scope.urn.items() if scope.sentence - said < 4}
+    sizes = {role: recent[role] for role in ("population", "successes", "draws") if role in recent}
+    return Spec(BY_NAME["Hypergeometric"], (sizes,)) if len(set(sizes.values())) == 3 else None
 
 
 def usual_law(wording: Wording, family: Family, subject: Subject) -> Spec | None:

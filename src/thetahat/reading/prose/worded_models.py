@@ -7,6 +7,7 @@ from thetahat.reading.findings.ledger import Entry
 from thetahat.reading.formulas.families import ANY, Family, Spec
 from thetahat.reading.formulas.nodes import NOTHING, Node
 from thetahat.reading.meaning.posing import Question
+from thetahat.reading.meaning.scope import Model
 from thetahat.reading.prose import cues
 from thetahat.reading.prose.densities import take_unnamed_density
 from thetahat.reading.prose.finite_laws import take_finite_law
@@ -15,7 +16,7 @@ from thetahat.reading.prose.law_syntax import head_of
 from thetahat.reading.prose.models import SIMS, adopt, is_statistic, law_hedge
 from thetahat.reading.prose.passage import Passage
 from thetahat.reading.prose.sentences import MARK
-from thetahat.reading.prose.worded_laws import is_prior, laws_in, usual_law
+from thetahat.reading.prose.worded_laws import is_prior, laws_in, note_urn, usual_law
 from thetahat.reading.prose.wording import VALUE, Subject, speaks_of_sampling, subjects_in
 
 _TURNS_TO = re.compile(
@@ -32,6 +33,7 @@ def take_worded_models(passage: Passage) -> None:
         if statement.relations and statement.relations[0].text in SIMS
         for subject in subjects_in(wording.tree(number))
     }
+    note_urn(wording)
     modelled |= take_finite_law(passage) | take_unnamed_density(passage)
     # A law in words is most often repeated in symbols.
     symbolic = {
@@ -74,6 +76,7 @@ def _take_arbitrary_models(passage: Passage, modelled: set[str]) -> None:
     wording, scope = passage.wording, passage.scope
     arbitrary = arbitrary_models(wording, modelled) or moments_of_the_last_pair(wording)
     for number, model in arbitrary:
+        _take_over_unnamed_law(passage, number, model)
         adopt(passage, model, number, report=not model.doubt)
     related = re.search(rf"\b(covariance|correlation)(?: coefficient)?(?: is)? {VALUE}", wording.text)
     pair = [scope.model_of(model.name) or model for _, model in arbitrary if not model.shape]
@@ -83,6 +86,27 @@ def _take_arbitrary_models(passage: Passage, modelled: set[str]) -> None:
         each.name for _, some in wording.mentions(0, len(wording.text)) for each in some if not each.shape
     ]
     scope.mentioned = tuple(dict.fromkeys(singles))
+
+
+def _take_over_unnamed_law(passage: Passage, number: int, model: Model) -> None:
+    """In "Each wait is uniform. We log waits W_1, ..., W_n", the second sentence gives the first its letter."""
+    scope = passage.scope
+    unnamed, words = scope.unnamed or (None, "")
+    if not unnamed or model.spec.options[0] or scope.sentence - unnamed.sentence > 3:
+        return
+    if scope.models.get((unnamed.name.label, True)) is unnamed:
+        noun = re.search(r"([a-z]{4,}?)(?:e?s)?\W*$", passage.sentence.between(number))
+        same = noun and noun[1] in words and noun[1] not in ("sample", "variable")
+        model.spec, model.doubt = (
+            unnamed.spec,
+            "" if same else "the law was named without saying what follows it",
+        )
+        del scope.models[unnamed.name.label, True]
+    scope.unnamed = None
+
+
+def _is_of(model: Model, family: Family) -> bool:
+    return model.spec.family.name in (family.name, f"Discrete{family.name}")
 
 
 def _said_of(passage: Passage, place: int) -> Node | None:
@@ -155,10 +179,10 @@ def _take_worded_law(
     formula = _said_of(passage, place)
     if formula and formula.kind not in ("name", "tuple", "family") and scope.holds_data(formula):
         return  # as in "log X is normal", which leaves the model as it is
-    doubt = ""
-    if not subjects or all(each.name.label in modelled for each in subjects):
+    doubt, nameless = "", all(each.name.label in modelled for each in subjects)
+    if nameless:
         current = [model for model in scope.models.values() if not model.is_arbitrary and not model.doubt]
-        alike = [model for model in scope.models.values() if model.spec.family is family]
+        alike = [model for model in scope.models.values() if _is_of(model, family)]
         if subjects or any(
             not spec or (model in current and (spec == model.spec or not speaks_of_sampling(text)))
             for model in alike
@@ -182,7 +206,7 @@ def _take_worded_law(
         old = scope.models.get((subject.name.label, bool(subject.shape))) or scope.sample_of(
             subject.name.text
         )
-        if not spec and old and old.spec.family is family:
+        if not spec and old and _is_of(old, family):
             if subject.shape and not old.shape:
                 adopt(passage, wording.model(subject, old.spec, old.doubt), number)
             modelled.add(subject.name.label)
@@ -191,7 +215,9 @@ def _take_worded_law(
         why = doubt if spec else f"the parameters of the {family.name} law were not given"
         why = f"the law of {subject.name.label} was not read" if family is ANY else why
         if law or not doubt:
-            adopt(passage, wording.model(subject, law or Spec(ANY, ({},)), why), number, report=bool(law))
+            model = wording.model(subject, law or Spec(ANY, ({},)), why)
+            adopt(passage, model, number, report=bool(law))
+            scope.unnamed = (model, text) if spec and nameless else None
         else:
             scope.doubt_models("another law has been named since the model was given")
         modelled.add(subject.name.label)
