@@ -37,7 +37,7 @@ def _by_known_law(query: E | Var, solver: Solver) -> Part | None:
         or is_linear_in_sums(query.statistic)
     ):
         return None
-    laws = [each for each in solver.chains(query) if each.steps[0].relation is Relation.HAS_LAW]
+    laws = [each for each in solver.chains(E(query.statistic)) if each.steps[0].relation is Relation.HAS_LAW]
     if not (laws and solver.holds(query.statistic, last := laws[-1].steps[0])):
         return None
     own = Part((replace(last, left=query.statistic),))
