@@ -10,6 +10,8 @@ from typing import Any
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, Singular, Stuck
+from thetahat.algebra.functions import log
+from thetahat.algebra.indexed import is_total
 from thetahat.algebra.logic import conjuncts, eq, negate
 from thetahat.algebra.optimisation.optimum import Goal, Optimum, Tie, Unbounded
 from thetahat.algebra.optimisation.peaks import by_falling_ends
@@ -17,7 +19,19 @@ from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.optimisation.single import maximise, posed
 from thetahat.algebra.questions import continuity, holds, with_sign
 from thetahat.algebra.rules import Rule, theorem
-from thetahat.algebra.terms import NULL, TRUE, Array, Sign, Sym, Term, add, fresh, powers_of, summands
+from thetahat.algebra.terms import (
+    NULL,
+    TRUE,
+    Array,
+    Sign,
+    Sym,
+    Term,
+    add,
+    fresh,
+    is_call,
+    powers_of,
+    summands,
+)
 
 PROFILE = theorem(
     "maximum_by_profiling",
@@ -100,7 +114,17 @@ def maximise_jointly(task: Task, context: Context) -> Maximiser:
     order = sorted(
         task.variables, key=lambda x: not any(each.random and each.has(x) for each in task.conditions)
     )
+    if _is_threshold(order[0], task):
+        return _first_over(order[0], task, context)
     return context.first(*(partial(_first_over, x, task, context) for x in order))
+
+
+def _is_threshold(x: Sym, task: Task) -> bool:
+    """Whether the data bound it, and it is inside the logarithm of each draw. No profile takes it out."""
+    logs = (each for each in task.function.walk() if is_call(each, log) and each.random and each.has(x))
+    return any(each.random and each.has(x) for each in task.conditions) and any(
+        not each.leaves <= task.function.leaves for each in logs
+    )
 
 
 def interior(conditions: Iterable[Term]) -> list[Term]:
@@ -148,7 +172,7 @@ def _first_over(x: Sym, task: Task, context: Context) -> Maximiser:
     found = maximise_jointly(rest, context)
     context.learn(*(each for each in lemmas if not each.has(*others)))
     found = replace(found, stages=(Stage(x, task.function, optimum), *found.stages))
-    if found.on_edge:
+    if found.on_edge and not (optimum.tie is None and _is_steady(x, task, found, held, context)):
         return joined(x, _again(x, task, found, held, context), found, {})
     return joined(x, optimum, found, found.values)
 
@@ -174,6 +198,19 @@ def _one(x: Sym, function: Term, task: Task, context: Context) -> tuple[Optimum,
         context.learn(*interior(each for each in feasible if each.has(*context.local)))
         return maximise((problem, rest), context), feasible
     return maximise((problem, rest), context, [each for each in task.lemmas if not each.has(x)]), feasible
+
+
+def _is_steady(x: Sym, task: Task, found: Maximiser, held: Context, context: Context) -> bool:
+    """Whether x counts only as c(x) log q, with q < 1 in the others. Its best is then the same at q = 0."""
+    own, others = [each for each in task.conditions if each.has(x)], found.values
+    if not x.integer or found.choices or any(each.has(*others) for each in own):
+        return False
+    function = add(*terms_in(task.function, [x], held.facts.plus(*own)))
+    for call in (each for each in function.walk() if is_call(each, log) and not each.has(x)):
+        q = call.children[0]
+        if q.plain and q.leaves <= function.leaves and not held.simplify(function / call).has(*others):
+            return held.knows(q < 1) and is_total(q) and context.proves(q.subs(others) < 1)
+    return False
 
 
 def _again(x: Sym, task: Task, found: Maximiser, held: Context, context: Context) -> Optimum:

@@ -28,6 +28,7 @@ from thetahat.algebra.terms import (
     add,
     fresh,
     is_call,
+    is_infinite,
     mul,
     power,
     powers_of,
@@ -35,7 +36,7 @@ from thetahat.algebra.terms import (
     summands,
 )
 from thetahat.laws.model import Model
-from thetahat.laws.written import ByFormula, Finite
+from thetahat.laws.written import ByFormula, Finite, Mass
 from thetahat.syntax.samples import Sample
 
 MOST_LISTED = 12  # draws whose supports differ, and are then taken one by one
@@ -81,6 +82,12 @@ class LogLikelihood:
         return add(
             *(a * (self.model.sum(self.entry, b) if b.leaves else self.model.size) for a, b in self.pieces())
         )
+
+
+def may_vanish(part: LogLikelihood) -> bool:
+    """Whether it is that of a written mass which is not shown to be positive all along its range."""
+    law = part.model.law
+    return isinstance(law, Mass) and len(part.support) > sum(not is_infinite(end) for end in law.support())
 
 
 def reason_for(samples: Iterable[Sample]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,12 +12,15 @@ from thetahat.algebra.budget import next_name
 from thetahat.algebra.context import Context
 from thetahat.algebra.facts import occurs
 from thetahat.algebra.failures import Stuck
-from thetahat.algebra.logic import all_of, conjuncts
+from thetahat.algebra.linear import is_linear
+from thetahat.algebra.logic import all_of, any_of, conjuncts, negate
 from thetahat.algebra.optimisation.regions import ranging
-from thetahat.algebra.terms import Array, Entry, Num, Sym, Term, fresh
+from thetahat.algebra.prover import proves
+from thetahat.algebra.terms import Array, Entry, Num, Sign, Sym, Term, fresh, is_call
 from thetahat.laws.any_law import FINITE_MOMENTS
 from thetahat.laws.family import Family, is_whole
 from thetahat.laws.model import Model
+from thetahat.laws.written import ByFormula
 from thetahat.syntax.queries import Query
 from thetahat.syntax.samples import Sample
 from thetahat.theory.reader import Reader
@@ -124,7 +127,36 @@ def experiment(
     given = [renamed(each, candidates).subs(moved) for each in hypotheses_on(candidates, context)]
     implied = [part for model in models for each in model.space() for part in conjuncts(each)]
     space = [each for each in dict.fromkeys([*given, *implied]) if each.has(*candidates.values())]
+    if any(isinstance(model.law, ByFormula) or model.indices for model in models):
+        space = _plainer(space, candidates.values(), context)
     return _with_whole_numbers(Experiment(samples, tuple(models), candidates, tuple(space)), read, context)
+
+
+def _plainer(space: list[Term], unknowns: Collection[Sym | Array], context: Context) -> list[Term]:
+    """The same set. Where a formula is a law, or every draw's law is one, is often a plain interval."""
+    found: list[Term] = []
+    for condition in space:
+        if isinstance(condition, Sign) and (not condition.term.plain or is_linear(condition.term)):
+            found.append(condition)
+            continue
+        inside = ranging(unknowns, found, context)
+        if not condition.arrays and not condition.height:
+            condition = _merged(inside.facts.rewrite(condition), inside)
+        if condition.has(*unknowns) and not inside.knows(condition):
+            found += conjuncts(condition)
+    return found
+
+
+def _merged(condition: Term, inside: Context) -> Term:
+    """One inequality for several cases, as p <= 1 for p < 1 or p = 1."""
+    parts = (part for part in condition.walk() if isinstance(part, Sign) and is_linear(part.term))
+    for each in parts if is_call(condition, any_of) else ():
+        weak = each.term >= 0
+        if all(
+            proves(a, inside.facts.plus(b)) for a, b in ((negate(condition), negate(weak)), (condition, weak))
+        ):
+            return weak
+    return condition
 
 
 def hypotheses_on(unknowns: Iterable[Unknown], context: Context) -> list[Term]:

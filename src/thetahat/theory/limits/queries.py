@@ -13,8 +13,10 @@ from thetahat.algebra.asymptotics.expansion import EXPANSION, refined
 from thetahat.algebra.asymptotics.series import TooCoarse
 from thetahat.algebra.calculus import closed
 from thetahat.algebra.context import Context, sufficient
+from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, Stuck, TooLarge
-from thetahat.algebra.logic import eq
+from thetahat.algebra.functions import floor
+from thetahat.algebra.logic import eq, negate
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     FALSE,
@@ -75,11 +77,32 @@ class Growing:
         # An extreme changes with the size, so no case may turn on it.
         self.inner.random = True
         self.inner.facts = self.inner.facts.without(lambda fact: fact.random)
+        # The remainders on division by 2 that the hypotheses leave.
+        self.parities = [
+            rest for rest in (0, 1) if not any(self._at_parity(fact, rest) is False for fact in self._given())
+        ]
         for fact in self.inner.facts.conditions:
             if fact.has(self.n) and type(fact) is not Binder and not self._eventually(fact):
                 raise Stuck("{} cannot grow, since it is given that {}", self.n, fact)
 
+    def _given(self) -> list[Term]:
+        return [fact for fact in self.inner.facts.conditions if fact.has(self.n) and type(fact) is not Binder]
+
+    def _at_parity(self, condition: Term, rest: int) -> bool | None:
+        """Its truth, if it speaks of a floor and that remainder of n settles it."""
+        if not self.n.integer or condition.leaves != {self.n}:
+            return None
+        if not any(is_call(part, floor) for part in condition.walk()):
+            return None
+        moved, facts = condition.subs({self.n: 2 * fresh("k", integer=True) + rest}), Facts()
+        return True if facts.knows(moved) else False if facts.knows(negate(moved)) else None
+
     def _eventually(self, condition: Term) -> bool:
+        answers = {self._at_parity(condition, rest) for rest in self.parities}
+        if answers == {True, False}:
+            raise Stuck("it depends on whether {} is odd or even: say which", self.n)
+        if answers in ({True}, {False}):
+            return True in answers
         try:
             return self.ask(
                 lambda at: at.eventually(condition) if at.moves(condition) else self.outer.case(condition)
@@ -142,7 +165,7 @@ class Growing:
         swings = any(
             type(part) is Mul and any(base == MINUS_ONE for base, _ in part.factors) for part in term.walk()
         )
-        if term.random or not (swings and self.n.integer):
+        if term.random or not (swings and self.n.integer and len(self.parities) == 2):
             raise Stuck("no rule gives the limit of {}", term)
         halves = (self.inner.simplify(term.subs({self.n: 2 * self.n + rest})) for rest in (0, 1))
         even, odd = (self.ask(partial(StatisticExpansion.limit, term=half)) for half in halves)

@@ -12,7 +12,8 @@ from thetahat.algebra.derivative import diff
 from thetahat.algebra.elimination import combination, determinant, solve_linear
 from thetahat.algebra.failures import Stuck, TooLarge
 from thetahat.algebra.functions import maximum, minimum
-from thetahat.algebra.logic import all_of
+from thetahat.algebra.linear import is_linear
+from thetahat.algebra.logic import all_of, choice
 from thetahat.algebra.optimisation.intervals import interval_of
 from thetahat.algebra.optimisation.profiling import interior
 from thetahat.algebra.terms import (
@@ -22,17 +23,20 @@ from thetahat.algebra.terms import (
     ONE,
     POSITIVE,
     ZERO,
+    Add,
     Array,
     Member,
+    Mul,
     Sign,
     Sym,
     Term,
     add,
     fresh,
+    is_call,
 )
 from thetahat.laws.model import Model, register
-from thetahat.laws.written import Finite
-from thetahat.theory.inference.likelihood import LogLikelihood, cells, log_likelihood
+from thetahat.laws.written import Finite, Mass
+from thetahat.theory.inference.likelihood import LogLikelihood, cells, log_likelihood, may_vanish
 from thetahat.theory.inference.parameters import Experiment
 from thetahat.theory.reader import Reader
 
@@ -125,7 +129,34 @@ def likelihoods(copy: Copy) -> list[LogLikelihood]:
     for model in experiment.models:
         if isinstance(model.law, Finite):
             _require_fixed_cells(model, copy)
-    return [log_likelihood(model, context.facts) for model in experiment.models]
+    parts = [log_likelihood(model, context.facts) for model in experiment.models]
+    if any(map(may_vanish, parts)) and _is_limit_of_interior(copy):
+        context.learn(*interior(experiment.space))
+        return [log_likelihood(model, context.facts) for model in experiment.models]
+    return parts
+
+
+def _is_limit_of_interior(copy: Copy) -> bool:
+    """Whether the space is a box with an interior, and the masses are continuous on it."""
+    experiment, facts = copy.experiment, copy.context.facts
+    real = [x for x in experiment.symbols if not x.integer]
+    for each in experiment.space:
+        if each.has(*real) and not (
+            isinstance(each, Sign) and len(each.leaves) == 1 and is_linear(each.term)
+        ):
+            return False
+    for model in experiment.models:
+        if not isinstance(model.law, Mass) or experiment.arrays:
+            return False
+        for part in (part for part in model.law["formula"].walk() if part.has(*real)):
+            if isinstance(part, Mul):
+                if any(count.has(*real) and not facts.knows(base > 0) for base, count in part.factors):
+                    return False
+            elif type(part) not in (Add, Sym) and not (
+                is_call(part, choice) and not part.children[0].has(*real)
+            ):
+                return False
+    return not facts.plus(*interior(experiment.space)).contradictory
 
 
 def _require_fixed_cells(model: Model, copy: Copy) -> None:

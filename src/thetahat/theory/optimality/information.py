@@ -36,7 +36,7 @@ from thetahat.laws.written import ByFormula, Finite
 from thetahat.syntax import queries
 from thetahat.syntax.samples import Sample
 from thetahat.theory.expectation import averaging, expect
-from thetahat.theory.inference.likelihood import LogLikelihood, log_likelihood
+from thetahat.theory.inference.likelihood import LogLikelihood, log_likelihood, may_vanish
 from thetahat.theory.inference.linear_models import least_squares
 from thetahat.theory.inference.parameters import (
     Experiment,
@@ -111,6 +111,8 @@ class Information:
                     )
         inside = found.inside(context)
         part = log_likelihood(model, inside.facts)
+        if may_vanish(part) and not model.indices:
+            part = self._away_from_edge(model) or part
         ends = [value for value, _ in law.table] if isinstance(law, Finite) else law.support()
         for end in (inside.simplify(end) for end in ends if not is_infinite(end)):
             for x in (x for x in names if end.has(x)):
@@ -133,6 +135,23 @@ class Information:
                 mean = self._mean(diff(part.body, x), part)
             if not at_draw.proves(eq(mean, 0)):
                 raise Stuck("the score for {} is not shown to have mean 0", x)
+        return part
+
+    def _away_from_edge(self, model: Model) -> LogLikelihood | None:
+        """For masses that are positive inside the space. It is not regular where one of them is 0."""
+        space, context = tuple(interior(self.experiment.space)), self.context
+        inside = replace(self.experiment, space=space).inside(context)
+        if inside.facts.contradictory or may_vanish(part := log_likelihood(model, inside.facts)):
+            return None
+        if not context.case(self.at_truth(all_of(*space))):
+            law = model.law.map(self.at_truth)
+            low, high = law.support()
+            for point in (low, low + 1, high):
+                if not is_infinite(point) and context.knows(all_of(point >= low, point <= high)):
+                    mass = law.density(point)
+                    if mass is not None and context.knows(eq(mass, 0)):
+                        raise Missing("the model is not regular where a probability is 0")
+            raise Stuck("a probability may be 0 on the edge of the parameter space")
         return part
 
     def _always(self, condition: Term) -> bool:

@@ -67,6 +67,8 @@ class Problem:
         found = dict.fromkeys([*bases, E_BASE], ZERO)
         coefficient, factors = powers_of(monomial)
         for base, count in factors:
+            if base is not E_BASE and not base.has(self.x) and self.context.knows(base > 0):
+                base, count = E_BASE, count * log(base)
             count = self.context.simplify(count / self.x) if base is E_BASE else count
             if base not in found or count.has(self.x) or coefficient != 1:
                 raise Stuck("no unbiased estimator of {} was found", monomial)

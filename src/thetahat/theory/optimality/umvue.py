@@ -5,16 +5,19 @@ from __future__ import annotations
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
+from itertools import combinations
 from typing import Any
 
 from thetahat.algebra.budget import MOST_EXPANDED
 from thetahat.algebra.context import Context, Run, sufficient
+from thetahat.algebra.facts import occurs
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.indexed import is_finite_sum
-from thetahat.algebra.logic import all_of, eq, indicator
+from thetahat.algebra.logic import all_of, eq, indicator, is_condition, ne
 from thetahat.algebra.optimisation.regions import ranging
 from thetahat.algebra.rules import theorem
-from thetahat.algebra.terms import ONE, ZERO, Binder, Entry, Num, Sym, Term, add, fresh
+from thetahat.algebra.terms import ONE, ZERO, Binder, Entry, Num, Sym, Term, add, fresh, mul, power, powers_of
+from thetahat.laws.written import Finite, Mass
 from thetahat.syntax import queries
 from thetahat.theory import shown
 from thetahat.theory.conditioning import mean_given
@@ -149,6 +152,20 @@ def _by_rows(node: queries.UMVUE, goal: Term, row: Row, read: Reader, context: C
                 raise _not_found(goal)
             return row.in_whole(found)
 
+        def of_rows(monomial: Term, weight: Term, entries: set[Entry]) -> Term:
+            """Different rows are independent, so their estimators multiply."""
+            if not all(context.knows(ne(a.indices[0], b.indices[0])) for a, b in combinations(entries, 2)):
+                raise _not_found(goal)
+            factors, found = [power(*pair) for pair in powers_of(monomial)[1]], []
+            if any(sum(occurs(entry, each) for entry in entries) != 1 for each in factors):
+                raise _not_found(goal)
+            for entry in sorted(entries, key=repr):
+                part = mul(*(each for each in factors if occurs(entry, each))) * (ONE if found else weight)
+                found.append(
+                    of_row(part.subs({entry: row.entry}), pooled=False).subs({row.index: entry.indices[0]})
+                )
+            return mul(*found)
+
         for monomial, weight in context.facts.collect(goal, lambda part: part.has(array)).items():
             entries = {p for p in monomial.walk() if isinstance(p, Entry) and p.array == array}
             if not entries:
@@ -159,9 +176,7 @@ def _by_rows(node: queries.UMVUE, goal: Term, row: Row, read: Reader, context: C
             elif monomial.height:
                 raise _not_found(goal)
             else:
-                entry = entries.pop()
-                found = of_row(weight * monomial.subs({entry: row.entry}), pooled=False)
-                pieces.append(found.subs({row.index: entry.indices[0]}))
+                pieces.append(of_rows(monomial, weight, entries))
     context.cite(BY_ROWS)
     return context.simplify(add(*pieces))
 
@@ -173,6 +188,9 @@ def _best(node: queries.UMVUE, goal: Term, experiment: Experiment, read: Reader,
         found, rule = Factorisation(ZERO, ((ONE, count),), (), (), ()), DEFECTIVES
     else:
         parts = likelihoods(copy)
+        written = any(isinstance(model.law, Finite | Mass) for model in experiment.models)
+        if written and any(is_condition(each) and copy.is_unknown(each) for each in goal.walk()):
+            raise Stuck("the target may jump on the edge of the parameter space")
         found = cut_off(factorise(parts, copy), copy)
         if not moved:
             cite_likelihood(node.data, copy.at_truth(parts), read, context)
@@ -262,7 +280,7 @@ def _is_unbiased(proposal: Proposal, goal: Term, copy: Copy) -> bool:
     if copy.is_unknown(estimator):
         return False
     with sufficient("the mean of the proposed estimator"), quietly(context):
-        mean = mean_of(estimator, context)
+        mean = mean_of(estimator if proposal.alike is None else proposal.alike, context)
     return context.proves(eq(mean, goal))
 
 

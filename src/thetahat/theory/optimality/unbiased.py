@@ -4,18 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations_with_replacement
+from typing import Any
 
 from thetahat.algebra.calculus import closed
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.elimination import combination
+from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Singular, Stuck
-from thetahat.algebra.functions import erf, gamma_cdf
-from thetahat.algebra.logic import choice, indicator, ne
+from thetahat.algebra.functions import erf, gamma_cdf, maximum
+from thetahat.algebra.logic import choice, indicator, ne, negate
 from thetahat.algebra.questions import holds
 from thetahat.algebra.solving import solve
-from thetahat.algebra.terms import FALSE, ONE, ZERO, Array, Member, Sym, Term, add, exp, fresh, is_call, mul
+from thetahat.algebra.terms import (
+    FALSE,
+    ONE,
+    ZERO,
+    Add,
+    Array,
+    Member,
+    Mul,
+    Sym,
+    Term,
+    add,
+    exp,
+    fresh,
+    is_call,
+    mul,
+)
 from thetahat.laws.affine import Affine
 from thetahat.laws.discrete import Bernoulli, Binomial, NegativeBinomial, Poisson
 from thetahat.laws.model import declare, model_of
@@ -35,6 +53,7 @@ class Proposal:
     estimator: Term
     finite: list[Term] = field(default_factory=lambda: [FALSE])
     laws: list[tuple[Term, Affine]] = field(default_factory=list)
+    alike: Term | None = None  # a function of one variable that has the estimator's law
 
 
 def mean_of(statistic: Term, context: Context) -> Term:
@@ -95,6 +114,26 @@ def by_distribution_function(goal: Term, copy: Copy) -> Term | None:
             weights = combination(goal, [ONE, mean_of(below, context)], copy.is_unknown, context)
             return None if weights is None else weights[0] + weights[1] * below
     return None
+
+
+def _is_bounded(term: Term, names: list[Any], facts: Facts) -> bool:
+    """By its form, as the symbols for the statistics vary."""
+    if not term.has(*names) or is_call(term, indicator):
+        return True
+    if is_call(term, choice):
+        guard, *branches = term.children
+        return all(
+            _is_bounded(a, names, facts.plus(b))
+            for a, b in zip(branches, (guard, negate(guard)), strict=True)
+        )
+    if is_call(term, maximum):
+        return ZERO in term.children and all(facts.knows(each <= 1) for each in term.children)
+    if isinstance(term, Mul):
+        pairs = [pair for pair in term.factors if any(each.has(*names) for each in pair)]
+        return all(
+            not b.has(*names) and facts.knows(b >= 0) and _is_bounded(a, names, facts) for a, b in pairs
+        )
+    return type(term) is Add and all(_is_bounded(each, names, facts) for each in term.children)
 
 
 class Stages:
@@ -227,15 +266,31 @@ class Stages:
             frozenset([x, z]),
         )
         goal = self._in_terms_of(context.simplify(parameter), x, inner)
-        problem = inversion.Problem(goal, x, z, inner, self.exact, self.proposal.finite)
-        if isinstance(law, Gamma):
-            self.goal = inversion.of_gamma(problem, fixed)
-        elif isinstance(law, Poisson):
-            self.goal = inversion.of_poisson(problem)
-        elif isinstance(law, NegativeBinomial):
-            self.goal = inversion.of_negative_binomial(problem, fixed)
+
+        def inverse(goal: Term, inside: Context, exact: bool) -> Term:
+            guards = (p.children[0] for p in goal.walk() if is_call(p, choice) and p.has(x))
+            if (guard := next((each for each in guards if not each.has(x)), None)) is not None:
+                branches = [inside.given(each) for each in (guard, negate(guard))]
+                forms = [each.simplify(goal) for each in branches]
+                if not any(guard in set(each.walk()) for each in forms):
+                    return choice(guard, *map(partial(inverse, exact=False), forms, branches))
+            problem = inversion.Problem(goal, x, z, inside, exact, self.proposal.finite)
+            if isinstance(law, Gamma):
+                return inversion.of_gamma(problem, fixed)
+            if isinstance(law, Poisson):
+                return inversion.of_poisson(problem)
+            if isinstance(law, NegativeBinomial):
+                return inversion.of_negative_binomial(problem, fixed)
+            return inversion.of_binomial(problem, fixed)
+
+        self.goal = inverse(goal, inner, self.exact)
+        if self.found.edges and _is_bounded(self.goal, [*self.values], inner.facts):
+            self.proposal.finite.clear()
+        if not self.goal.has(*(name for name in self.values if isinstance(name, Sym) and name != z)):
+            draw = found.shift + found.scale * declare(law, context)[()]
+            self.proposal.alike = self.goal.subs({z: context.simplify((draw - shift) / scale)})
         else:
-            self.goal = inversion.of_binomial(problem, fixed)
+            self.proposal.alike = None
 
     def _in_terms_of(self, parameter: Term, x: Sym, inner: Context) -> Term:
         """The goal as a function of x, which stands for the law's own parameter."""
