@@ -94,7 +94,8 @@ def _derive(subject: sympy.Expr, hypotheses: tuple[sympy.Basic, ...], setting: S
 def _merged(cases: list[Case[Any]], setting: Setting, write: Writer) -> list[tuple[Any, Case[Any]]]:
     """A form for each case, or one case's form alone if it is right in all. The most general comes last."""
     ordered = sorted(cases, key=lambda case: -len(case.facts.digest.values))
-    pieces = [(present(case.outcome, case.facts, write), case) for case in ordered]
+    values = ((case.outcome, case) for case in ordered if isinstance(case.outcome, Term))
+    pieces = [(present(value, case.facts, write), case) for value, case in values]
     last = pieces[-1][0]
     return [pair for pair in pieces[:-1] if not _is_right_in(last, pair[1], setting)] + pieces[-1:]
 
