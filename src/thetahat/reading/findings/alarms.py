@@ -132,6 +132,7 @@ def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bo
         str(size) for sample in samples_in(left, *[right] * isinstance(right, Basic)) for size in sample.shape
     }
     known = {shown_name(label) for label in scope.parameters() | stance.arguments} | sizes | INDEX_LETTERS
+    known |= {each[:-1] for each in known if each.endswith("_i")}
     # A statistic's law or limit is in the letters of its model.
     of_its_law = question.relation in ("\\sim", "\\dto", "\\to")
     lawful = {name for sample in samples_in(left) for name in letters_of(sample.law)} if of_its_law else set()

@@ -30,6 +30,7 @@ WITHHELD = "it fails as it was read, but"
 _WEAKEST_FIRST = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.CONDITIONAL, Verdict.PROVED)
 _REVERSED = {"<": "\\ge", "\\le": "\\ge", ">": "\\le", "\\ge": "\\le"}
 _OVER_BUDGET = re.compile(r"budget|limit for one link")
+_ABOUT_THE_LAW = re.compile(r"^the law of .* was not read|^the variable was not introduced")
 _RELAXED = {"<": "\\le", ">": "\\ge"}
 
 
@@ -163,7 +164,11 @@ class Examiner:
             if tried.holds:
                 return self._held_by_facts(plain, tried, keys)
             values = all(self.scope.facts[key].kind == "value" for key in keys)
-            if values and not setting.facts and tried.posed:
+            # A formula for a letter may hold at one point only, as the root of a likelihood equation does.
+            numbers = tried.posed and not any(
+                self.scope.facts[key].values[0].has("name") for key in tried.posed.touched if key in keys
+            )
+            if values and not setting.facts and tried.posed and (numbers or plain.fails):
                 setting, trial = Setting(keys), tried
         if any(each.is_bound and not each.firm for each in self.scope.hypotheses) and not stance.supposed:
             recalled = self.trial(replace(question, recalling=True), setting)
@@ -189,6 +194,8 @@ class Examiner:
         if trial.posed and trial.posed.builder.learnt.joint and not trial.fails:
             setting = replace(setting, witness=True)
             trial = witness if (witness := self.trial(question, setting)).fails else trial
+        if finding := self._false_for_every_law(question, stance, setting, trial):
+            return finding
         if not trial.fails:
             why, directive = (trial.doubts or [(trial.reason, "")])[0]
             return Finding(
@@ -258,6 +265,19 @@ class Examiner:
             if self._ask(replace(claim, link=replace(claim.link, right=other))).verdict in _WEAKEST_FIRST[2:]:
                 return True
         return self.trial(replace(question, relation="\\ne"), setting).holds
+
+    def _false_for_every_law(
+        self, question: Question, stance: Stance, setting: Setting, trial: Trial
+    ) -> Finding | None:
+        """What else was said of a law cannot matter, if the declared moments alone make the sides differ."""
+        doubts = [why for why, _ in trial.doubts]
+        if not (trial.fails and trial.posed and doubts and all(map(_ABOUT_THE_LAW.search, doubts))):
+            return None
+        exact = question.relation == "=" and not trial.posed.builder.decimals and not self.scope.facts
+        if not exact or stance.hedge or stance.law_hedge or not stance.continues:
+            return None
+        differ = self.trial(replace(question, relation="\\ne"), replace(setting, witness=False))
+        return failed(trial) if differ.holds and differ.posed and not differ.posed.builder.provisos else None
 
     def _unused_value(self, posed: Posed) -> Fact | None:
         """A number that this paragraph gives a parameter, and that the link was built without."""

@@ -226,6 +226,16 @@ class Scope:
         cased = self.models.get((key.swapcase(), True)) if many else None
         if cased and cased.sentence != self.sentence:
             del self.models[key.swapcase(), True]
+        stale = any(
+            each.doubt.startswith("the model is from") and each.part != self.part
+            for each in self.models.values()
+        )
+        if stale:
+            self.definitions = {
+                key: each
+                for key, each in self.definitions.items()
+                if each.part == self.part or not (key.root or key).accent
+            }
         if any(each and each.sentence != self.sentence for each in (old, twin, cased)):
             self._begin_epoch()
         for other_key, other in list(self.models.items()):
@@ -272,7 +282,12 @@ class Scope:
         self.hypotheses = [each for each in self.hypotheses if each.lasting]
         self.topics -= _TOPICS_OF_A_PART
         if unrelated and not (self.models and all(model.general for model in self.models.values())):
+            definitions = dict(list(self.definitions.items())[-MOST_REMEMBERED:])
             self._begin_epoch()
+            # Estimators are kept too, to prove with, until there is a new model.
+            self.definitions |= {
+                key: each for key, each in definitions.items() if key.root and key.root.accent
+            }
             for names in (self.topics, self.positive, self.constants):
                 names.clear()
             self.doubt_models("the model is from an earlier part")

@@ -179,7 +179,9 @@ def _take_covariance(passage: Passage, number: int, left: Node, right: Node) -> 
         or (pair[0], pair[1]) in scope.covariances
     ):
         return False
-    if not (passage.verb or cues.ASSUMES.search(cues.clause(passage.sentence.before(number)))):
+    before = passage.sentence.before(number)
+    listed = right.kind == "num" and right != ZERO and not cues.CONSEQUENCE.search(before)
+    if not (passage.verb or listed or cues.ASSUMES.search(cues.clause(before))):
         return False
     scope.relate(pair[0], pair[1], left.text, right)
     passage.declare(number, 0, "a moment of the model")

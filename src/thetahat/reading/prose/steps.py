@@ -110,7 +110,8 @@ def _unknown(passage: Passage, before: Node, after: Node, *, alone: bool) -> Nod
     if after.args[0].root in letters and (alone or len(parameters) <= 1):
         return after.args[0]
     others = [each for each in letters if each not in parameters]
-    single = [some[0] for some in (parameters, letters, others * alone) if len(some) == 1]
+    size = [each for each in after.names() if each.label == "n" and not letters]
+    single = [some[0] for some in (parameters, letters, others * alone, size) if len(some) == 1]
     return single[0] if single else None
 
 

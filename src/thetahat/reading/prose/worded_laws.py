@@ -11,14 +11,14 @@ from thetahat.reading.formulas.families import (
     Spec,
     spec_of,
 )
-from thetahat.reading.formulas.nodes import ONE, ZERO, Node, name, squared
+from thetahat.reading.formulas.nodes import ONE, ZERO, Node, name, number, squared
 from thetahat.reading.formulas.spelling import SYNONYMS
 from thetahat.reading.meaning.scope import Scope
 from thetahat.reading.prose.law_syntax import head_of, read_law, uniform_on
 from thetahat.reading.prose.wording import ROLE, VALUE, Subject, Wording
 
 _FAMILY = re.compile(
-    "|".join(rf"\b(?P<{family.name}>{family.words})\b" for family in FAMILIES), re.IGNORECASE
+    "|".join(rf"\b(?P<{family.name}>{family.words})s?\b" for family in FAMILIES), re.IGNORECASE
 )
 # These make another law of the family that follows them.
 _PREFIX = re.compile(
@@ -45,6 +45,9 @@ _CODED = re.compile(
 )
 _NUMBERED = re.compile(
     r"\b(?:numbered|labell?ed|numbers(?: \w+){0,2})(?: from)? 1(?: to |,2,\\dots,|,\\dots,)([A-Za-z])\b"
+)
+_MORE_THAN_A_ROLL = re.compile(
+    r"sum|total|twice|two|until|number of|squar|larg|high|max|small|low|min|averag|mean|if\b|times|half|doubl"
 )
 _URN = {
     "trials": re.compile(rf"{VALUE} (?:times|(?:independent )?(?:trials|tosses|flips))\b"),
@@ -113,7 +116,7 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
         and (spec := uniform_on(region))
     ):
         places.append((drawn.start(), drawn.end(), spec.family, spec))
-    if not places and (implied := _zero_or_one(wording) or _numbered_units(wording)):
+    if not places and (implied := _zero_or_one(wording) or _numbered_units(wording) or _die(wording)):
         places.append((implied[0], implied[0], implied[1].family, implied[1]))
     if all(each[2].name == "Bernoulli" for each in places) and (count := _count_of_successes(wording)):
         places = [(count[0], count[0], count[1].family, count[1])]
@@ -135,6 +138,19 @@ def _zero_or_one(wording: Wording) -> tuple[int, Spec] | None:
     if not chance or not (mentions := wording.mentions(0, len(wording.text))) or not chance.root:
         return None
     return wording.sentence.spans[mentions[-1][0]][1], Spec(BY_NAME["Bernoulli"], ({"p": chance},))
+
+
+def _die(wording: Wording) -> tuple[int, Spec] | None:
+    rolled = re.search(r"\bfair (?:six-sided )?die\b", wording.text)
+    shown = re.search(
+        r"\b(?:result|score|outcome|face|number (?:shown|rolled|that comes up))s?\b", wording.text
+    )
+    mentions = wording.mentions(0, len(wording.text))
+    if not (rolled and shown and len(mentions) == 1) or _MORE_THAN_A_ROLL.search(wording.text):
+        return None
+    return wording.sentence.spans[mentions[0][0]][1], Spec(
+        BY_NAME["DiscreteUniform"], ({"a": ONE, "b": number(6)},)
+    )
 
 
 def _numbered_units(wording: Wording) -> tuple[int, Spec] | None:
@@ -250,12 +266,15 @@ def _urn_law(scope: Scope) -> Spec | None:
     return Spec(BY_NAME["Hypergeometric"], (sizes,)) if len(set(sizes.values())) == 3 else None
 
 
-def usual_law(wording: Wording, family: Family, subject: Subject) -> Spec | None:
+def usual_law(wording: Wording, family: Family, subject: Subject, place: int) -> Spec | None:
     """A law that is named without its parameters takes the moments declared before, or its usual letters."""
     old = wording.scope.models.get((subject.name.label, bool(subject.shape)))
     moments = old.spec.options[0] if old and old.is_arbitrary else {}
     if family.name == "Normal" and {"mean", "var"} <= set(moments):
         return spec_of(family, [], {"mean": moments["mean"], "variance": moments["var"]})
+    spread = wording.roles(wording.text[place:]).get("variance")
+    if family.name == "Normal" and spread:
+        return Spec(ANY, (moments | {"var": spread},))  # the mean is left open
     letters = [squared(name(each)) if each == "\\sigma" else name(each) for each in family.letters.split()]
     spec = spec_of(family, letters, {}) if letters else None
     return spec and wording.pinned(spec, wording.text)

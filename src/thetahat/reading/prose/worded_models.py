@@ -89,7 +89,7 @@ def _take_arbitrary_models(passage: Passage, modelled: set[str]) -> None:
 
 
 def _take_over_unnamed_law(passage: Passage, number: int, model: Model) -> None:
-    """In "Each wait is uniform. We log waits W_1, ..., W_n", the second sentence gives the first its letter."""
+    """In "Each wait is uniform. We log waits W_1, ..., W_n", the law gets its letter afterwards."""
     scope = passage.scope
     unnamed, words = scope.unnamed or (None, "")
     if not unnamed or model.spec.options[0] or scope.sentence - unnamed.sentence > 3:
@@ -211,7 +211,7 @@ def _take_worded_law(
                 adopt(passage, wording.model(subject, old.spec, old.doubt), number)
             modelled.add(subject.name.label)
             continue
-        law = spec or usual_law(wording, family, subject)
+        law = spec or usual_law(wording, family, subject, place)
         why = doubt if spec else f"the parameters of the {family.name} law were not given"
         why = f"the law of {subject.name.label} was not read" if family is ANY else why
         if law or not doubt:

@@ -274,6 +274,8 @@ class Wording:
         independent |= (
             bool(known and known.independent and known.replace and known.part == self.scope.part) or without
         )
+        single = self.scope.models.get((subject.name.label, False))
+        independent |= bool(single and not shape and single.independent and single.is_arbitrary)
         sized = shape != (SIZE,) or any("n" in each.all_texts() for each in self.sentence.statements)
         general = bool(THROUGHOUT.search(text))
         return Model(
