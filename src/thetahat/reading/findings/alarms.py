@@ -17,8 +17,10 @@ from sympy import (
     Pow,
     Product,
     Rational,
+    Subs,
     Sum,
     Symbol,
+    Tuple,
     erf,
     floor,
 )
@@ -260,6 +262,8 @@ def within_rounding(posed: Posed, question: Question, result: Result) -> str:
 
     Floating-point numbers here only ever withhold an alarm.
     """
+    if question.relation == "root" and posed.builder.decimals:
+        return "it may be rounded" if _may_have_a_root_nearby(posed, result) else ""
     decimals, rough = posed.builder.decimals, question.relation == "\\approx"
     whole = (
         posed.trees[1].kind == "num"
@@ -318,6 +322,17 @@ def within_rounding(posed: Posed, question: Question, result: Result) -> str:
     ):
         return "one side may be a percentage"
     return "the two sides agree up to rounding" if abs(left - right) <= slack else ""
+
+
+def _may_have_a_root_nearby(posed: Posed, result: Result) -> bool:
+    substituted = Tuple(result.claim.left, result.claim.link.right).atoms(Subs)
+    try:
+        (unknown,), (value,) = (first := substituted.pop()).variables, first.point
+        gap = posed.left.args[0] - posed.left.args[1]
+        below, above = (float(gap.xreplace({unknown: value * Rational(factor, 10)})) for factor in (8, 13))
+    except (KeyError, TypeError, ValueError, ArithmeticError):
+        return True
+    return below * above <= 0 or abs(value) < Rational(1, 20)
 
 
 def is_conversion(posed: Posed) -> bool:

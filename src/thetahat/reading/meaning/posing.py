@@ -377,7 +377,7 @@ def _hypotheses(builder: Builder, question: Question) -> tuple[Basic, ...]:
             builder.doubt("a hypothesis on its letters was not read", "assume ...")
     found |= builder.implied | dict.fromkeys(declared_moments(builder))
     if builder.setting.charitable:
-        chances = [builder.symbols[each] for each in ("p", "q", "\\rho") if each in builder.symbols]
+        chances = [builder.symbols[each] for each in ("p", "q", "\\pi", "\\rho") if each in builder.symbols]
         for below_one in (Lt(each, 1, evaluate=False) for each in chances if not each.is_integer):
             found[below_one], builder.provisos[str(below_one)] = None, ""
     if question.generous:

@@ -64,6 +64,7 @@ DISOWNS = _words(
     r" (?:claims?|writes?|wrote|argues?|says?|said|thinks?|believes?|guess|answer(?:ed)?)|you (?:wrote|said"
     r"|claimed)"
     r"|intuition (?:suggests|says)|my (?:attempt|guess)|bad(?=:)|for +§ +read|replace +§ +(?:by|with)"
+    r"|(?<!we )(?<!i )(?<!theorem )(?<!lemma )(?:claims|claimed|argues|insists|believes|thinks|reckons) that"
     r"|disprove|(?:find|spot) the (?:error|slip)"
 )
 CORRECTS = _words(
@@ -88,7 +89,7 @@ LEADS_TO_A_CLAIM = _words(
 RETRACTS = re.compile(
     r"(?i)\W*(?:but |however,? |unfortunately,? )?(?:(?:this|that|it|the above|which)\b.{0,30}\b(?:wrong"
     r"|false|incorrect|mistake|not (?:true|correct|right|valid))|the (?:error|mistake|flaw) (?:is|lies)"
-    r"|wrong|no[!,]|nope|not so|wh(?:ere|at)\b.{0,30}\b(?:wrong|mistake|error)\b.{0,20}\?"
+    r"|(?:show|explain) \w+ (?:this|that|it|he|she) is (?:not|wrong|false)|wrong|no[!,]|nope|not so|wh(?:ere|at)\b.{0,30}\b(?:wrong|mistake|error)\b.{0,20}\?"
     r")"
 )
 # It takes back the statement before it, unless it answers a question.
@@ -107,7 +108,8 @@ IN_THE_LIMIT = _words(
     r"asymptotic|clt|central limit|delta method|simulat\w+|monte carlo|bootstrap\w*|estimated"
 )
 IN_A_CASE = re.compile(
-    r"\b(?:if|when|under|at the|in the case|in (?:that|this|which) case|special case|for (?:an? |any )?"
+    r"\b(?:if|when|under|at the(?! (?:first|last|end|start|same|rate|cost))"
+    r"|in the case|in (?:that|this|which) case|special case|for (?:an? |any )?"
     r"(?:unbiased|symmetric))\b"
     r"(?![^,§]{0,40}§)(?! we\b| you\b| one\b| (?:this|the|our) (?:model|integral|square|sum|end)"
     r"| either| both"

@@ -68,6 +68,11 @@ def check_step(passage: Passage, number: int, condition: Node) -> bool:
         variants = passage.examine(
             question, Stance(hedge="" if strict and condition.text != "=" else "it may be one way only")
         )
+        # A root of a difference, as in (1 - q)^{1/k}, is meant only where that difference is positive.
+        powers = [each for each in after.walk() if each.kind == "pow" and each.args[1].kind != "num"]
+        at_an_end = at_an_end or any(
+            each.args[0].kind == "add" and each.args[0].has("neg") for each in powers
+        )
         solved = unknown and before.text == after.text == "=" and not (renamed or at_an_end or loosely)
         if unknown and solved and not (holds(variants) or refuted(variants)):
             root = passage.examine(replace(question, relation="root", variables=(unknown,)), Stance())

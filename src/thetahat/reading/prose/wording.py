@@ -261,7 +261,7 @@ class Wording:
         anew = TOPICS["independence"].search(text) or "with replacement" in text
         distinct = re.search(r"without replacement|\bsubsets?\b", text) or (earlier and not anew)
         without = bool(distinct) and spec.family.name == "DiscreteUniform" and len(shape) == 1
-        written = spec.family in (DENSITY, MASS)
+        written = spec.family in (DENSITY, MASS) or self.defines_a_variable()
         if (TOPICS["altered law"].search(text) and not written) or re.search(
             r"(?i)\bapprox|asymptot|under §|null", text
         ):
@@ -281,6 +281,16 @@ class Wording:
         return Model(
             subject.name, spec, shape, subject.indices, not without, independent, doubt, general, sized
         )
+
+    def defines_a_variable(self) -> bool:
+        """Whether a formula such as `X = 3B + Z` says what words such as "we only see" do to the model."""
+        for at, statement in enumerate(self.sentence.statements[:20]):
+            left, right = self.tree(at), self.tree(at, -1)
+            if statement.relations and statement.relations[0].text in ("=", ":=") and left and right:
+                capitals = [each for each in right.names() if each.text.isupper() and each.text != left.text]
+                if left.kind == "name" and left.text.isupper() and capitals:
+                    return True
+        return False
 
     def _stated_size(self, subject: Subject) -> tuple[Node, ...]:
         """From `i = 1, \\dots, n` or from a list such as `Y_1, \\dots, Y_m` in the same sentence."""
