@@ -215,14 +215,17 @@ class LeastSquares:
                 total.append(block.model.sum(block.entry, body))
             else:
                 total.append(block.model.size * body)
-        return self.context.simplify(add(*total))
+        return add(*total)
 
     def _solve_slopes(self) -> None:
         """By elimination. The matrix is semidefinite, so a pivot that is 0 has a row of zeros."""
         slopes, context, last = self.model.slopes, self.context, len(self.model.slopes)
         # An intercept goes first, since it needs no case.
         order = sorted(range(last), key=lambda k: any(each.columns[k].leaves for each in self.model.blocks))
-        rows = {a: {b: self._product(a, b) for b in (*order[k:], last)} for k, a in enumerate(order)}
+        rows = {
+            a: {b: context.simplify(self._product(a, b)) for b in (*order[k:], last)}
+            for k, a in enumerate(order)
+        }
         for place, a in enumerate(order):
             row = rows[a]
             if not self._is_positive(row[a]):
@@ -297,7 +300,8 @@ class LeastSquares:
     def residual(self) -> Term:
         """The weighted sum of the squares of the residuals."""
         last = len(self.model.slopes)
-        return self.context.simplify(self._product(last, last) - self._explained)
+        total = self._product(last, last) - self._explained
+        return total if self.model.is_of_means else self.context.simplify(total)
 
     @property
     def df(self) -> Term:

@@ -17,7 +17,7 @@ from thetahat.algebra.optimisation.single import maximise, posed
 from thetahat.algebra.questions import holds
 from thetahat.algebra.terms import Entry, Num, Sym, Term
 from thetahat.syntax import queries
-from thetahat.theory.inference.parameters import candidate_for, hypotheses_on, renamed
+from thetahat.theory.inference.parameters import candidate_for, entry_of, hypotheses_on, renamed
 from thetahat.theory.reader import Reader, reads
 
 
@@ -51,9 +51,7 @@ def _optimiser(node: queries.ArgMin, read: Reader, context: Context) -> Term:
 def _variable(node: queries.ArgMin, read: Reader, context: Context) -> Sym | Entry:
     if isinstance(node.variable, Symbol):
         return read.names.symbol(node.variable)
-    found = read.names.design(node.variable.base)[
-        tuple(read(each, context) for each in node.variable.indices)
-    ]
+    found = entry_of(node.variable, read, context)
     if not all(type(index) is Num for index in found.indices):
         raise Stuck(f"the index of {node.variable} must be a number")
     return found

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sympy import Basic
+from sympy import Basic, Indexed
 
 from thetahat.algebra.budget import next_name
 from thetahat.algebra.context import Context
@@ -93,6 +93,20 @@ def _parameters(leaf: Sym | Array, terms: list[Term]) -> list[Unknown]:
     if all(type(index) is Num for entry in entries for index in entry.indices):
         return sorted(entries, key=repr)
     return [leaf]
+
+
+def parameter_of(node: Basic, samples: Iterable[Sample], read: Reader, context: Context) -> Sym | Entry:
+    """The symbol, or the entry that the laws name singly or not at all."""
+    if not isinstance(node, Indexed):
+        return read.names.symbol(node)
+    entry = entry_of(node, read, context)
+    if any(index.leaves for index in entry.indices) or entry.array in unknowns_of(samples, (), read, context):
+        raise Stuck(f"no rule varies {node} alone, unless each index of {node.base} is a number")
+    return entry
+
+
+def entry_of(node: Indexed, read: Reader, context: Context) -> Entry:
+    return read.names.design(node.base)[tuple(read(index, context) for index in node.indices)]
 
 
 def experiment_of(query: Query, read: Reader, context: Context) -> Experiment:

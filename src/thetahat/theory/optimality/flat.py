@@ -29,7 +29,7 @@ from thetahat.algebra.terms import (
 )
 from thetahat.laws.family import Family
 from thetahat.laws.model import Model
-from thetahat.laws.written import Finite
+from thetahat.laws.written import Finite, Mass
 from thetahat.search.values import Chooser, rank_vectors
 from thetahat.theory.inference.likelihood import LogLikelihood
 from thetahat.theory.inference.parameters import bounds_on
@@ -70,7 +70,7 @@ class Flat:
         self.level = self._flat(add(*(part.total for part in parts)))
         self.support = all_of(*(self._flat(each) for part in parts for each in part.support))
         space = [self._flat(each) for each in copy.experiment.space]
-        if any(isinstance(law, Finite) for law in laws.values()):
+        if any(isinstance(law, Finite | Mass) for law in laws.values()):
             space = list(interior(space))
         outer = [self._flat(each) for each in self.facts.conditions if not (each.random or each.height > 1)]
         self.unknowns = list(copy.experiment.symbols)

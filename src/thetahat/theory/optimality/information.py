@@ -40,8 +40,10 @@ from thetahat.theory.inference.likelihood import LogLikelihood, log_likelihood, 
 from thetahat.theory.inference.linear_models import least_squares
 from thetahat.theory.inference.parameters import (
     Experiment,
+    entry_of,
     experiment,
     experiment_of,
+    parameter_of,
     renamed,
     unknowns_of,
     written,
@@ -143,6 +145,7 @@ class Information:
         inside = replace(self.experiment, space=space).inside(context)
         if inside.facts.contradictory or may_vanish(part := log_likelihood(model, inside.facts)):
             return None
+        context.learn(*map(self.at_truth, self.experiment.space))
         if not context.case(self.at_truth(all_of(*space))):
             law = model.law.map(self.at_truth)
             low, high = law.support()
@@ -241,13 +244,9 @@ def _fisher(node: queries.Fisher, read: Reader, context: Context) -> Term:
         raise Stuck("subs has replaced the parameter of Fisher: replace it in the closed form instead")
     x = read.names.symbols[replaced[0]] if replaced else x
     if isinstance(node.parameter, Indexed) and not replaced:
-        x = read.names.design(node.parameter.base)[
-            tuple(read(each, context) for each in node.parameter.indices)
-        ]
-        if x.array in unknowns:
-            return _of_one_entry(node, x, read, context)
-        if any(each.leaves for each in x.indices):
-            raise Stuck(f"the index of {node.parameter} must be a number")
+        if (entry := entry_of(node.parameter, read, context)).array in unknowns:
+            return _of_one_entry(node, entry, read, context)
+        x = parameter_of(node.parameter, node.data, read, context)
     if x is None or x not in unknowns:
         if any(size.has(node.parameter) for sample in node.data for size in sample.shape):
             raise Missing(f"{node.parameter} is a sample's size, so the model is not regular")

@@ -10,7 +10,7 @@ from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck
 from thetahat.algebra.functions import gamma
 from thetahat.algebra.indexed import is_finite_sum
-from thetahat.algebra.logic import any_of, eq
+from thetahat.algebra.logic import any_of, eq, ne
 from thetahat.algebra.rules import theorem
 from thetahat.algebra.terms import (
     ONE,
@@ -132,13 +132,16 @@ def best_unbiased(
             context.learn(fit.residual > 0)
             share = 1 / half if order == ONE else gamma(half) / gamma(half + order)
             total += with_values(weight, values) * share * (fit.residual / 2) ** order
-        elif (
+            continue
+        is_small = context.knows(any_of(half <= 0, half + 2 * order <= 0))
+        varies = weight.has(*values)
+        if (
             len(live) > 1
-            or weight.has(*values)
-            or not context.knows(any_of(half <= 0, half + 2 * order <= 0))
+            or not is_small
+            or (varies and not context.knows(ne(with_values(weight, values), 0)))
         ):
             raise Stuck("the sample is too small for this power of the variance")
-        elif not context.case(eq(weight, 0)):
+        if varies or not context.case(eq(weight, 0)):
             raise Missing("the residuals are too few for an unbiased estimator with a finite variance")
     return context.simplify(total)
 

@@ -44,7 +44,7 @@ from thetahat.laws.model import Model
 from thetahat.laws.written import Finite
 from thetahat.syntax import queries
 from thetahat.theory.inference.likelihood import log_likelihood
-from thetahat.theory.inference.parameters import experiment
+from thetahat.theory.inference.parameters import experiment, parameter_of
 from thetahat.theory.inference.summaries import Summaries
 from thetahat.theory.optimality.lines import Naming, quietly
 from thetahat.theory.reader import Reader, reads
@@ -169,8 +169,9 @@ def _kernel(
     read.names.originals.update({x: name for name, x in names.items()})
     values: dict[Basic, Term] = {**fixed, **names}
     priors = _priors(laws, values, read, context)
-    found = experiment(node.data, [read.names.symbols[name] for name in values], read, context)
-    point: dict[Any, Term] = {found.candidates[read.names.symbols[name]]: x for name, x in values.items()}
+    true = {name: parameter_of(name, node.data, read, context) for name in values}
+    found = experiment(node.data, true.values(), read, context)
+    point: dict[Any, Term] = {found.candidates[true[name]]: x for name, x in values.items()}
     ranges = [Range(x, *law.support()) for x, law in priors.items()]
     inside = _inside(ranges, context)
     models = [model.subs(point) for model in found.models]

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
 
+from thetahat.algebra.budget import capped
 from thetahat.algebra.calculus import closed
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.derivative import diff
@@ -44,6 +45,7 @@ from thetahat.theory.optimality import inversion
 from thetahat.theory.optimality.factorisation import Copy, Edge, Factorisation
 
 MOST_MONOMIALS = 20
+MOST_STEPS_FOR_MEANS = 100_000  # of the monomials of one degree
 
 
 @dataclass
@@ -88,7 +90,7 @@ def by_polynomial(goal: Term, found: Factorisation, copy: Copy) -> Proposal | No
         if len(monomials) + len(new) > MOST_MONOMIALS:
             break
         monomials += new
-        with sufficient("a power of the complete statistic"):
+        with sufficient("a power of the complete statistic"), capped(MOST_STEPS_FOR_MEANS):
             means += [mean_of(each, copy.context) for each in new]
         weights = combination(goal, means, copy.is_unknown, copy.context)
         if weights is not None:
