@@ -157,7 +157,12 @@ class Examiner:
             if self._ask(replace(claim, left=claim.left.args[0], link=never)).verdict is Verdict.PROVED:
                 return Finding(Outcome.UNDECIDED, "neither has a solution", understood=understanding(plain))
         if plain.holds:
+            self._corroborate(plain.posed, question)
             return held(plain)
+        if alarms.letters_of(plain.posed.left) | alarms.letters_of(plain.posed.right) == {"pi"}:
+            circle = self._rounded_trial(question, Setting(circle=True))
+            if circle.holds:
+                return held(circle)
         trial = plain
         for keys in self._fact_sets(plain.posed, question):
             tried = self._rounded_trial(question, Setting(keys))
@@ -265,6 +270,16 @@ class Examiner:
             if self._ask(replace(claim, link=replace(claim.link, right=other))).verdict in _WEAKEST_FIRST[2:]:
                 return True
         return self.trial(replace(question, relation="\\ne"), setting).holds
+
+    def _corroborate(self, posed: Posed, question: Question) -> None:
+        """A model that was only guessed is the one meant, once the author states a result peculiar to it."""
+        if question.relation != "=" or not posed.left.has(Query):
+            return
+        result = not posed.right.has(Query) and alarms.letters_of(posed.right) and posed.trees[1].root is None
+        recalled = any(why.endswith("defined for an earlier model") for why in posed.builder.doubts)
+        for model in posed.builder.samples.values() if result or recalled else ():
+            if not model.is_arbitrary:
+                self.scope.confirm(model, letters=bool(result))
 
     def _false_for_every_law(
         self, question: Question, stance: Stance, setting: Setting, trial: Trial

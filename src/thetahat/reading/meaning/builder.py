@@ -37,6 +37,7 @@ class Setting:
     observed: bool = False
     # An equation is being solved, so that n may be any positive number unless the formula counts with it.
     solving: bool = False
+    circle: bool = False  # pi is 3.14, although the document also has it as a parameter
 
 
 @dataclass

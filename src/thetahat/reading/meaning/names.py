@@ -80,7 +80,7 @@ def _name(builder: Builder, node: Node) -> Expr:
             return value
     if node.label in scope.functions and scope.functions[node.label] not in builder.expanding:
         return builder.number(Node("call", "", (node,)))
-    if node.label in ("e", "\\pi") and node.label not in scope.parameters():
+    if node.label in ("e", "\\pi") and (node.label not in scope.parameters() or builder.setting.circle):
         return EULER if node.label == "e" else pi
     indexed = _is_entry(builder, node)
     letter = name(node.text) if indexed else node

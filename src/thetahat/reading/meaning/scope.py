@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from thetahat.reading.formulas.families import ANY, Spec
 from thetahat.reading.formulas.nodes import INDEX_LETTERS, NOTHING, ZERO, Node, name, squared
@@ -292,6 +292,16 @@ class Scope:
                 names.clear()
             self.doubt_models("the model is from an earlier part")
 
+    def confirm(self, model: Model, *, letters: bool) -> None:
+        """Takes it that a model is still in force and, with `letters`, that its letters were guessed right."""
+        if model.doubt.startswith("the model is from"):
+            model.doubt = ""
+            for definition in self.definitions.values():
+                definition.epoch += definition.epoch == self.epoch - 1
+        if letters:
+            model.spec = replace(model.spec, doubt="")
+            model.doubt = "" if model.doubt.endswith(("were not given", "what follows it")) else model.doubt
+
     def doubt_models(self, why: str) -> None:
         for model in self.models.values():
             if model.sentence != self.sentence:
@@ -309,7 +319,12 @@ class Scope:
             return
         root = left.root or left
         self.forget(root)
-        if root == left and root.sub and not root.accent and set(root.sub) <= INDEX_LETTERS | {","}:
+        if (
+            root == left
+            and root.sub
+            and not root.accent
+            and (set(root.sub) <= INDEX_LETTERS | {","} or _is_in_time(root, definition))
+        ):
             definition.indices = tuple(text for text in root.sub if text != ",")
             self.indexed[root.text] = definition
             self.models.pop((root.text, True), None)
@@ -360,8 +375,14 @@ class Scope:
             hypothesis.firm = hypothesis.firm and hypothesis.lasting
 
 
+def _is_in_time(root: Node, definition: Definition) -> bool:
+    """`Y_t = \\beta t + \\epsilon_t` has an index, and `z_t = 2` only a label."""
+    values = definition.values[:1]
+    return root.sub == ("t",) and any(each.sub == ("t",) for value in values for each in value.names())
+
+
 def _is_coefficient(node: Node) -> bool:
-    return node.text[0] == "\\" and not node.accent and not set(node.sub) & INDEX_LETTERS
+    return node.text[0] == "\\" and not node.accent and not set(node.sub) & (INDEX_LETTERS | {"t"})
 
 
 def trim(table: dict) -> None:

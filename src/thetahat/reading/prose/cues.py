@@ -89,7 +89,8 @@ LEADS_TO_A_CLAIM = _words(
 RETRACTS = re.compile(
     r"(?i)\W*(?:but |however,? |unfortunately,? )?(?:(?:this|that|it|the above|which)\b.{0,30}\b(?:wrong"
     r"|false|incorrect|mistake|not (?:true|correct|right|valid))|the (?:error|mistake|flaw) (?:is|lies)"
-    r"|(?:show|explain) \w+ (?:this|that|it|he|she) is (?:not|wrong|false)|wrong|no[!,]|nope|not so|wh(?:ere|at)\b.{0,30}\b(?:wrong|mistake|error)\b.{0,20}\?"
+    r"|(?:show|explain) \w+ (?:this|that|it|he|she) is (?:not|wrong|false)|wrong|no[!,]|nope|not so|wh(?:ere"
+    r"|at)\b.{0,30}\b(?:wrong|mistake|error)\b.{0,20}\?"
     r")"
 )
 # It takes back the statement before it, unless it answers a question.

@@ -44,7 +44,7 @@ _CODED = re.compile(
     r"|\b(?:is|be|are|the) (?:an? |the )?indicators? (?:of|that)\b"
 )
 _NUMBERED = re.compile(
-    r"\b(?:numbered|labell?ed|numbers(?: \w+){0,2})(?: from)? 1(?: to |,2,\\dots,|,\\dots,)([A-Za-z])\b"
+    r"\b(?:numbered|marked|labell?ed|numbers(?: \w+){0,2})(?: from)? 1(?: to |,2,\\dots,|,\\dots,)([A-Za-z]|\d+)\b"
 )
 _MORE_THAN_A_ROLL = re.compile(
     r"sum|total|twice|two|until|number of|squar|larg|high|max|small|low|min|averag|mean|if\b|times|half|doubl"
@@ -157,7 +157,7 @@ def _numbered_units(wording: Wording) -> tuple[int, Spec] | None:
     """Units that are numbered from 1 in one sentence may be drawn in the next."""
     scope = wording.scope
     if numbered := _NUMBERED.search(wording.spelled()):
-        scope.numbered = name(numbered[1]), scope.sentence
+        scope.numbered = (number if numbered[1].isdigit() else name)(numbered[1]), scope.sentence
     drawn = re.search(r"without replacement|subsets?\b.*equally likely", wording.text)
     if not (drawn and scope.numbered and scope.sentence - scope.numbered[1] < 3):
         return None

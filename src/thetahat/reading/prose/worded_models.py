@@ -92,11 +92,16 @@ def _take_over_unnamed_law(passage: Passage, number: int, model: Model) -> None:
     """In "Each wait is uniform. We log waits W_1, ..., W_n", the law gets its letter afterwards."""
     scope = passage.scope
     unnamed, words = scope.unnamed or (None, "")
-    if not unnamed or model.spec.options[0] or scope.sentence - unnamed.sentence > 3:
+    if not unnamed or model.spec.options[0] or scope.sentence - unnamed.sentence > 6:
         return
     if scope.models.get((unnamed.name.label, True)) is unnamed:
         noun = re.search(r"([a-z]{4,}?)(?:e?s)?\W*$", passage.sentence.between(number))
-        same = noun and noun[1] in words and noun[1] not in ("sample", "variable")
+        same = (
+            noun
+            and scope.sentence - unnamed.sentence < 4
+            and noun[1] in words
+            and noun[1] not in ("sample", "variable")
+        )
         model.spec, model.doubt = (
             unnamed.spec,
             "" if same else "the law was named without saying what follows it",
