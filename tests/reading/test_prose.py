@@ -64,6 +64,7 @@ def test_no_false_alarm(verdicts, text):
         r"Let $X \sim \mathrm{Wald}(a, b)$. Then $E[X] = a/b$. Again, $E[X] = a/b$.",
         r"Let $X \sim \mathrm{Exp}(\lambda)$. Then $E[X] = \lambda$.",
         POISSON + r"Then $\sqrt n(\bar X - \lambda)/(2\sqrt\lambda) \xrightarrow{d} N(0, 1/2)$.",
+        r"Solve $x^2 = -1 \iff x^2 = -2$.",
         r"Let $y$ depend on $x$. Then $\frac{dy}{dx} = 0$.",
     ],
 )

@@ -151,11 +151,8 @@ class Examiner:
         plain = self._rounded_trial(question, setting)
         if plain.posed is None:
             return self._from_facts_alone(question) or Finding(Outcome.UNREAD, plain.reason)
-        if plain.holds and question.is_between_equations and question.relation == "\\iff":
-            claim = plain.posed.claims[0]
-            never = replace(claim.link, relation=Relation.DIFFERS_FROM, right=claim.left.args[1])
-            if self._ask(replace(claim, left=claim.left.args[0], link=never)).verdict is Verdict.PROVED:
-                return Finding(Outcome.UNDECIDED, "neither has a solution", understood=understanding(plain))
+        if plain.holds and question.is_between_equations and self._is_vacuous(plain.posed):
+            return Finding(Outcome.UNDECIDED, "neither has a solution", understood=understanding(plain))
         if plain.holds:
             self._corroborate(plain.posed, question)
             return held(plain)
@@ -270,6 +267,14 @@ class Examiner:
             if self._ask(replace(claim, link=replace(claim.link, right=other))).verdict in _WEAKEST_FIRST[2:]:
                 return True
         return self.trial(replace(question, relation="\\ne"), setting).holds
+
+    def _is_vacuous(self, posed: Posed) -> bool:
+        """Two equations with no solution are equivalent. With data, "never" is only "almost never"."""
+        claim = posed.claims[0]
+        if claim.link.relation is not Relation.IFF or samples_in(claim.left):
+            return False
+        never = replace(claim.link, relation=Relation.DIFFERS_FROM, right=claim.left.args[1])
+        return self._ask(replace(claim, left=claim.left.args[0], link=never)).verdict is Verdict.PROVED
 
     def _corroborate(self, posed: Posed, question: Question) -> None:
         """A model that was only guessed is the one meant, once the author states a result peculiar to it."""

@@ -293,7 +293,7 @@ class Scope:
             self.doubt_models("the model is from an earlier part")
 
     def confirm(self, model: Model, *, letters: bool) -> None:
-        """Takes it that a model is still in force and, with `letters`, that its letters were guessed right."""
+        """Takes a model as still in force and, with `letters`, its letters as guessed right."""
         if model.doubt.startswith("the model is from"):
             model.doubt = ""
             for definition in self.definitions.values():

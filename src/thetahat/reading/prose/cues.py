@@ -90,8 +90,7 @@ RETRACTS = re.compile(
     r"(?i)\W*(?:but |however,? |unfortunately,? )?(?:(?:this|that|it|the above|which)\b.{0,30}\b(?:wrong"
     r"|false|incorrect|mistake|not (?:true|correct|right|valid))|the (?:error|mistake|flaw) (?:is|lies)"
     r"|(?:show|explain) \w+ (?:this|that|it|he|she) is (?:not|wrong|false)|wrong|no[!,]|nope|not so|wh(?:ere"
-    r"|at)\b.{0,30}\b(?:wrong|mistake|error)\b.{0,20}\?"
-    r")"
+    r"|at)\b.{0,30}\b(?:wrong|mistake|error)\b.{0,20}\?)"
 )
 # It takes back the statement before it, unless it answers a question.
 SAYS_NO = re.compile(r"(?i)\W*(?:it|this|that|they) (?:is|are|does|do|was)(?: not|n['’]t)\W*$")

@@ -44,7 +44,8 @@ _CODED = re.compile(
     r"|\b(?:is|be|are|the) (?:an? |the )?indicators? (?:of|that)\b"
 )
 _NUMBERED = re.compile(
-    r"\b(?:numbered|marked|labell?ed|numbers(?: \w+){0,2})(?: from)? 1(?: to |,2,\\dots,|,\\dots,)([A-Za-z]|\d+)\b"
+    r"\b(?:numbered|marked|labell?ed|numbers(?: \w+){0,2})(?: from)?"
+    r" 1(?: to |,2,\\dots,|,\\dots,)([A-Za-z]|\d+)\b"
 )
 _MORE_THAN_A_ROLL = re.compile(
     r"sum|total|twice|two|until|number of|squar|larg|high|max|small|low|min|averag|mean|if\b|times|half|doubl"
@@ -118,8 +119,8 @@ def laws_in(wording: Wording) -> list[tuple[int, Family, Spec | None]]:
         places.append((drawn.start(), drawn.end(), spec.family, spec))
     if not places and (implied := _zero_or_one(wording) or _numbered_units(wording) or _die(wording)):
         places.append((implied[0], implied[0], implied[1].family, implied[1]))
-    if all(each[2].name == "Bernoulli" for each in places) and (count := _count_of_successes(wording)):
-        places = [(count[0], count[0], count[1].family, count[1])]
+    if all(each[2].name == "Bernoulli" for each in places) and (total := _count_of_successes(wording)):
+        places = [(total[0], total[0], total[1].family, total[1])]
     places.sort(key=lambda each: each[0])
     found = []
     for count, (start, end, family, spec) in enumerate(places):
@@ -262,7 +263,9 @@ def note_urn(wording: Wording) -> None:
 
 def _urn_law(scope: Scope) -> Spec | None:
     recent = {role: value for role, (value, said) in scope.urn.items() if scope.sentence - said < 4}
-    sizes = {role: recent[role] for role in ("population", "successes", "draws") if role in recent}
+    sizes: dict[str, Node] = {
+        role: recent[role] for role in ("population", "successes", "draws") if role in recent
+    }
     return Spec(BY_NAME["Hypergeometric"], (sizes,)) if len(set(sizes.values())) == 3 else None
 
 
