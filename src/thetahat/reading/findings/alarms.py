@@ -95,7 +95,12 @@ def is_equation(posed: Posed, stance: Stance) -> bool:
     computed = left.has(Query, Derivative, Integral, Limit)
     if stance.supposed or (ZERO in posed.trees and (stance.solving or not stance.about_moment)):
         return True
-    if _data_on_one_side(posed) and (stance.solving or not stance.continues or not data_of(left)):
+    slope = isinstance(left, Derivative) and not stance.solving  # differentiating may remove the data
+    if (
+        _data_on_one_side(posed)
+        and not slope
+        and (stance.solving or not stance.continues or not data_of(left))
+    ):
         return True
     if stance.continues or computed:
         return False
@@ -170,12 +175,14 @@ def unmatched(posed: Posed, question: Question, stance: Stance) -> tuple[str, bo
 def _is_sized(posed: Posed) -> bool:
     """Whether the left side is more than a moment of single draws."""
     parts = posed.left.atoms(Query, Statistic, Sum, Product)
-    return any(type(each) not in (E, Var, P, Draw) for each in parts) or SIZE in posed.trees[0].names()
+    return (
+        any(type(each) not in (E, Var, P, PDF, CDF, Draw) for each in parts) or SIZE in posed.trees[0].names()
+    )
 
 
 def vanished(posed: Posed) -> list[Symbol]:
     """The plain letters that stand on the left only."""
-    gone = letters_of(posed.left) - letters_of(posed.right)
+    gone = letters_of(posed.left) - letters_of(posed.right) - (set() if _is_sized(posed) else {"n"})
     return [each for each in posed.builder.symbols.values() if str(each) in gone]
 
 

@@ -121,6 +121,12 @@ class Examiner:
                 result = min(
                     map(self._ask, posed.claims), key=lambda each: _WEAKEST_FIRST.index(each.verdict)
                 )
+            if (
+                result.verdict in _WEAKEST_FIRST[2:]
+                and question.is_between_equations
+                and self._is_vacuous(posed)
+            ):
+                result = Result(Verdict.UNDECIDED, result.claim, reason="neither has a solution")
             trials.append(Trial(result.verdict, result.reason, posed, result))
             if trials[-1].holds:
                 return trials[-1]
@@ -151,8 +157,6 @@ class Examiner:
         plain = self._rounded_trial(question, setting)
         if plain.posed is None:
             return self._from_facts_alone(question) or Finding(Outcome.UNREAD, plain.reason)
-        if plain.holds and question.is_between_equations and self._is_vacuous(plain.posed):
-            return Finding(Outcome.UNDECIDED, "neither has a solution", understood=understanding(plain))
         if plain.holds:
             self._corroborate(plain.posed, question)
             return held(plain)
@@ -274,7 +278,7 @@ class Examiner:
         if claim.link.relation is not Relation.IFF or samples_in(claim.left):
             return False
         never = replace(claim.link, relation=Relation.DIFFERS_FROM, right=claim.left.args[1])
-        return self._ask(replace(claim, left=claim.left.args[0], link=never)).verdict is Verdict.PROVED
+        return self._ask(replace(claim, left=claim.left.args[0], link=never)).verdict in _WEAKEST_FIRST[2:]
 
     def _corroborate(self, posed: Posed, question: Question) -> None:
         """A model that was only guessed is the one meant, once the author states a result peculiar to it."""
