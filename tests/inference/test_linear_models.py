@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sympy import Eq, IndexedBase, Rational, Sum, sqrt, symbols
+from sympy import Eq, IndexedBase, Rational, Sum, log, sqrt, symbols
 
 from thetahat import (
     CRLB,
@@ -10,10 +10,13 @@ from thetahat import (
     UMVUE,
     E,
     Fisher,
+    LogNormal,
     Normal,
     Poisson,
+    PosteriorMean,
     Sample,
     Var,
+    Variable,
     check,
     derive,
     equals,
@@ -103,3 +106,28 @@ def test_the_estimators_of_different_rows_multiply():
     rate = IndexedBase("lam", positive=True)
     Y = Sample("Y", lambda i, j: Poisson(rate[i]), (k, m))
     assert check(UMVUE(rate[1] * rate[2], Y), equals(row_mean(Y, 1) * row_mean(Y, 2)), assuming=[k >= 2])
+
+
+def test_a_bounded_slope_stops_at_its_bound():
+    Y = Sample("Y", lambda i: Normal(a + b * i, var=v), 3)
+    # With the slope held at 1/2, the residuals are -1/2, 0 and 1/2.
+    for target, right in ((b, Rational(1, 2)), (a, 1), (v, Rational(1, 6))):
+        assert check(estimate(MLE(target, Y), {Y: [1, 2, 3]}), equals(right), assuming=[2 * b <= 1])
+    assert check(UMVUE(b, Y), equals((Y[3] - Y[1]) / 2), assuming=[2 * b <= 1])
+
+
+def test_angles_that_add_up():
+    A, B, C = (Variable(name, Normal(mean, var=v)) for name, mean in zip("ABC", (a, b, c), strict=True))
+    for query in (MLE, UMVUE):
+        assert check(query(a, [A, B, C]), equals(A + (3 - A - B - C) / 3), assuming=[Eq(a + b + c, 3)])
+    assert check(CRLB(a, [A, B, C]), equals(2 * v / 3), assuming=[Eq(a + b + c, 3)])
+
+
+def test_a_lognormal_regression_is_in_the_logarithms(audited):
+    Y = Sample("Y", lambda i: LogNormal(a + b * i, var=v), 3)
+    audited(MLE(b, Y), equals(log(Y[3] / Y[1]) / 2))
+
+
+def test_an_entry_may_have_a_prior():
+    Y = Sample("Y", lambda i: Normal(row[1] * i, var=1), 2)
+    assert check(PosteriorMean(row[1], Y, prior={row[1]: Normal(0, var=1)}), equals((Y[1] + 2 * Y[2]) / 6))

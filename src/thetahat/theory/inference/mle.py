@@ -43,12 +43,12 @@ from thetahat.algebra.terms import (
     powers_of,
     summands,
 )
-from thetahat.laws.written import ByFormula, Finite
+from thetahat.laws.written import ByFormula, Finite, Mass
 from thetahat.syntax import queries
 from thetahat.theory.inference.frequencies import by_frequencies
 from thetahat.theory.inference.incidental import Rows, without_rows
+from thetahat.theory.inference.least_squares import LEAST_SQUARES, LeastSquares, least_squares
 from thetahat.theory.inference.likelihood import LIKELIHOOD, LogLikelihood, cells, log_likelihood, reason_for
-from thetahat.theory.inference.linear_models import LEAST_SQUARES, LeastSquares, least_squares
 from thetahat.theory.inference.parameters import Experiment, Unknown, experiment_of
 from thetahat.theory.inference.solutions import Solution
 from thetahat.theory.inference.summaries import Summaries
@@ -155,6 +155,8 @@ def fit(experiment: Experiment, wanted: Iterable[Unknown], context: Context, *, 
     if len(experiment.candidates) > 1 or any(model.indices for model in experiment.models):
         spreads = [each for part in parts for each in _spreads(part, experiment, task, context)]
         task = replace(task, lemmas=tuple(spreads))
+    if weights := [each for part in parts for each in _weights(part, unknowns, context)]:
+        task = replace(task, lemmas=(*task.lemmas, *weights))
     summaries, counts = Summaries(), {}
     if experiment.arrays:
         task, rows = without_rows(task, parts, experiment.arrays, context)
@@ -239,6 +241,21 @@ def _spreads(part: LogLikelihood, experiment: Experiment, task: Task, context: C
             yield total >= 0
 
 
+def _weights(part: LogLikelihood, unknowns: list[Sym | Array], context: Context) -> Iterator[Term]:
+    """Where a mass has branches, how often a factor occurs is a sum whose normal form hides its sign."""
+    model, entry = part.model, part.entry
+    if not (isinstance(model.law, Mass) and model.shape) or context.facts.arrays[entry.array].values:
+        return
+    if any(is_call(each, indicator) for each in part.body.walk()):
+        inside = model.inside(entry, context)
+        weights = inside.facts.collect(part.body, lambda each: each.has(*unknowns)).values()
+        yield from (
+            model.sum(entry, each) >= 0 for each in weights if each.random and inside.proves(each >= 0)
+        )
+        if inside.proves(add(*weights) > 0):
+            yield model.sum(entry, add(*weights)) > 0
+
+
 def _is_tangled(term: Term, unknowns: list[Sym | Array]) -> bool:
     """Whether a logarithm holds a sum of a draw and an unknown. Such a term is dear, and no help."""
     sums = (part for each in term.walk() if is_call(each, log) for part in each.walk() if type(part) is Add)
@@ -291,7 +308,7 @@ def _mle(node: queries.MLE, read: Reader, context: Context) -> Term:
             return _at_maximum(node, target, solved, read, context)
     experiment = experiment_of(node, read, context)
     target = Target(node.target, experiment, read)
-    if (linear := least_squares(experiment, context)) is not None:
+    if (linear := least_squares(experiment, context, within=True)) is not None:
         return _by_least_squares(node, target, linear, read, context)
     try:
         with context.tentatively():

@@ -36,8 +36,8 @@ from thetahat.laws.written import ByFormula, Finite
 from thetahat.syntax import queries
 from thetahat.syntax.samples import Sample
 from thetahat.theory.expectation import averaging, expect
+from thetahat.theory.inference.least_squares import least_squares
 from thetahat.theory.inference.likelihood import LogLikelihood, log_likelihood, may_vanish
-from thetahat.theory.inference.linear_models import least_squares
 from thetahat.theory.inference.parameters import (
     Experiment,
     entry_of,
@@ -283,14 +283,15 @@ def _bound(node: queries.CRLB, read: Reader, context: Context) -> Term:
     found = without_identities(experiment_of(node, read, context), context)
     names = found.symbols
     designed = found.arrays or (len(names) > 2 and any(model.indices for model in found.models))
-    if designed and not read.stand_ins and (fit := least_squares(found, context)) is not None:
+    tied = len(names) > 1 and any(isinstance(each, Sign) and each.signs == NULL for each in found.space)
+    if (designed or tied) and not read.stand_ins and (fit := least_squares(found, context)) is not None:
         with quietly(context):
             goal = Target(node.target, found, read).in_candidates(context, fit.model.entries)
         if not goal.random:
             value = linear_models.bound(goal, fit, found, context)
             context.cite(CRAMER_RAO, *(() if read.bound else (node, value)))
             return value
-    if len(names) > 1 and any(isinstance(each, Sign) and each.signs == NULL for each in found.space):
+    if tied:
         raise Stuck("an equation ties the parameters: write the law in the free ones alone")
     if found.arrays:
         with with_advice(found):

@@ -26,7 +26,7 @@ from thetahat.algebra.terms import (
     small_integer,
     sum_over,
 )
-from thetahat.theory.inference.linear_models import LeastSquares
+from thetahat.theory.inference.least_squares import LeastSquares
 from thetahat.theory.inference.parameters import Experiment
 from thetahat.theory.inference.targets import BY_INDEX, with_values
 from thetahat.theory.optimality.factorisation import Copy
@@ -46,7 +46,7 @@ MOST_DEGREE = 4
 
 def degree_in_means(goal: Term, fit: LeastSquares, context: Context) -> int | None:
     """If the goal is a polynomial in the means' parameters, with powers of the spread as coefficients."""
-    names = (*fit.model.slopes, *fit.model.effects)
+    names = tuple(fit.values)
 
     def degree(term: Term) -> int:
         if not term.has(*names):
@@ -86,18 +86,18 @@ def _by_spread(goal: Term, fit: LeastSquares, context: Context) -> list[tuple[Te
 
 def _need_identified(goal: Term, fit: LeastSquares, context: Context) -> None:
     """The goal must not change along a direction in which the law does not."""
+    size, spread = fresh(), fit.model.spread
+    unknowns = (size, *fit.values, *(() if spread is None else (spread,)))
     for symbol in fit.free:
-        size, steps = fresh(), {}
+        steps = {}
         for x, value in fit.values.items():
             *level, own = value.children if isinstance(x, Array) else (value,)
             step = size * context.simplify(diff(own, symbol))
             steps[x] = BY_INDEX(*level, step) if level else step
         change = context.simplify(fit.model.shifted(goal, steps) - goal)
-        unknowns = (size, *fit.values, *[fit.model.spread] * (fit.model.spread is not None))
-        for monomial, rate in context.facts.collect(
-            change, lambda part, unknowns=unknowns: part.has(*unknowns)
-        ).items():
-            if not monomial.plain:
+        for monomial, rate in context.facts.collect(change, lambda part: part.has(*unknowns)).items():
+            tied = fit.model.constraints or fit.model.fixed
+            if not monomial.plain or (tied and monomial.has(*fit.values)):
                 raise Stuck("the target may not be identified")
             if not context.case(eq(rate, 0)):
                 raise Missing("the target takes two values at parameters that give the data one law")

@@ -22,7 +22,7 @@ from thetahat.syntax import queries
 from thetahat.theory import shown
 from thetahat.theory.conditioning import mean_given
 from thetahat.theory.expectation import averaging
-from thetahat.theory.inference.linear_models import least_squares
+from thetahat.theory.inference.least_squares import least_squares
 from thetahat.theory.inference.parameters import Experiment, experiment_of
 from thetahat.theory.inference.targets import Target
 from thetahat.theory.optimality.completeness import (
@@ -156,7 +156,8 @@ def _by_rows(node: queries.UMVUE, goal: Term, row: Row, read: Reader, context: C
             """Different rows are independent, so their estimators multiply."""
             if not all(context.knows(ne(a.indices[0], b.indices[0])) for a, b in combinations(entries, 2)):
                 raise _not_found(goal)
-            factors, found = [power(*pair) for pair in powers_of(monomial)[1]], []
+            factors = [power(*pair) for pair in powers_of(monomial)[1]]
+            found: list[Term] = []
             if any(sum(occurs(entry, each) for entry in entries) != 1 for each in factors):
                 raise _not_found(goal)
             for entry in sorted(entries, key=repr):
