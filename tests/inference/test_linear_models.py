@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import lsq_linear
 from sympy import Eq, IndexedBase, Rational, Sum, log, sqrt, symbols
 
 from thetahat import (
@@ -131,3 +132,12 @@ def test_a_lognormal_regression_is_in_the_logarithms(audited):
 def test_an_entry_may_have_a_prior():
     Y = Sample("Y", lambda i: Normal(row[1] * i, var=1), 2)
     assert check(PosteriorMean(row[1], Y, prior={row[1]: Normal(0, var=1)}), equals((Y[1] + 2 * Y[2]) / 6))
+
+
+@pytest.mark.parametrize("data", [[2, 3, 5, 6], [5, 3, 2, 1], [-3, 0, 1, 5], [-1, -2, -4, -4], [0, 4, 7, 13]])
+def test_several_bounded_coefficients(data):
+    Y = Sample("Y", lambda i: Normal(a + b * i, var=v), 4)
+    fit = lsq_linear([[1, t] for t in range(1, 5)], data, bounds=([0, 0], [np.inf, 2]), method="bvls")
+    for target, right in zip((a, b, v), (*fit.x, fit.cost / 2), strict=True):
+        found = derive(estimate(MLE(target, Y), {Y: data}), assuming=[a >= 0, b > 0, b <= 2]).value
+        assert float(found) == pytest.approx(right, abs=1e-9)

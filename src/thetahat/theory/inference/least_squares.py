@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.logic import ne
+from thetahat.algebra.optimisation.boxes import least_in_box
 from thetahat.algebra.optimisation.intervals import two_points
 from thetahat.algebra.optimisation.optimum import Goal, Tie, unbounded
 from thetahat.algebra.optimisation.profiling import Choice, Maximiser
@@ -31,24 +32,26 @@ from thetahat.theory.inference.linear_models import LinearModel, linear_model
 from thetahat.theory.inference.parameters import Experiment
 from thetahat.theory.inference.targets import with_values
 
+MOST_BOUNDED = 3
+
 LEAST_SQUARES = theorem(
     "mle_of_linear_model",
     "the means are linear in the parameters and the draws are normal, so this is least squares",
     """Let N independent normal draws, or the logarithms of lognormal ones, have means that are linear in
     free parameters, with rank r, and variances v/wᵢ. The likelihood is greatest exactly at the solutions of
     the weighted normal equations, with v = RSS/N. The residual sum of squares RSS is almost surely positive
-    if N > r, and is 0 otherwise, when the likelihood is unbounded in v. If one parameter is bounded, it
-    goes to the allowed point nearest to its solution, and the others are fitted with it held there.""",
+    if N > r, and is 0 otherwise, when the likelihood is unbounded in v. Parameters that are bounded take
+    the least RSS over the closure of their box.""",
 )
 
 
 class LeastSquares:
     """Every solution of the normal equations, as the symbols in `free` run over all reals.
 
-    An array's value is a `BY_INDEX` term. A `bounded` slope is kept within the closure of its range.
+    An array's value is a `BY_INDEX` term. The `bounded` slopes are kept within the closures of their ranges.
     """
 
-    def __init__(self, model: LinearModel, context: Context, bounded: Sym | None = None) -> None:
+    def __init__(self, model: LinearModel, context: Context, bounded: Sequence[Sym] = ()) -> None:
         self.model, self.context, self.bounded = model, context, bounded
         self.free: list[Sym] = []
         self.values: dict[Sym | Array, Term] = {}
@@ -92,7 +95,7 @@ class LeastSquares:
         slopes, context, last = self.model.slopes, self.context, len(self.model.slopes)
         # An intercept goes first, since it needs no case.
         order = sorted(range(last), key=lambda k: any(each.columns[k].leaves for each in self.model.blocks))
-        order.sort(key=lambda k: slopes[k] == self.bounded)
+        order.sort(key=lambda k: slopes[k] in self.bounded)
         rows = {
             a: {b: context.simplify(self._product(a, b)) for b in (*order[k:], last)}
             for k, a in enumerate(order)
@@ -109,16 +112,37 @@ class LeastSquares:
                 rows[b] = {
                     c: context.simplify(cell - row[b] * row[c] / row[a]) for c, cell in rows[b].items()
                 }
+        if self.bounded:
+            self._bound({a: row for a, row in rows.items() if slopes[a] in self.bounded})
         for a in reversed(order):
             if slopes[a] not in self.values:
                 fitted = add(
                     *(cell * self.values[slopes[b]] for b, cell in rows[a].items() if b not in (a, last))
                 )
-                best = self.values[slopes[a]] = context.simplify((rows[a][last] - fitted) / rows[a][a])
-                if slopes[a] == self.bounded:
-                    # It was eliminated last, so its profile is a parabola.
-                    nearest = self.values[slopes[a]] = self.model.ranges[slopes[a]].clipped(best, context)
-                    self._explained -= rows[a][a] * (nearest - best) ** 2
+                self.values[slopes[a]] = context.simplify((rows[a][last] - fitted) / rows[a][a])
+
+    def _bound(self, rows: dict[int, dict[int, Term]]) -> None:
+        """These were eliminated last, so their rows give what the residual gains away from their solution."""
+        slopes, ranges = self.model.slopes, self.model.ranges
+        if any(x in self.values for x in self.bounded):
+            if len(self.bounded) > 1:
+                raise Stuck("no rule for several bounded coefficients that the design does not tell apart")
+            return
+        point = (*slopes, -ONE)
+        excess = add(
+            *(add(*(cell * point[b] for b, cell in row.items())) ** 2 / row[a] for a, row in rows.items())
+        )
+        if len(rows) == 1:
+            ((a, row),) = rows.items()
+            best = {
+                slopes[a]: ranges[slopes[a]].clipped(
+                    self.context.simplify(row[len(slopes)] / row[a]), self.context
+                )
+            }
+        else:
+            best = least_in_box(excess, ranges, self.context)
+        self.values.update(best.items())
+        self._explained -= excess.subs(best)
 
     def _is_positive(self, pivot: Term) -> bool:
         context = self.context
@@ -190,7 +214,7 @@ class LeastSquares:
             all(context.case(ne(base, 0)) for base, _ in powers_of(df)[1] if base != df)
             and context.case(df > 0)
         ):
-            return self.bounded is not None and context.case(self.residual > 0)
+            return bool(self.bounded) and context.case(self.residual > 0)
         if all(context.facts.arrays[block.model.array].continuous for block in self.model.blocks):
             return True
         return context.case(self.residual > 0)
@@ -209,7 +233,7 @@ class LeastSquares:
         ends = {
             self.values[x]: two_points(each.low, each.high)
             for x, each in self.model.ranges.items()
-            if x == self.bounded
+            if x in self.bounded
         }
         points = [ends.get(each, (ZERO, ONE)) for each in self.free]
         choices = tuple(
@@ -223,15 +247,10 @@ def least_squares(experiment: Experiment, context: Context, *, within: bool = Fa
     model = linear_model(experiment, context)
     if model is None:
         return None
-    designs = any(column.arrays for block in model.blocks for column in block.columns)
-    if within and len(model.ranges) > 1 and model.size.leaves and designs:
-        raise Stuck(
-            "no rule fits a regression with several bounded coefficients: declare them real if they are"
-        )
-    if within and model.ranges and (len(model.ranges) > 1 or len(model.slopes) < 2):
+    if within and model.ranges and (len(model.slopes) < 2 or len(model.ranges) > MOST_BOUNDED):
         return None
     with context.tentatively() as undo:
-        found = LeastSquares(model, context, next(iter(model.ranges), None) if within else None)
+        found = LeastSquares(model, context, list(model.ranges) if within else ())
         if found.is_exact:
             return found
         undo()
