@@ -205,7 +205,8 @@ TOPICS = {
     "altered law": _words(
         r"truncat\w+|censor\w+|shifted|mixture|inflated|misspecif\w+|contaminat\w+|missing|length-biased|"
         r"(?:over|under)-?dispers\w+|quasi|in reality|violat\w+|heteroscedastic|heteroskedastic"
-        r"|only (?:see|observe|record|know)s?|grouped|binned|rounded to the nearest|except (?:that|for)"
+        r"|only (?:see|observe|record|know)s?|jackknife|leave-one-out"
+        r"|grouped|binned|rounded to the nearest|except (?:that|for)"
         r"|(?:sort|order|rank) them|relabel\w*|reorder\w*|ordering from|(?:decreasing|descending) order"
     ),
     "special data": _words(
