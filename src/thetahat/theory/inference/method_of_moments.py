@@ -138,7 +138,13 @@ def _summarised(equations: list[MomentEquation], summaries: Summaries, context: 
             moments.append(name := summaries.name(each.observed))
             summaries.known.append(has_sign(name, context.facts.sign(each.observed)))
         else:
-            name = summaries.name(model.sum(entry, (entry - before[0]) ** each.order) / model.size)
+            # In raw moments, which are in normal form already.
+            raw = [
+                ONE,
+                before[0],
+                *(model.sum(entry, entry**k) / model.size for k in range(2, each.order + 1)),
+            ]
+            name = summaries.name(shifted_moment(each.order, -before[0], raw.__getitem__))
             moments.append(shifted_moment(each.order, before[0], [ONE, ZERO, *before[1:], name].__getitem__))
             if each.order % 2 == 0:
                 smooth = context.facts.arrays[model.array].continuous
