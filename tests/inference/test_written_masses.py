@@ -84,3 +84,9 @@ def test_a_limit_along_odd_sizes():
     X = Sample("X", Laplace(mu, b), n)
     assert check(AsymptoticVar(MLE(mu, X), n), equals(b**2), assuming=[Eq(Mod(n, 2), 1)])
     assert not check(AsymptoticVar(MLE(mu, X), n), equals(b**2), assuming=[Eq(Mod(n, 2), 0)])
+
+
+def test_a_chance_that_has_a_kink_in_the_parameter():
+    X = Sample("X", Uniform(0, a), n)
+    assert check(MLE(P(X[1] > b), X), equals(Max(0, 1 - b / X.max())))
+    assert check(MLE(P(X[1] > b), X), equals(1 - b / X.max())).verdict == "refuted"

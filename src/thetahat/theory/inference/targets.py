@@ -106,6 +106,13 @@ class Target:
         try:
             if holds(continuity(term, *point).subs(point), context):
                 return term.subs(point)
+            # Inside the space the formula is the target, whether it is continuous or not.
+            space = [each for each in self.experiment.space if each.has(*point)]
+            others = [x for x in self.experiment.candidates.values() if x not in point]
+            if not any(each.has(*others) for each in space) and all(
+                holds(each.subs(point), context) for each in space
+            ):
+                return term.subs(point)
         except Singular:
             pass
         raise Stuck("the target {} may have no value at the estimate", self.experiment.at_truth(term))
