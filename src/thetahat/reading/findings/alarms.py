@@ -234,7 +234,7 @@ def about_any_law(posed: Posed) -> str:
     ):
         return ""
     shaped = posed.claims[0].link.relation != "=" or posed.left.has(P, CDF, Abs)
-    if shaped and "special law" in builder.scope.topics:
+    if shaped and "restricted values" in builder.scope.topics:
         return "the prose may say more of the law than was read"  # moments alone settle only moments
     if any(not model.spec.options[0] for model in vague) or builder.learnt.joint:
         if "special law" in builder.scope.topics and not all(

@@ -181,6 +181,10 @@ CONTINUES = re.compile(
 )
 GOES_ON = _words(r"continu\w+|same (?:model|setting|setup|sample|data)|as (?:above|before)|cont'd")
 
+_RESTRICTED = (
+    r"symmetric|indicator|binary|coin|dice|die|non-?negative|positive(?:-valued| random| variable)|bounded"
+    r"|values in|integer-valued|discrete|counts?"
+)
 # What a part has spoken of, which bears on how its formulas are read.
 TOPICS = {
     "independence": _words(r"independen\w+|iid|indep|random samples?|uncorrelated"),
@@ -195,12 +199,10 @@ TOPICS = {
         r"|exchangeable|time series|paired|without replacement|markov chain|autoregress\w+|clustered"
         r"|stationary (?:\S+ )?(?:series|process|sequence)|[AM][RA](?=\()|random walk"
     ),
+    "restricted values": _words(_RESTRICTED),
     "special law": _words(
-        r"unbiased|centred|centered|mean zero|zero[- ]mean|standardi[sz]ed|symmetric|indicator|binary"
-        r"|non-?negative|positive(?:-valued| random| variable)|bounded|values in|integer-valued|discrete"
-        r"|counts?"
-        r"|unit variance|identically|same (?:mean|variance|distribution|law)|equal variances?|constant|coin"
-        r"|dice|die"
+        rf"{_RESTRICTED}|unbiased|centred|centered|mean zero|zero[- ]mean|standardi[sz]ed|unit variance"
+        r"|identically|same (?:mean|variance|distribution|law)|equal variances?|constant"
     ),
     "altered law": _words(
         r"truncat\w+|censor\w+|shifted|mixture|inflated|misspecif\w+|contaminat\w+|missing|length-biased|"
