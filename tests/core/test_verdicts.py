@@ -369,3 +369,10 @@ def test_the_score_equation_does_not_give_the_uniform_maximum():
     X = Sample("X", Uniform(0, theta), n)
     assert check(Eq(-n / theta, 0), iff(Eq(theta, X.max()))).verdict in ("refuted", "undecided")
     assert check(Eq(theta, X.min()), iff(Eq(theta, X.max()))).verdict in ("refuted", "undecided")
+
+
+def test_a_size_that_is_declared_odd_has_a_middle_draw():
+    odd = Symbol("odd", odd=True, positive=True)
+    median = Sample("X", Uniform(0, 1), odd).median()
+    assert check(Var(median), equals(1 / (4 * (odd + 2))))
+    assert check(Var(median), equals(1 / (4 * (odd + 1)))).verdict == "refuted"

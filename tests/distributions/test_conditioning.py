@@ -25,6 +25,7 @@ from thetahat import (
     AnyLaw,
     Bernoulli,
     Binomial,
+    Cauchy,
     E,
     Exponential,
     Finite,
@@ -150,3 +151,10 @@ def test_a_draw_may_equal_the_statistic_that_is_given():
     assert check(P(S[1] >= S.sum(), given=S.sum()), equals(alone))
     assert check(P(Eq(S.max(), S.sum()) & (S.max() > 1)), equals(alone * exp(-1)))
     assert not check(P(least, given=Tuple(S.min(), S.sum())), equals(0))
+
+
+def test_branches_do_not_cancel_a_mean_that_does_not_exist():
+    C, Z = Variable("C", Cauchy(0, 1)), Variable("Z", Normal(0, var=1))
+    assert check(E(C * Z, given=Z**2), equals(0)).verdict in ("refuted", "undecided")
+    W = Variable("W", Normal(1, var=1))
+    assert check(E(W * Z, given=Z**2), equals(0))

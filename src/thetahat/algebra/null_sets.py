@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING
 
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Stuck, TooLarge
+from thetahat.algebra.functions import maximum
 from thetahat.algebra.indexed import is_finite_sum
 from thetahat.algebra.logic import ne
 from thetahat.algebra.terms import (
     ONE,
+    ZERO,
     Array,
     Binder,
     Entry,
@@ -23,6 +25,7 @@ from thetahat.algebra.terms import (
     Ranked,
     Term,
     fresh,
+    is_call,
     is_infinite,
     mul,
     powers_of,
@@ -35,7 +38,8 @@ if TYPE_CHECKING:
 
 def is_almost_never_zero(term: Term, facts: Facts) -> bool:
     arrays = [array for array in term.arrays if array in facts.arrays and facts.arrays[array].continuous]
-    if not arrays or term.has(*facts.varying) or facts.nesting.is_exhausted():
+    clipped = is_call(term, maximum) and ZERO in term.children
+    if not arrays or clipped or term.has(*facts.varying) or facts.nesting.is_exhausted():
         return False
     with facts.nesting:
         coefficient, factors = powers_of(facts.simplify(term))
@@ -62,6 +66,12 @@ def _witnesses(term: Term, array: Array, facts: Facts) -> Iterator[Term]:
         yield from _slopes_in_ranks(term, array, members, facts)
         return
     named = [member for member in members if isinstance(member, Entry) and member.leaves <= term.leaves]
+    if term.height and len(shape) == 1 and len(term.arrays) > 1:
+        # A weighted sum of the draws, such as a regression slope, has the weights as its gradient.
+        index = fresh("i", integer=True)
+        slope = facts.over(index, ONE, shape[0]).simplify(diff(term, array[index]))
+        if not slope.random:
+            yield sum_over(index, slope**2, 1, shape[0])
     if term.height and shape:
         yield _laplacian(term, array, facts)
         if not named and len(shape) == 1:

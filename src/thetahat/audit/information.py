@@ -4,7 +4,7 @@ import numpy as np
 import sympy as sp
 
 from thetahat.audit.calculus import moved, slope
-from thetahat.audit.estimators import unknowns_of
+from thetahat.audit.estimators import key_of, restrictions, unknowns_of
 from thetahat.audit.marginals import REACH, family_of, marginal_of
 from thetahat.audit.models import Model
 from thetahat.audit.rules import Weights, average
@@ -61,6 +61,7 @@ def _bound(query: q.CRLB, scope: Scope) -> Value:
     unknowns = unknowns_of(query.data, query.known)
     if not unknowns or any(each in query.carried.changes() for each in unknowns):
         raise Unreliable(f"the unknowns of {query} are not free to vary")
+    restrictions(set(map(key_of, unknowns)), scope)  # declines if an equation ties them
 
     def bound(scope: Scope) -> Value:
         parameters = [entry for unknown in unknowns for entry in _entries(unknown, query, scope)]

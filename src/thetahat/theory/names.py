@@ -10,6 +10,8 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 
 from thetahat.algebra.facts import ArrayFacts
+from thetahat.algebra.functions import floor
+from thetahat.algebra.logic import eq
 from thetahat.algebra.terms import (
     ANY_SIGN,
     INFINITY,
@@ -120,7 +122,9 @@ class Names:
 
     def assumptions(self) -> list[Term]:
         ordered = sorted(self.symbols.items(), key=lambda pair: pair[1].name)
-        return [has_sign(name, allowed_signs(symbol)) for symbol, name in ordered]
+        signs = [has_sign(name, allowed_signs(symbol)) for symbol, name in ordered]
+        parities = [(name, _says(symbol, "odd")) for symbol, name in ordered if name.integer]
+        return signs + [eq(name, 2 * floor(name / 2) + int(odd)) for name, odd in parities if odd is not None]
 
     def design_facts(self) -> dict[Array, ArrayFacts]:
         found = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from thetahat import laws
+from thetahat.algebra.calculus.branches import branches
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck
@@ -37,6 +38,7 @@ from thetahat.laws.family import is_whole
 from thetahat.laws.model import model_of
 from thetahat.theory import order
 from thetahat.theory.distributions.draws import (
+    attempt,
     law_at,
     random_parts,
     samples_in,
@@ -50,6 +52,7 @@ from thetahat.theory.distributions.iterated import FEW_VALUES, MOST_VARIABLES
 from thetahat.theory.distributions.merging import free_variables
 from thetahat.theory.distributions.statistics import in_few_variables, law_of
 from thetahat.theory.moments.types import Expect
+from thetahat.theory.order.growth import is_dominated, keeps_sign
 from thetahat.theory.pieces import along, resolved
 
 DENSITY = theorem(
@@ -163,9 +166,22 @@ def weighted_density(term: Term, weight: Term, y: Sym, context: Context, recurse
 
     def given_the_rest(place: int) -> Term:
         entry, x = free[place], fresh()
-        held = held_symbols(part for part in random_parts(both) if part != entry)
+        law, held = law_at(entry, context), held_symbols(part for part in random_parts(both) if part != entry)
         body, counted = (each.subs({entry: x, **held}) for each in (term, weight))
-        inner = holding(partial(density_of_image, law_at(entry, context), x, body, y, counted), held, context)
+        density_with = partial(density_of_image, law, x, body, y)
+
+        def folds(fixed: Context) -> Term:
+            return ONE if len(branches(body, x, *law.support(), fixed)) > 1 else ZERO
+
+        # Two branches may cancel, though the weight has no mean on either.
+        signed = held and weight.random and not keeps_sign(weight, context)
+        if (
+            signed
+            and holding(folds, held, context) != ZERO
+            and not attempt(context, lambda: is_dominated(weight, context))
+        ):
+            recurse(holding(partial(density_with, absolute(counted)), held, context), context)
+        inner = holding(partial(density_with, counted), held, context)
         context.cite(CONVOLUTION)
         return recurse(inner, context)
 
