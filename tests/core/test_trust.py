@@ -5,6 +5,7 @@ import os
 import runpy
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,11 @@ MARK = "<!-- Written by `python tests/core/test_trust.py` from here on. -->\n"
 
 
 def listing():
+    # Some modules load only on need, and a theorem is registered when its module does.
+    for path in TRUSTED:
+        import_module(
+            ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+        )
     rows = (
         f"| `{name}` | {rule.statement.replace('|', '&#124;')} |\n" for name, rule in sorted(RULES.items())
     )
