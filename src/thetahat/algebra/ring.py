@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import lru_cache, reduce
+from functools import reduce
 from math import comb, lcm
 from typing import Any
 
@@ -45,9 +45,17 @@ Poly = Any  # flint.fmpq_mpoly
 Fraction = tuple[Poly, Poly]
 
 
-@lru_cache(maxsize=512)
 def polynomials(count: int) -> Any:
     return fmpq_mpoly_ctx.get(("g", max(count, 1)), "lex")
+
+
+def _basis(count: int) -> tuple[Any, Poly, tuple[Poly, ...]]:
+    context = polynomials(count)
+    return context, context.constant(1), context.gens()
+
+
+# Nearly every ring is this small, and a claim builds many.
+_BASES = [_basis(count) for count in range(10)]
 
 
 def is_positive_constant(base: Term) -> bool:
@@ -77,9 +85,9 @@ class Ring:
             self._share_powers(base, sorted(self._exponents[base], key=hash))
         # A root comes before what it is a root of, so that division reduces it.
         self.generators = sorted(self._atoms, key=lambda g: (-_size(g) if g in self.roots else 0, g.hash))
-        self.context = polynomials(len(self.generators))
-        self.one = self.context.constant(1)
-        self.variables = dict(zip(self.generators, self.context.gens(), strict=False))
+        count = len(self.generators)
+        self.context, self.one, variables = _BASES[count] if count < len(_BASES) else _basis(count)
+        self.variables = dict(zip(self.generators, variables, strict=False))
         self._memo: dict[Term, Fraction] = {}
         spend(10 + 3 * len(self._seen))
 

@@ -1,6 +1,6 @@
 """From a subject and its links to the claims that are judged one by one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from sympy import Basic, Indexed, Tuple
@@ -14,7 +14,7 @@ from thetahat.syntax.values import as_basic, as_condition, as_expr, is_condition
 
 
 def as_hypotheses(assuming: Any) -> tuple[Basic, ...]:
-    conditions = assuming if isinstance(assuming, Iterable) and not isinstance(assuming, str) else [assuming]
+    conditions = assuming if hasattr(assuming, "__iter__") and not isinstance(assuming, str) else [assuming]
     return tuple(as_condition(condition, "a hypothesis") for condition in conditions)
 
 

@@ -56,6 +56,7 @@ _CONSTANTS = {
     UNDEFINED: sympy.nan,
 }
 _INERT = (sympy.Symbol, sympy.Add, sympy.Indexed, sympy.Sum, samples.Statistic)
+_CANONICAL = cmp_to_key(sympy.Basic.compare)
 _RELATIONS = {POSITIVE: sympy.Gt, NONNEGATIVE: sympy.Ge, NULL: sympy.Eq, NONZERO: sympy.Ne}
 _FUNCTIONS: dict[Function, Callable[..., Any]] = {
     f.log: sympy.log,
@@ -153,7 +154,7 @@ class Writer:
             found = self.names.originals.get(term)
             return self._new_symbol(term) if found is None else found
         if type(term) is Add:
-            return sympy.Add(*map(self, summands(term)))
+            return self._sum(term)
         if type(term) is Mul:
             if (mean := self._with_mean(term)) is not None:
                 return mean
@@ -196,6 +197,14 @@ class Writer:
                     )
         return None
 
+    def _sum(self, term: Add) -> Any:
+        parts = [self(piece) for piece in summands(term)]
+        if not (term.plain and all(self(name) is self.names.originals.get(name) for name in term.symbols)):
+            return sympy.Add(*parts)
+        # The terms of a plain sum are unlike already, so SymPy would only sort them.
+        numbers, rest = [p for p in parts if p.is_Number], [p for p in parts if not p.is_Number]
+        return sympy.Add(*numbers, *sorted(rest, key=_CANONICAL), evaluate=False)
+
     def _product(self, term: Mul) -> Any:
         coefficient, bases = self(Num(term.coefficient)), [self(base) for base, _ in term.factors]
         whole = all(type(count) is Num and count.integer for _, count in term.factors)
@@ -207,7 +216,7 @@ class Writer:
             base if count == ONE else sympy.Pow(base, self(count), evaluate=False)
             for base, (_, count) in zip(bases, term.factors, strict=True)
         ]
-        powers.sort(key=cmp_to_key(sympy.Basic.compare))
+        powers.sort(key=_CANONICAL)
         return sympy.Mul(*[coefficient] * (coefficient != 1), *powers, evaluate=False)
 
     def _power(self, base: Term, exponent: Term) -> Any:

@@ -21,4 +21,4 @@ def derive(expression: Any, assuming: Any = ()) -> Derived:
         tactics = Tactics(tactic for module in modules for tactic in module.TACTICS)
         return laid_out(Solver(found, found.hypotheses, tactics).part(found.expression))
 
-    return replace(found, explain=steps)
+    return Derived(found.expression, found.value, found.conditions, found.hypotheses, steps)

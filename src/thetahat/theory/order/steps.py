@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 from thetahat.algebra.context import Context
 from thetahat.algebra.functions import beta_cdf, binomial, factorial
 from thetahat.algebra.logic import indicator, negate
@@ -93,13 +91,11 @@ def show_mean(
     ends = (x > low, x < high) if shape else (x >= low, x <= high)
     where = [end for end in ends if end is not TRUE]
 
-    @cache
     def level() -> Term:
         assert shape
         named = model.law.cdf(x)
         return shape.cdf(x) if named is None else named
 
-    @cache
     def density() -> Term:
         if not shape:
             return serial_mass(rank, model, x)
@@ -108,7 +104,6 @@ def show_mean(
         whole = rank_density(rank, model.size, level(), own)
         return facts.over(x, low, high).simplify(whole) if greatest or least else whole
 
-    @cache
     def total() -> Term:
         return (integral_over if shape else sum_over)(x, term.subs({member: x}) * density(), low, high)
 

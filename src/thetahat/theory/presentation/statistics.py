@@ -7,7 +7,7 @@ from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
 
-from sympy import S
+from sympy import Pow
 
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.functions import gamma, log
@@ -66,8 +66,12 @@ def note_medians(value: Term, write: Writer) -> None:
 
 def with_deviations(written: Any) -> Any:
     """The standard deviation for the root of a variance."""
-    spreads = [(each, each.sample.sd(ddof=each.ddof)) for each in written.atoms(SampleVariance)]
-    return written.xreplace({v ** (S.Half * k): sd**k for v, sd in spreads for k in (1, -1, 3, -3)})
+    roots = (
+        each for each in written.atoms(Pow) if isinstance(each.base, SampleVariance) and each.exp.is_Rational
+    )
+    return written.xreplace(
+        {each: each.base.sample.sd(ddof=each.base.ddof) ** each.exp.p for each in roots if each.exp.q == 2}
+    )
 
 
 def _totals_in(term: Term) -> Iterator[Binder]:
