@@ -1,6 +1,5 @@
 """Worked solutions: a derived value, retold as a textbook would. No verdict rests on them."""
 
-from dataclasses import replace
 from typing import Any
 
 from thetahat.checking import deriving
