@@ -61,6 +61,18 @@ class MomentEquation:
     conditions: tuple[Term, ...]
 
 
+def cite_equations(equations: Sequence[MomentEquation], experiment: Experiment, context: Context) -> None:
+    for each in equations:
+        draw = each.model.array[(ONE,) * len(each.model.shape)]
+        context.cite(
+            MOMENT_EQUATIONS,
+            shown.E(each.observed if each.model.indices else draw**each.order),
+            partial(experiment.at_truth, each.population),
+            reason=f"the moment of order {each.order}",
+            where=map(experiment.at_truth, each.conditions),
+        )
+
+
 def moment_equations(task: Task, models: Sequence[Model], context: Context) -> list[MomentEquation]:
     """One for each of the task's variables. With several samples, each gives its lowest moments first."""
     found: list[MomentEquation] = []
@@ -191,15 +203,7 @@ def _by_moments(node: queries.MoM, read: Reader, context: Context) -> Term:
     def neat(term: Term) -> Callable[[], Any]:
         return lambda: present(facts.simplify(term), facts, Writer(read.names))
 
-    for each in equations:
-        draw = each.model.array[(ONE,) * len(each.model.shape)]
-        context.cite(
-            MOMENT_EQUATIONS,
-            shown.E(each.observed if each.model.indices else draw**each.order),
-            partial(experiment.at_truth, each.population),
-            reason=f"the moment of order {each.order}",
-            where=map(experiment.at_truth, each.conditions),
-        )
+    cite_equations(equations, experiment, context)
     for x, estimate in (
         values.items() if len(values) > 1 or node.target not in target.written.values() else ()
     ):

@@ -22,12 +22,11 @@ from thetahat.algebra.optimisation.optimum import Goal, Tie
 from thetahat.algebra.optimisation.profiling import Task
 from thetahat.algebra.optimisation.regions import regions
 from thetahat.algebra.rules import Rule
-from thetahat.algebra.terms import NEGATIVE, ONE, POSITIVE, TRUE, ZERO, Sym, Term
+from thetahat.algebra.terms import NEGATIVE, POSITIVE, TRUE, ZERO, Sym, Term
 from thetahat.syntax import queries
 from thetahat.syntax.observed import Observed
-from thetahat.theory import shown
 from thetahat.theory.inference.likelihood import LIKELIHOOD
-from thetahat.theory.inference.method_of_moments import MOMENT_EQUATIONS, moment_equations
+from thetahat.theory.inference.method_of_moments import cite_equations, moment_equations
 from thetahat.theory.inference.mle import INVARIANCE, likelihood_task
 from thetahat.theory.inference.parameters import (
     Experiment,
@@ -242,14 +241,7 @@ class Estimator:
             values[name] = value.subs(values)
             if not context.knows(all_of(*spans[name].inside(values[name]))):
                 raise Stuck("the solution of the moment equations may be outside the parameter space")
-        for each in equations:
-            draw = each.model.array[(ONE,) * len(each.model.shape)]
-            context.cite(
-                MOMENT_EQUATIONS,
-                shown.E(each.observed if each.model.indices else draw**each.order),
-                partial(experiment.at_truth, each.population),
-                reason=f"the moment of order {each.order}",
-            )
+        cite_equations(equations, experiment, context)
         self._cite_values(Found(([values[name] for name in variables],), ONLY_ROOT), variables)
         return self._target_at(target, values)
 
