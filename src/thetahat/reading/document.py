@@ -87,6 +87,7 @@ def _relate(parts: list[Sentence | Heading | Directive | Gap]) -> None:
             ):
                 last.disowned = part.disowned = True  # the answers to choose from
             part.disowned |= bool(re.fullmatch(r"\W*Definition\b[^§]{0,40}", last.text))
+            part.last_words = "" if part.opens_paragraph else last.text[-200:]
             last.next_words, last.next_statements = part.text[:200], part.statements[:3]
             last = part
 

@@ -26,6 +26,7 @@ from sympy import (
 )
 
 from thetahat.checking.results import Result
+from thetahat.reading.findings.vague_laws import may_break_the_words
 from thetahat.reading.formulas.nodes import INDEX_LETTERS, ZERO
 from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.posing import Posed, Question, printed_decimal
@@ -234,7 +235,9 @@ def about_any_law(posed: Posed) -> str:
     ):
         return ""
     shaped = posed.claims[0].link.relation != "=" or posed.left.has(P, CDF, Abs)
-    if shaped and "restricted values" in builder.scope.topics:
+    if (shaped and "restricted values" in builder.scope.topics) or any(
+        may_break_the_words(posed, model) for model in vague
+    ):
         return "the prose may say more of the law than was read"  # moments alone settle only moments
     if any(not model.spec.options[0] for model in vague) or builder.learnt.joint:
         if "special law" in builder.scope.topics and not all(

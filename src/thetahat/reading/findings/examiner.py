@@ -16,7 +16,7 @@ from thetahat.reading.formulas.families import DENSITY, MASS
 from thetahat.reading.formulas.nodes import Choices, Node, readings
 from thetahat.reading.formulas.spelling import shown_name
 from thetahat.reading.meaning.builder import Setting, over
-from thetahat.reading.meaning.posing import Posed, Poser, Question, printed_decimal
+from thetahat.reading.meaning.posing import Posed, Poser, Question, printed_decimal, unordered_indices
 from thetahat.reading.meaning.scope import Fact, Scope, fact_key
 from thetahat.reading.outcomes import Outcome
 from thetahat.reading.source.tokens import Unreadable
@@ -404,6 +404,11 @@ class Examiner:
                 "it may hold where the letters are positive and the sample is not tiny", "assume ..."
             )
         assert confirmed.posed and confirmed.result is not None
+        if (
+            unordered_indices(confirmed.posed.builder, confirmed.posed.left)
+            and not self.trial(replace(generous, descending=True), kindly).fails
+        ):
+            return withheld("it may hold for one order of its indices", "assume ...")
         if why := alarms.outside_support(confirmed.posed, confirmed.result) or alarms.within_rounding(
             confirmed.posed, question, confirmed.result
         ):

@@ -49,7 +49,7 @@ _BOLD = {"\\mathbf", "\\boldsymbol", "\\bm", "\\vec", "\\pmb", "\\underline"}
 _CONNECTIVE = re.compile(
     r"and|or|if|iff|for|so|where|with|when|then|as|since|hence|thus|otherwise|else|i\.?i\.?d\.?|i\.e\."
     r"|s\.t\.|a\.s\."
-    r"|independent(ly)?|elsewhere|gives|because|but|[\W\d]*"
+    r"|independent(ly)?|elsewhere|gives|because|but|while|whereas|therefore|similarly|likewise|[\W\d]*"
 )
 _UNIT = re.compile(r"(?:[a-zA-Z]{1,3}(?:\^-?\d)?/?){1,2}")
 _RESTS = {
@@ -323,7 +323,9 @@ class _Cleaner:
             self.emit(f"@{word}{rest[1] or rest[2]}", at, self.source(at, end))
             return end
         numbers = word in ("R", "N", "Z") and bool(self.out) and self.out[-1].text == "\\in"
-        if command in _BOLD and not numbers and word not in ("E", "P", "1", "Var", "Cov", "V", "I"):
+        if command.endswith("intertext"):
+            self.prose(start, end)
+        elif command in _BOLD and not numbers and word not in ("E", "P", "1", "Var", "Cov", "V", "I"):
             self.emit("@vector:" + re.sub(r"\W", "", word), at, source)
         elif re.fullmatch(r"[A-Za-z][A-Za-z.-]*|1", word) and not _CONNECTIVE.fullmatch(word):
             spaced = command in _TEXT and inside != word and not _is_word(word)

@@ -36,7 +36,7 @@ from thetahat.reading.meaning.scope import FAVOURED, Scope
 from thetahat.reading.source.tokens import Unreadable
 from thetahat.syntax.links import Link, Origin, Relation
 from thetahat.syntax.queries import AsymptoticVar, Query
-from thetahat.syntax.samples import samples_in
+from thetahat.syntax.samples import OrderStatistic, samples_in
 
 _PLAIN = Setting()
 _RELATIONS = {"=": "=", "\\ne": "!=", "<": "<", ">": ">", "\\le": "<=", "\\ge": ">=", "\\iff": "<=>"}
@@ -59,6 +59,7 @@ class Question:
     observed: bool = False
     # Confirming a refutation: sizes are not tiny, indices differ, and every hypothesis in sight holds.
     generous: bool = False
+    descending: bool = False  # of two indices in no stated order, the later letter is the smaller
     # The bounds that earlier sentences put on its letters still hold.
     recalling: bool = False
 
@@ -146,7 +147,7 @@ def _posed(builder: Builder, question: Question, first: Node, second: Node) -> P
         builder.setting.solving and not builder.samples and "n" in builder.symbols and _solves_for_n(second)
     )
     samples = () if for_a_size else _restricting_samples(builder)
-    hypotheses = _hypotheses(builder, question)
+    hypotheses = _hypotheses(builder, question, left)
     claims = [
         Claim(subject, Link(relation, value, origin=question.origin, variable=variable), hypotheses, samples)
         for subject, relation, value, variable in pairs
@@ -346,7 +347,7 @@ def _restricting_samples(builder: Builder) -> tuple:
     return tuple(samples)
 
 
-def _hypotheses(builder: Builder, question: Question) -> tuple[Basic, ...]:
+def _hypotheses(builder: Builder, question: Question, left: Basic) -> tuple[Basic, ...]:
     found: dict[Basic, None] = {}
     seen = builder.seen | {each.label for model in builder.samples.values() for each in model.shape}
     in_force = [
@@ -381,20 +382,41 @@ def _hypotheses(builder: Builder, question: Question) -> tuple[Basic, ...]:
         for below_one in (Lt(each, 1, evaluate=False) for each in chances if not each.is_integer):
             found[below_one], builder.provisos[str(below_one)] = None, ""
     if question.generous:
-        # `\ne` asks whether any size at all would do, and the prose may have said "two".
-        found |= dict.fromkeys(_unsaid(builder, 2 if question.relation == "\\ne" else 3))
+        found |= dict.fromkeys(_unsaid(builder, question, left))
     return tuple(each for each in found if each is not S.true)
 
 
-def _unsaid(builder: Builder, least: int) -> list[Basic]:
+def unordered_indices(builder: Builder, left: Basic) -> list[tuple[Symbol, Symbol]]:
+    """The pairs of free indices that no hypothesis puts in order."""
+    orders = [
+        each.labels for each in builder.scope.hypotheses if each.condition and each.condition.text in ORDERS
+    ]
+    ranks = {each.rank for each in left.atoms(OrderStatistic) if each.rank not in each.sample.shape}
+    labels = sorted(
+        (
+            label
+            for label, symbol in builder.symbols.items()
+            if symbol in ranks or (label in INDEX_LETTERS and symbol.is_integer)
+        ),
+        key=lambda label: label.replace("\\ell", "l"),
+    )
+    return [
+        (builder.symbols[one], builder.symbols[other])
+        for one, other in combinations(labels, 2)
+        if not any({one, other} <= each for each in orders)
+    ]
+
+
+def _unsaid(builder: Builder, question: Question, left: Basic) -> list[Basic]:
     symbols = builder.symbols
+    # `\ne` asks whether any size at all would do, and the prose may have said "two".
+    least = 2 if question.relation == "\\ne" else 3
     firm = {
         label
         for each in builder.scope.hypotheses
         for label in each.labels
         if each.condition and each.condition.text in ("<", "\\le", "=")
     }
-    indices = [symbol for label, symbol in symbols.items() if label in INDEX_LETTERS and symbol.is_integer]
     sizes = [
         symbol
         for label, symbol in symbols.items()
@@ -402,5 +424,8 @@ def _unsaid(builder: Builder, least: int) -> list[Basic]:
     ]
     return [
         *(Ge(size, least, evaluate=False) for size in sizes),
-        *(Lt(one, other, evaluate=False) for one, other in combinations(sorted(indices, key=str), 2)),
+        *(
+            Lt(*pair[:: -1 if question.descending else 1], evaluate=False)
+            for pair in unordered_indices(builder, left)
+        ),
     ]

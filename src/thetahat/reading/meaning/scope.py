@@ -31,6 +31,7 @@ class Model:
     sized: bool = True  # the document gave its size, which is otherwise taken to be n
     sentence: int = 0
     part: int = 0
+    qualified: bool = False  # by words that may say more of its law than its moments
 
     @property
     def is_arbitrary(self) -> bool:

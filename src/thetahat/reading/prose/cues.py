@@ -98,7 +98,28 @@ ROUGHLY = _words(
     r"approx\w*|asymptotically|roughly|large(?:[- ]samples?| §\d+| n)|is large|first[- ]order|leading"
     r"|neglect\w*|heuristic\w*|taylor|in the limit|small §\d+|eventually|practical\w*|rule of thumb"
     r"|(?:second|third|fourth|higher)[- ]order(?! (?:cond|stat|der))|is (?:very )?(?:small|tiny)"
+    r"|negligibl\w+|essentially|effectively|virtually|nearly|almost(?! (?:sure|every|all|cert))|more or less"
+    r"|lineari[sz]\w+|(?:1st|2nd|3rd|\dth)[- ]order(?! stat)|(?:to|of) order (?:§\d+|\w+)(?<!stat)"
+    r"|(?:smaller|lower[- ]order) terms|near (?:zero|0)|stirling\S*|give or take"
+    r"|higher (?:powers|terms)|(?:quadratic|cubic|quartic|small) (?:error|remainder)|(?:correct|accurate) to"
+    r"|(?:keep|retain)\w* (?:only |just )?(?:the )?(?:first )?\w+ terms?|for small"
 )
+# A premise that makes a letter extreme. What is drawn from it, even in the next sentence, may be rough.
+EXTREME = _words(
+    r"(?:(?<=§)\d+|size|sample|probability|chance|rate|population) (?:is|are|be|being|gets?|becomes?)"
+    r" (?:(?:so|very|quite|really|rather|fairly|extremely|sufficiently|assumed|typically|usually) )*"
+    r"(?:small|tiny|large|huge|big|enormous|negligible|close to|near"
+    r"|(?:much|far) (?:small|less|larg|great|bigg)\w*)"
+    r"|(?:is|are) (?:very |so )?rare|rare (?:events?|diseases?)"
+)
+_TO_AN_ORDER = r"to (?:\w+[- ]order|order)|(?:an?|only|good|close|rough|crude) approximat\w+"
+# The sentence before a formula, or the remark after it, may say that it is rough.
+WORKS_ROUGHLY = _words(rf"(?:work|expand|calculat|comput|keep)\w*(?: \w+){{0,3}} (?:{_TO_AN_ORDER})")
+WAS_ROUGH = re.compile(
+    rf"(?i)\W*(?:and |but )?(?:this|that|which|it) (?:is|holds)(?: \w+){{0,3}} (?:{_TO_AN_ORDER})\b"
+)
+# It names a quantity, whose formula may then be worked out exactly.
+APPROXIMATE_MOMENT = _words(r"approximate (?=variance|mean|bias|standard)")
 DROPS_TERMS = _words(
     r"ignor\w+|up to (?:an? |the )?(?:\w+ )?(?:constants?|terms?|factors?)|dropp\w+|omitt\w+|discard\w+"
     r"|apart from"
@@ -182,9 +203,23 @@ CONTINUES = re.compile(
 GOES_ON = _words(r"continu\w+|same (?:model|setting|setup|sample|data)|as (?:above|before)|cont'd")
 
 _RESTRICTED = (
-    r"symmetric|indicator|binary|coin|dice|die|non-?negative|positive(?:-valued| random| variable)|bounded"
-    r"|values in|integer-valued|discrete|counts?"
+    r"symmetr(?:ic|ically)|indicators?|binary|coin|dice|die|non\W?(?:negative|positive)|bounded"
+    r"|(?:posi|nega)tive(?:-valued| random| variable)|values in|integer[- ]valued|discrete|counts?"
+    r"|zero-one|two values|unimodal|supported|skew\w*|kurtosis|(?:never|cannot be) negative"
 )
+# As in "It lies between 0 and 1", just after a variable is introduced.
+SAYS_MORE = re.compile(r"(?i)(?:^\W*|\b(?:that|also|assume|suppose) )(?:it|its|they|their|each|all)\b")
+# Words that introduce a variable and say nothing of its law, beyond its moments.
+_OF_ANY_LAW = """
+let suppose assume consider take given denote denotes by for if that we now here throughout be is are has have
+having a an the any some all each every both two and with of from as its their they it which where also
+random variable variables rv rvs sample samples size iid independent independently identically distributed
+uncorrelated mutually pairwise draws drawn copies sequence observations measurements data real valued common
+same arbitrary unknown known finite population distribution law mean means expectation expected value variance
+variances standard deviation sd covariance correlation second fourth central moment moments zero one unit
+respectively estimator estimators unbiased parameter observe
+"""
+WORDS_OF_ANY_LAW = frozenset(_OF_ANY_LAW.split())
 # What a part has spoken of, which bears on how its formulas are read.
 TOPICS = {
     "independence": _words(r"independen\w+|iid|indep|random samples?|uncorrelated"),

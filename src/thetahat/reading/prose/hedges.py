@@ -10,6 +10,12 @@ from thetahat.reading.prose.passage import Passage
 _OTHER_CONVENTION = re.compile(
     r"(?i)\b(?:rate|scale|mean)[- ](?:form|convention|version)|parame?te?ri[sz]ation"
 )
+# The law in "Unlike the binomial, the variance is ..." is not the one that the sentence is about.
+_ONLY_COMPARED = re.compile(
+    r"(?i)\W*(?:compared (?:with|to)|unlike|in contrast (?:with|to)|relative to) (?:the|an?)(?: [\w-]+){1,3},"
+    r" (?:the|our|this|here|we)\b"
+    r"(?!.*\b(?:which|whose|where|from|of|for|that|than|latter|former|there|not)\b)"
+)
 
 
 def hedge_of(passage: Passage, number: int, link: int) -> str:
@@ -78,10 +84,24 @@ def _is_worked_out(statement: Statement) -> bool:
 
 def _is_rough(passage: Passage, number: int, link: int) -> bool:
     words, left = passage.sentence.bearing_on(number), passage.tree(number, link)
+    if left and any(each.kind == "derivative" or (each.kind == "call" and each.text) for each in left.walk()):
+        words = words if left.has("op") else cues.APPROXIMATE_MOMENT.sub("", words)
+    if left and left.names() and (cues.EXTREME.search(words) or _is_rough_by_context(passage, number, link)):
+        return True
     # Terms are dropped from the formula beside the words, and not from those that follow from it.
     own = words.rpartition(" § ")[2] if any(each.relations for each in passage.statements[:number]) else words
     loosely = cues.ROUGHLY.search(words) or cues.DROPS_TERMS.search(passage.sentence.between(number) + own)
     return bool(loosely or (cues.IN_THE_LIMIT.search(words) and left and left.has("op")))
+
+
+def _is_rough_by_context(passage: Passage, number: int, link: int) -> bool:
+    sentence, statements = passage.sentence, passage.statements
+    drawn = cues.CONSEQUENCE.search(sentence.before(number)) and cues.EXTREME.search(sentence.last_words)
+    if drawn or cues.WORKS_ROUGHLY.search(sentence.last_words):
+        return True
+    after = sentence.after(number)
+    remark = after if re.search(r"\w", after) else sentence.next_words
+    return link >= len(statements[number].relations) - 1 and bool(cues.WAS_ROUGH.match(remark))
 
 
 def _capitals(tree: Node | None) -> int:
@@ -93,7 +113,7 @@ def _capitals(tree: Node | None) -> int:
 def _may_be_about_another_law(passage: Passage, number: int) -> bool:
     """Authors quote "the mean of a Bernoulli variable is E(X) = p" whatever X is at the time."""
     tree, scope = passage.wording.tree(number), passage.scope
-    if tree is None or not passage.laws_named:
+    if tree is None or not passage.laws_named or _ONLY_COMPARED.match(passage.sentence.before(number)):
         return False
     names = tree.names()
     if tree.kind == "call":

@@ -9,6 +9,7 @@ from thetahat.reading.formulas.families import (
 )
 from thetahat.reading.formulas.nodes import Node, name, number, squared
 from thetahat.reading.meaning.scope import SIZE, Definition, Fact, Model
+from thetahat.reading.prose.cues import WORDS_OF_ANY_LAW
 from thetahat.reading.prose.wording import VALUE, Subject, Wording, subjects_in
 
 _RANDOM = re.compile(
@@ -72,6 +73,8 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
             after,
         ):
             scope.topics.add("special law")
+            for model in filter(None, (scope.model_of(each.name) for each in subjects)):
+                model.qualified = True
         words = re.split(r"\b(?:then|so|hence|show|let|find)\b|;", after)[0]
         words = _own_clause(words)
         near = wording.sentence.before(at)[-50:] + " § " + words
@@ -153,7 +156,10 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
                 or (len(subjects) > 1 and named and not moments)
             )
             doubt = f"the law of {subject.name.label} was not read" if described else ""
-            found.append((at, wording.model(subject, Spec(ANY, (moments,)), doubt)))
+            model = wording.model(subject, Spec(ANY, (moments,)), doubt)
+            said = re.findall(r"[a-z]+", f"{wording.sentence.between(at)} {words}".lower())
+            model.qualified = not WORDS_OF_ANY_LAW.issuperset(said)
+            found.append((at, model))
             modelled.add(subject.name.label)
     return found
 

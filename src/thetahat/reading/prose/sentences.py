@@ -31,6 +31,7 @@ class Sentence:
     opens_paragraph: bool = False
     disowned: bool = False  # by the sentence before or after it, or by its heading
     spans: list[tuple[int, int]] = field(default_factory=list)
+    last_words: str = ""  # how the sentence before ends, in the same paragraph
     # How the next sentence starts.
     next_words: str = ""
     next_statements: list[Statement] = field(default_factory=list)

@@ -37,7 +37,8 @@ _NO_LAW = re.compile(
 _NOT_A_LAW = re.compile(r"[^NU]|@[EP]|@exp|@ln|@log|\\Gamma|\\gamma|\\beta")
 _PARAMETERS = re.compile(rf"\bparameters?\s+{VALUE}(?:\s*(?:,|and)\s*{VALUE})?")
 _REGION = re.compile(
-    rf"\b(?:on|over|in)\s+(?:the )?(?:[a-z]+ )?(§\d+)|\b(?:between|from)\s+{VALUE}\s+(?:and|to)\s+{VALUE}"
+    rf"\b(?:on|over|in|from(?! \S+ (?:and|to) (?:§|\d)))\s+(?:the )?(?:[a-z]+ )?(§\d+)"
+    rf"|\b(?:between|from)\s+{VALUE}\s+(?:and|to)\s+{VALUE}"
 )
 _CODED = re.compile(
     r"\b(?:is|be|equals?|value) 1 (?:if|for|when|with)\b.* 0 (?:if|for|when|with|otherwise)\b"
@@ -64,6 +65,14 @@ _COUNTED = re.compile(
     rf"(?:number of|counts?(?: the)?)(?: \w+){{1,4}} (?:in|among|out of|from)(?: the| these)? {VALUE}"
     rf"|\b[Oo]ut of {VALUE}(?: \w+){{1,2}} ?, §\d+"
 )
+_NOT_A_PLAIN_COUNT = re.compile(
+    r"until|before|first|replacement|longest|minus|in a row|consecutive|number of (?:tails|failures)"
+)
+_CHANCE_IS = re.compile(
+    rf"\b(?:chance|probability) of (?:an? )?(?:heads?|success)(?: on each \w+)? (?:is|being|equals) {VALUE}"
+)
+OWN_CLAUSE = re.compile(r"§(\d+) (?:has|with|having) (?=(?:an? )?(?:mean|variance|standard|rate|scale))")
+_OUT_OF = re.compile(rf"\b(?:out of|among) {VALUE}(?: [a-z]+){{0,3}} ?$")
 
 
 def is_prior(text: str, place: int) -> bool:
@@ -183,12 +192,14 @@ def _count_of_successes(wording: Wording) -> tuple[int, Spec] | None:
     else:
         return None
     chance = given.get("chance")
-    if not trials or not chance or re.search(r"until|before|first|replacement|longest|minus", wording.text):
+    if not trials or not chance or _NOT_A_PLAIN_COUNT.search(wording.text):
         return None
     return place, Spec(BY_NAME["Binomial"], ({"trials": trials, "p": chance},))
 
 
 def _chance(wording: Wording) -> Node | None:
+    if said := _CHANCE_IS.search(wording.text):
+        return wording.value(said[1])
     roles = wording.roles(wording.text)
     return next((node for word, node in roles.items() if ROLE_WORDS[word] == "p"), None)
 
@@ -232,7 +243,9 @@ def _spec_in_words(wording: Wording, family: Family, before: str, words: str) ->
         if not ends or None in ends:
             return None
         region = ends[0] if len(ends) == 1 else Node("tuple", "()", tuple(filter(None, ends)))
-        return region and uniform_on(region, discrete=family.name != "Uniform" or "integers" in words)
+        return region and uniform_on(
+            region, discrete=family.name != "Uniform" or bool(re.search("integers|whole numbers", words))
+        )
     named = wording.roles(before[-18:] * ("mean" in before[-18:]) + words)
     if re.search(r"(?i)standard\s*$", before) and family.name in ("Normal", "Cauchy", "Exponential"):
         return spec_of(
@@ -245,9 +258,22 @@ def _spec_in_words(wording: Wording, family: Family, before: str, words: str) ->
         node for word in (listed.groups() if listed else ()) if word and (node := wording.value(word))
     ]
     positional = [each for node in positional for each in (node.args if node.kind == "tuple" else [node])]
+    if family.name == "Binomial" and not positional and [ROLE_WORDS[word] for word in named] == ["p"]:
+        among = _OUT_OF.search(before)
+        positional = [trials] if among and (trials := wording.value(among[1])) else []
     if family.name == "Exponential" and "rate" in named:
         named = {"rate": named["rate"]}
     return spec_of(family, positional, named) if positional or named else None
+
+
+def own_law(wording: Wording, family: Family, subject: Subject, place: int) -> Spec | None:
+    """In "A and B are normal with mean m; A has variance u and B has variance v", the law of one of them."""
+    shared, *clauses = OWN_CLAUSE.split(wording.text[place:])
+    named = wording.roles(shared)
+    for at, words in zip(clauses[::2], clauses[1::2], strict=True):
+        if wording.tree(int(at)) == subject.name:
+            named |= wording.roles(words)
+    return spec_of(family, [], named) if named and family is not ANY else None
 
 
 def note_urn(wording: Wording) -> None:
@@ -255,7 +281,8 @@ def note_urn(wording: Wording) -> None:
     for role, pattern in _URN.items():
         match = pattern.search(wording.text)
         value = match and wording.value(next(filter(None, match.groups())))
-        if value and value.kind in ("name", "num"):
+        several = role == "trials" and re.search(r"\b(?:coins|dice)\b", wording.text)
+        if value and value.kind in ("name", "num") and not several:
             wording.scope.urn[role] = value, wording.scope.sentence
     if chance := _chance(wording):
         wording.scope.urn["chance"] = chance, wording.scope.sentence

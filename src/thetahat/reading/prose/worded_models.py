@@ -16,7 +16,7 @@ from thetahat.reading.prose.law_syntax import head_of
 from thetahat.reading.prose.models import SIMS, adopt, is_statistic, law_hedge
 from thetahat.reading.prose.passage import Passage
 from thetahat.reading.prose.sentences import MARK
-from thetahat.reading.prose.worded_laws import is_prior, laws_in, note_urn, usual_law
+from thetahat.reading.prose.worded_laws import OWN_CLAUSE, is_prior, laws_in, note_urn, own_law, usual_law
 from thetahat.reading.prose.wording import VALUE, Subject, speaks_of_sampling, subjects_in
 
 _TURNS_TO = re.compile(
@@ -129,6 +129,9 @@ def _note_changes(passage: Passage, modelled: set[str]) -> None:
     )
     if cues.DRIFTS.search(sentence.text) and not (modelled or defines):
         scope.drifted = scope.paragraph
+    if cues.SAYS_MORE.search(sentence.text) and not any(each.relations for each in passage.statements):
+        for recent in scope.models.values():
+            recent.qualified |= 0 < scope.sentence - recent.sentence < 3
     if cues.OTHER_PRIOR.search(sentence.text):
         scope.priors.clear()
     if cues.TOPICS["altered law"].search(sentence.text) or (
@@ -203,8 +206,14 @@ def _take_worded_law(
         if current and not speaks_of_sampling(text) and text[:place].strip():
             scope.doubt_models("another law has been named since the model was given")
             return
+    apart = len(subjects) > 1 and any(
+        wording.tree(int(at)) in [each.name for each in subjects]
+        for at in OWN_CLAUSE.findall(wording.text, place)
+    )
     for nth, subject in enumerate(subjects):
-        if nth:
+        if apart:
+            spec = own_law(wording, family, subject, place)
+        elif nth:
             wording.nth = nth
             spec = next((law for start, _, law in laws_in(wording) if start == place), spec)
             wording.nth = 0
@@ -216,7 +225,7 @@ def _take_worded_law(
                 adopt(passage, wording.model(subject, old.spec, old.doubt), number)
             modelled.add(subject.name.label)
             continue
-        law = spec or usual_law(wording, family, subject, place)
+        law = spec or (None if apart else usual_law(wording, family, subject, place))
         why = doubt if spec else f"the parameters of the {family.name} law were not given"
         why = f"the law of {subject.name.label} was not read" if family is ANY else why
         if law or not doubt:

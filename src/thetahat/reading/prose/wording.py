@@ -154,7 +154,7 @@ class Wording:
             listed = subjects and (not relation or (subjects[0].shape and (side or relation != "=")))
             if (
                 listed
-                and all(map(is_variable, subjects))
+                and (all(map(is_variable, subjects)) or self._is_a_count(at, tree))
                 and not re.search(r"size\s*$", self.sentence.before(at))
             ):
                 found.append((at, subjects))
@@ -164,6 +164,13 @@ class Wording:
                 ]
                 found += [(at, subjects_in(each)) for each in noise[-1:] if subjects_in(each)]
         return found
+
+    def _is_a_count(self, at: int, tree: Node) -> bool:
+        """Letters such as H and N mostly name other things, but may count heads."""
+        counts = re.match(
+            r" (?:be|denotes?|is|counts?) the number of (?:heads|successes)\b", self.sentence.after(at)
+        )
+        return bool(counts) and tree.text in ("H", "N")
 
     def subjects_before(self, place: int) -> list[Subject]:
         mentions = self.mentions(max(place - 250, 0), place)
