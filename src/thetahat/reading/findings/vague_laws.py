@@ -32,6 +32,8 @@ def may_break_the_words(posed: Posed, model: Model) -> bool:
         spread, centre = (set(moments[role].names()) for role in ("var", "mean"))
         if spread and not spread & written and centre & written and not posed.left.has(E, MSE):
             return True
+    if "m4" in moments and not (restricted or bounded):
+        return order not in (0, 1, 2, 4)
     return order > (1 if set(moments) == {"mean"} else 2)
 
 

@@ -217,7 +217,8 @@ random variable variables rv rvs sample samples size iid independent independent
 uncorrelated mutually pairwise draws drawn copies sequence observations measurements data real valued common
 same arbitrary unknown known finite population distribution law mean means expectation expected value variance
 variances standard deviation sd covariance correlation second fourth central moment moments zero one unit
-respectively estimator estimators unbiased parameter observe
+respectively estimator estimators unbiased parameter observe denoted since because recall note again these
+them say theorem lemma proposition proof claim solution exercise problem example question
 """
 WORDS_OF_ANY_LAW = frozenset(_OF_ANY_LAW.split())
 # What a part has spoken of, which bears on how its formulas are read.

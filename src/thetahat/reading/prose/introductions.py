@@ -74,7 +74,7 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
         ):
             scope.topics.add("special law")
             for model in filter(None, (scope.model_of(each.name) for each in subjects)):
-                model.qualified = True
+                model.qualified |= _says_more(after)
         words = re.split(r"\b(?:then|so|hence|show|let|find)\b|;", after)[0]
         words = _own_clause(words)
         near = wording.sentence.before(at)[-50:] + " § " + words
@@ -157,11 +157,15 @@ def arbitrary_models(wording: Wording, modelled: set[str]) -> list[tuple[int, Mo
             )
             doubt = f"the law of {subject.name.label} was not read" if described else ""
             model = wording.model(subject, Spec(ANY, (moments,)), doubt)
-            said = re.findall(r"[a-z]+", f"{wording.sentence.between(at)} {words}".lower())
-            model.qualified = not WORDS_OF_ANY_LAW.issuperset(said)
+            model.qualified = _says_more(f"{wording.sentence.between(at)} {words}")
             found.append((at, model))
             modelled.add(subject.name.label)
     return found
+
+
+def _says_more(words: str) -> bool:
+    """Any word that is not known to be neutral may restrict the law."""
+    return not WORDS_OF_ANY_LAW.issuperset(re.findall(r"[a-z]+", words.lower()))
 
 
 def moments_of_the_last_pair(wording: Wording) -> list[tuple[int, Model]]:

@@ -15,6 +15,7 @@ from thetahat.reading.formulas.nodes import ONE, ZERO, Node, name, number, squar
 from thetahat.reading.formulas.spelling import SYNONYMS
 from thetahat.reading.meaning.scope import Scope
 from thetahat.reading.prose.law_syntax import head_of, read_law, uniform_on
+from thetahat.reading.prose.sentences import MARK
 from thetahat.reading.prose.wording import ROLE, VALUE, Subject, Wording
 
 _FAMILY = re.compile(
@@ -67,6 +68,7 @@ _COUNTED = re.compile(
 )
 _NOT_A_PLAIN_COUNT = re.compile(
     r"until|before|first|replacement|longest|minus|in a row|consecutive|number of (?:tails|failures)"
+    r"|(?:heads|successes) (?:on|in|among) the (?:even|odd|last|second|other|remaining)|followed by"
 )
 _CHANCE_IS = re.compile(
     rf"\b(?:chance|probability) of (?:an? )?(?:heads?|success)(?: on each \w+)? (?:is|being|equals) {VALUE}"
@@ -269,10 +271,11 @@ def _spec_in_words(wording: Wording, family: Family, before: str, words: str) ->
 def own_law(wording: Wording, family: Family, subject: Subject, place: int) -> Spec | None:
     """In "A and B are normal with mean m; A has variance u and B has variance v", the law of one of them."""
     shared, *clauses = OWN_CLAUSE.split(wording.text[place:])
-    named = wording.roles(shared)
+    named, names = wording.roles(shared), [each.name for each in wording.subjects_before(place)]
     for at, words in zip(clauses[::2], clauses[1::2], strict=True):
         if wording.tree(int(at)) == subject.name:
-            named |= wording.roles(words)
+            others = [mark for mark in MARK.finditer(words) if wording.tree(int(mark[1])) in names]
+            named |= wording.roles(words[: others[0].start()] if others else words)
     return spec_of(family, [], named) if named and family is not ANY else None
 
 
