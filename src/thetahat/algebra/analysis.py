@@ -10,6 +10,7 @@ from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.facts import Facts
 from thetahat.algebra.failures import Missing, OutOfSteps, Stuck
 from thetahat.algebra.linear import is_linear
+from thetahat.algebra.logic import is_inequality
 from thetahat.algebra.optimisation.intervals import Interval, interval_of
 from thetahat.algebra.optimisation.optimum import Goal
 from thetahat.algebra.optimisation.peaks import Problem, limit_along
@@ -43,7 +44,7 @@ Method = Callable[[Sign, Sym, Interval, Context], bool]
 
 def proves_by_calculus(condition: Term, facts: Facts) -> bool:
     """The condition must exist wherever the facts hold."""
-    if not isinstance(condition, Sign) or not _is_inequality(condition) or condition.term.plain:
+    if not is_inequality(condition) or condition.term.plain:
         return False
     # As it was written, as a product, and between logarithms or squares: each has other derivatives.
     written = has_sign(facts.prepared(condition.term), condition.signs)
@@ -53,17 +54,13 @@ def proves_by_calculus(condition: Term, facts: Facts) -> bool:
         _shows(method, form, symbol, facts)
         for method in (_by_least_value, _by_slope_and_limit)
         for form in forms
-        if isinstance(form, Sign) and _is_inequality(form)
+        if is_inequality(form)
         for symbol in form.term.symbols[:MOST_SYMBOLS]
     )
 
 
-def _is_inequality(condition: Term) -> bool:
-    return isinstance(condition, Sign) and condition.signs in (POSITIVE, NONNEGATIVE)
-
-
 def _is_bound(condition: Term, symbol: Sym) -> bool:
-    return condition.has(symbol) and _is_inequality(condition) and is_linear(condition.children[0])
+    return condition.has(symbol) and is_inequality(condition) and is_linear(condition.term)
 
 
 def _shows(method: Method, goal: Sign, symbol: Sym, facts: Facts) -> bool:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from flint import fmpq
 
 from thetahat.algebra.budget import spend
+from thetahat.algebra.forms import SETTLED
 from thetahat.algebra.ring import Poly
 from thetahat.algebra.terms import (
     ANY_SIGN,
@@ -36,7 +37,6 @@ MOST_CHANGES = 40
 MOST_DETOURS = 2
 MOST_TERMS = 3000
 MOST_FACT_TERMS = 200
-_SETTLED = (0, NEGATIVE, NULL, POSITIVE)
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,7 @@ class _Search:
             ):
                 return 0
             found &= state.read(state.goal) & _as_multiple(state)
-            if found in _SETTLED or self.changes > MOST_CHANGES or len(state.goal) > MOST_TERMS:
+            if found in SETTLED or self.changes > MOST_CHANGES or len(state.goal) > MOST_TERMS:
                 return found
             change = next((change for change in _changes_to_slack(state) if not change.loses_floor), None)
             if change is None:
@@ -179,7 +179,7 @@ class _Search:
                 if found & ~allowed:
                     allowed |= self.sign(each, left)
             found &= allowed
-            if found in _SETTLED or self.changes > MOST_CHANGES:
+            if found in SETTLED or self.changes > MOST_CHANGES:
                 return found
         return found & self._as_quadratic(state, detours)
 

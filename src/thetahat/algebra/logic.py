@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TypeGuard
 
 from thetahat.algebra.failures import Singular
 from thetahat.algebra.terms import (
     ANY_SIGN,
     FALSE,
+    NONNEGATIVE,
     NONZERO,
     NULL,
     ONE,
+    POSITIVE,
     TRUE,
     ZERO,
     App,
@@ -118,6 +121,10 @@ choice: Function = Function(
     lazy_map=_map_choice,
     integer=lambda _, then, otherwise: then.integer and otherwise.integer,
 )
+
+
+def is_inequality(condition: Term) -> TypeGuard[Sign]:
+    return type(condition) is Sign and condition.signs in (POSITIVE, NONNEGATIVE)
 
 
 def is_condition(term: Term) -> bool:

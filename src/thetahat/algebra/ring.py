@@ -45,12 +45,8 @@ Poly = Any  # flint.fmpq_mpoly
 Fraction = tuple[Poly, Poly]
 
 
-def polynomials(count: int) -> Any:
-    return fmpq_mpoly_ctx.get(("g", max(count, 1)), "lex")
-
-
 def _basis(count: int) -> tuple[Any, Poly, tuple[Poly, ...]]:
-    context = polynomials(count)
+    context = fmpq_mpoly_ctx.get(("g", max(count, 1)), "lex")
     return context, context.constant(1), context.gens()
 
 

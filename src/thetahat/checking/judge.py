@@ -243,9 +243,8 @@ class _Trial:
         variables = [link.variable] if link.relation is Relation.TENDS_TO else []
         for side in (self.claim.left, link.right):
             for node in preorder_traversal(side) if isinstance(side, Basic) else ():
-                if isinstance(node, queries.ArgMin | queries.ArgMax | queries.Plim | queries.AsymptoticVar):
-                    variables.append(node.args[1])
                 if isinstance(node, queries.Query):
+                    variables += [getattr(node, node.binds)] if node.binds else []
                     variables += node.carried.changes()
         return {self.setting.names.symbols[each] for each in variables if each in self.setting.names.symbols}
 

@@ -9,6 +9,7 @@ from itertools import islice
 from sympy import Basic
 
 from thetahat import laws
+from thetahat.algebra.calculus.spans import attempt
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck
@@ -24,7 +25,7 @@ from thetahat.laws.written import ByFormula
 from thetahat.syntax.links import Link, Relation
 from thetahat.theory.distributions import law_of
 from thetahat.theory.distributions.densities import density_function, is_discrete, mass_at
-from thetahat.theory.distributions.draws import attempt, has_only_variables, law_at, standing_in, variables
+from thetahat.theory.distributions.draws import has_only_variables, law_at, standing_in, variables
 from thetahat.theory.distributions.families import named, tidy
 from thetahat.theory.distributions.images import CHANGE_OF_VARIABLE, density, finite_table
 from thetahat.theory.distributions.statistics import in_few_variables

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from thetahat.algebra.context import Context
 from thetahat.algebra.functions import ceiling, floor, maximum, minimum
+from thetahat.algebra.logic import is_inequality
 from thetahat.algebra.solving import Chart, Line, NoClosedForm, chart
 from thetahat.algebra.terms import (
     INFINITY,
@@ -15,7 +16,6 @@ from thetahat.algebra.terms import (
     ONE,
     POSITIVE,
     ZERO,
-    Sign,
     Sym,
     Term,
     is_infinite,
@@ -135,12 +135,8 @@ def _whole(end: End, side: int, context: Context) -> End:
     return End(context.simplify(inward(end.value) if end.closed else outward(end.value) - side), True)
 
 
-def _is_inequality(condition: Term) -> bool:
-    return type(condition) is Sign and condition.signs in (POSITIVE, NONNEGATIVE)
-
-
 def _linear(condition: Term, x: Sym, context: Context) -> list[tuple[int, End]] | None:
-    if not (isinstance(condition, Sign) and _is_inequality(condition)):
+    if not is_inequality(condition):
         return None
     closed = condition.signs == NONNEGATIVE
     for side in (-1, 1):
@@ -158,7 +154,7 @@ def _linear(condition: Term, x: Sym, context: Context) -> list[tuple[int, End]] 
 
 def _curved(condition: Term, line: Line) -> list[tuple[int, End]] | None:
     """The ends of an inequality that holds on one side of a root, or between two."""
-    if not (isinstance(condition, Sign) and _is_inequality(condition)):
+    if not is_inequality(condition):
         return None
     try:
         found = chart(condition.term, line)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 from thetahat.algebra.budget import next_name
+from thetahat.algebra.calculus.spans import attempt
 from thetahat.algebra.context import Context, sufficient
 from thetahat.algebra.failures import Stuck
 from thetahat.algebra.indexed import is_total
@@ -32,7 +33,7 @@ from thetahat.theory import order, shown
 from thetahat.theory.conditioning.fixing import core_of, mean_at
 from thetahat.theory.distributions import law_of
 from thetahat.theory.distributions.densities import is_discrete
-from thetahat.theory.distributions.draws import attempt, random_parts, renamed, samples_in, variables
+from thetahat.theory.distributions.draws import random_parts, renamed, samples_in, variables
 from thetahat.theory.distributions.holding import held_symbols, holding
 from thetahat.theory.expectation import expect
 from thetahat.theory.moments.draws import draws_in

@@ -6,6 +6,7 @@ from functools import partial
 
 from thetahat import laws
 from thetahat.algebra.calculus.branches import branches
+from thetahat.algebra.calculus.spans import attempt
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff, smoothness
 from thetahat.algebra.failures import Missing, Stuck
@@ -38,7 +39,6 @@ from thetahat.laws.family import is_whole
 from thetahat.laws.model import model_of
 from thetahat.theory import order
 from thetahat.theory.distributions.draws import (
-    attempt,
     law_at,
     random_parts,
     samples_in,

@@ -6,29 +6,18 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from thetahat.algebra.budget import next_name
 from thetahat.algebra.context import Context, Note
-from thetahat.algebra.failures import Stuck, TooLarge
+from thetahat.algebra.failures import Stuck
 from thetahat.algebra.logic import all_of, eq
 from thetahat.algebra.terms import Array, Binder, Entry, Member, Sym, Term
 from thetahat.laws.affine import Affine
 from thetahat.laws.family import Family
 from thetahat.laws.model import Model, model_of, register, takes_integers
 
-T = TypeVar("T")
 Origin = Callable[..., Term]  # from a stand-in's indices to the statistic that it stands for
-
-
-def attempt(context: Context, method: Callable[[], T | None]) -> T | None:
-    """The method's answer. If it has none or is stuck, None, and no case is taken."""
-    try:
-        return context.first(method)
-    except TooLarge:
-        raise
-    except Stuck:
-        return None
 
 
 def samples_in(*terms: Term) -> list[Array]:

@@ -11,6 +11,7 @@ from itertools import combinations
 
 from thetahat import laws
 from thetahat.algebra.budget import spend
+from thetahat.algebra.calculus.spans import attempt
 from thetahat.algebra.context import Context
 from thetahat.algebra.functions import PI, absolute, cos, log, maximum, minimum, sin
 from thetahat.algebra.logic import any_of, ne
@@ -35,7 +36,6 @@ from thetahat.algebra.terms import (
 from thetahat.laws.affine import Affine
 from thetahat.theory.distributions.draws import (
     StandIns,
-    attempt,
     is_plainly_drawn,
     law_at,
     random_parts,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from thetahat.algebra.calculus.spans import attempt
 from thetahat.algebra.context import Context
 from thetahat.algebra.terms import ONE, Term, fresh
 from thetahat.laws.affine import Affine
@@ -11,7 +12,6 @@ from thetahat.theory import order
 from thetahat.theory.distributions.designs import law_given_design
 from thetahat.theory.distributions.draws import (
     StandIns,
-    attempt,
     has_only_variables,
     is_plainly_drawn,
     law_at,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from thetahat import laws
+from thetahat.algebra.calculus.spans import attempt
 from thetahat.algebra.context import Context
 from thetahat.algebra.derivative import diff
 from thetahat.algebra.functions import minimum
@@ -35,7 +36,6 @@ from thetahat.theory.distributions import normal
 from thetahat.theory.distributions.blocks import in_strands, separated, sliced, totals
 from thetahat.theory.distributions.draws import (
     StandIns,
-    attempt,
     is_plainly_drawn,
     linked,
     members,
